@@ -1,0 +1,15 @@
+# Declares the library for one folder of src/. Its include path holds that folder and the layers
+# that it names in USES, and nothing else, so an include against the design does not compile.
+function(mscred_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES;LIBRARIES")
+  set(folder "${PROJECT_SOURCE_DIR}/src/${name}")
+  set(view "${PROJECT_BINARY_DIR}/layers/${name}")
+  file(MAKE_DIRECTORY "${view}")
+  file(CREATE_LINK "${folder}" "${view}/${name}" SYMBOLIC)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(TRANSFORM arg_USES PREPEND mscred_)
+
+  add_library(mscred_${name} STATIC ${sources})
+  target_include_directories(mscred_${name} PUBLIC "${view}" "${PROJECT_SOURCE_DIR}/include")
+  target_link_libraries(mscred_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})
+endfunction()

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <atomic>
+
+#include "mscred/error.h"
+
+namespace mscred {
+
+/// Long work ended early because it was asked to.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Watches a flag that a signal handler or another thread may raise.
+class StopRequest {
+ public:
+  StopRequest() = default;
+  explicit StopRequest(const std::atomic<bool>& flag) : flag_(&flag) {}
+
+  void throw_if_requested() const {
+    if (flag_ != nullptr && flag_->load()) throw Interrupted("interrupted");
+  }
+
+ private:
+  const std::atomic<bool>* flag_ = nullptr;
+};
+
+}  // namespace mscred

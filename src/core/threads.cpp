@@ -1,0 +1,62 @@
+#include "core/threads.h"
+
+#include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+#ifdef __SSE2__
+#include <xmmintrin.h>
+#endif
+
+namespace mscred {
+namespace {
+
+/// Saturated gates make denormal gradients, which many x86 cores handle a hundred times slower.
+class FlushDenormals {
+#ifdef __SSE2__
+ public:
+  FlushDenormals() { _mm_setcsr(saved_ | kFlushOutputsAndInputs); }
+  ~FlushDenormals() { _mm_setcsr(saved_); }
+  FlushDenormals(const FlushDenormals&) = delete;
+  FlushDenormals& operator=(const FlushDenormals&) = delete;
+
+ private:
+  static constexpr unsigned kFlushOutputsAndInputs = 0x8040;
+  unsigned saved_ = _mm_getcsr();
+#endif
+};
+
+std::size_t usable_workers(std::size_t limit) {
+  const auto cores = static_cast<std::size_t>(tbb::info::default_concurrency());
+  return limit == 0 ? cores : std::min(limit, cores);
+}
+
+}  // namespace
+
+struct Threads::Pool {
+  tbb::task_arena arena;
+};
+
+Threads::Threads(std::size_t limit)
+    : count_(usable_workers(limit)), pool_(std::make_unique<Pool>()) {
+  pool_->arena.initialize(static_cast<int>(count_));
+}
+
+Threads::~Threads() = default;
+
+void Threads::run(std::size_t tasks,
+                  const std::function<void(std::size_t, std::size_t)>& body) const {
+  using Range = tbb::blocked_range<std::size_t>;
+  pool_->arena.execute([&] {
+    tbb::parallel_for(Range(0, tasks), [&](const Range& range) {
+      [[maybe_unused]] const FlushDenormals flush;
+      const auto worker = static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
+      for (std::size_t task = range.begin(); task != range.end(); ++task) body(task, worker);
+    });
+  });
+}
+
+}  // namespace mscred

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+
+#include "core/view.h"
+
+namespace mscred {
+
+/// A square kernel over a channels-last image. Zero padding lets ceil(size / stride) outputs fit
+/// on each axis; when the padding is odd, the extra zero goes after the image.
+struct ConvShape {
+  size_t height = 0;
+  size_t width = 0;
+  size_t in_channels = 0;
+  size_t out_channels = 0;
+  size_t kernel = 1;
+  size_t stride = 1;
+
+  size_t out_height() const { return ceil_div(height, stride); }
+  size_t out_width() const { return ceil_div(width, stride); }
+  size_t in_pixels() const { return height * width; }
+  size_t out_pixels() const { return out_height() * out_width(); }
+  size_t taps() const { return kernel * kernel; }
+
+  Shape input(size_t batch) const { return {batch, height, width, in_channels}; }
+  Shape output(size_t batch) const { return {batch, out_height(), out_width(), out_channels}; }
+  Shape weights() const { return {kernel, kernel, in_channels, out_channels}; }
+
+  size_t padding_before(size_t size) const {
+    const size_t covered = (ceil_div(size, stride) - 1) * stride + kernel;
+    return covered > size ? (covered - size) / 2 : 0;
+  }
+
+  /// The input pixel that a tap of an output pixel reads; none where it reads padding.
+  std::optional<size_t> input_pixel(size_t out_pixel, size_t tap) const {
+    // Above or left of the image these wrap round, and so fail the same test as beyond it.
+    const size_t y = out_pixel / out_width() * stride + tap / kernel - padding_before(height);
+    const size_t x = out_pixel % out_width() * stride + tap % kernel - padding_before(width);
+    if (y >= height || x >= width) return std::nullopt;
+    return y * width + x;
+  }
+};
+
+}  // namespace mscred

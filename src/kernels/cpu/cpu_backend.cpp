@@ -1,0 +1,71 @@
+#include "kernels/cpu/cpu_backend.h"
+
+#include <fmt/format.h>
+
+#include <cstdlib>
+
+#include "kernels/cpu/operators.h"
+#include "kernels/cpu/packed_filter.h"
+#include "kernels/host_backend.h"
+#include "mscred/error.h"
+
+namespace mscred {
+namespace {
+
+class CpuBackend final : public HostBackend {
+ public:
+  CpuBackend(const cpu::SimdKernels& simd, size_t threads) : simd_(simd), threads_(threads) {}
+
+  std::string name() const override { return fmt::format("cpu ({})", simd_.name); }
+  ElementType element_type() const override { return ElementType::f32; }
+
+  std::unique_ptr<Filter> make_filter(const ConvShape& shape) const override {
+    return std::make_unique<cpu::PackedFilter>(shape, *this, launch({}));
+  }
+
+  void load_filter(const Context& context, ConstView weights, Filter& filter) const override {
+    dynamic_cast<cpu::PackedFilter&>(filter).load(launch(context), weights);
+  }
+
+  void run(const Context& c, const Signatures& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const Convolution& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const WeightGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const BiasGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const SeluGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const LstmStep& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const LstmStepGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const Attention& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const AttentionGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const ChannelCopy& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const SquaredError& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const ResidualScores& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const AdamStep& op) const override { cpu::run(launch(c), op); }
+
+ private:
+  cpu::Launch launch(const Context& context) const { return {simd_, threads_, context.workspace}; }
+
+  const cpu::SimdKernels& simd_;
+  Threads threads_;
+};
+
+}  // namespace
+
+std::vector<std::string> cpu_instruction_sets() {
+  std::vector<std::string> names;
+  for (const cpu::SimdKernels* kernels : cpu::supported_kernels()) names.emplace_back(kernels->name);
+  return names;
+}
+
+std::shared_ptr<const Backend> make_cpu_backend(size_t threads, std::string instruction_set) {
+  const char* forced = std::getenv("MSCRED_ISA");
+  if (instruction_set.empty() && forced != nullptr) instruction_set = forced;
+  for (const cpu::SimdKernels* kernels : cpu::supported_kernels()) {
+    if (instruction_set.empty() || instruction_set == kernels->name) {
+      return std::make_shared<CpuBackend>(*kernels, threads);
+    }
+  }
+  throw InputError(fmt::format("MSCRED_ISA asks for \"{}\", but this processor offers only: {}.",
+                               instruction_set, fmt::join(cpu_instruction_sets(), ", ")));
+}
+
+}  // namespace mscred

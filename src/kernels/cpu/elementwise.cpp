@@ -1,0 +1,126 @@
+// Operations that pass over their tensors once. Memory bounds them, so plain loops do.
+
+#include <cmath>
+#include <numeric>
+
+#include "kernels/cpu/operators.h"
+
+namespace mscred::cpu {
+namespace {
+
+// Elements per task: enough to dwarf the cost of handing it out.
+constexpr size_t kStretch = 8192;
+
+/// Adds up term(first, end) over fixed pieces of [0, count), in a fixed order.
+template <class Term>
+double sum_in_pieces(const Launch& launch, size_t count, const Term& term) {
+  std::array<double, 64> sums{};
+  const size_t length = ceil_div(count, sums.size());
+  launch.for_each_stretch(count, length,
+                          [&](size_t first, size_t end) { sums[first / length] = term(first, end); });
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+double clip_factor(const Launch& launch, const AdamStep& op) {
+  if (op.max_norm == 0) return 1;
+  const float* gradient = op.gradient.as<float>();
+  const double squares = sum_in_pieces(launch, op.gradient.size(), [&](size_t first, size_t end) {
+    return launch.simd.dot(gradient + first, gradient + first, end - first);
+  });
+  return std::min(1.0, op.max_norm / (std::sqrt(squares) + AdamStep::kClipEpsilon));
+}
+
+}  // namespace
+
+void run(const Launch& launch, const SeluGradient& op) {
+  launch.for_each_stretch(op.output.size(), kStretch, [&](size_t first, size_t end) {
+    constexpr auto kFloor = static_cast<float>(kSeluScale * kSeluAlpha);
+    const float* output = op.output.as<float>();
+    float* gradient = op.gradient.as<float>();
+    for (size_t i = first; i < end; ++i) {
+      gradient[i] *= output[i] > 0 ? static_cast<float>(kSeluScale) : output[i] + kFloor;
+    }
+  });
+}
+
+void run(const Launch& launch, const ChannelCopy& op) {
+  const size_t from_channels = op.from.shape()[3];
+  const size_t to_channels = op.to.shape()[3];
+  const size_t pixels = op.from.size() / from_channels;
+  launch.for_each_stretch(pixels, ceil_div(kStretch, op.count), [&](size_t first, size_t end) {
+    launch.simd.copy_rows(op.from.as<float>() + first * from_channels + op.from_channel,
+                          from_channels, op.to.as<float>() + first * to_channels + op.to_channel,
+                          to_channels, end - first, op.count);
+  });
+}
+
+void run(const Launch& launch, const SquaredError& op) {
+  const size_t size = op.output.shape().item_size();
+  const auto slope = static_cast<float>(2 * op.weight);
+  float* gradient = op.gradient.as<float>();
+  const double squares = sum_in_pieces(launch, op.output.items(), [&](size_t first, size_t end) {
+    double sum = 0;
+    for (size_t item = first; item < end; ++item) {
+      const float* output = op.output.as<float>() + item * size;
+      const float* target = op.targets.as<float>() + index_at(op.slots, item) * size;
+      for (size_t i = 0; i < size; ++i) {
+        const float error = output[i] - target[i];
+        sum += error * error;
+        if (gradient != nullptr) gradient[item * size + i] = slope * error;
+      }
+    }
+    return sum;
+  });
+  *op.loss.as<float>() += static_cast<float>(op.weight * squares);
+}
+
+void run(const Launch& launch, const ResidualScores& op) {
+  const size_t signals = op.rebuilt.shape()[1];
+  const size_t length = signals * kScales;
+  const auto limit = static_cast<float>(op.count_above);
+  launch.threads.for_each(op.rebuilt.items() * signals, [&](size_t row, size_t) {
+    const size_t signal = row % signals;
+    const size_t frame_row = index_at(op.slots, row / signals) * signals + signal;
+    const float* observed = op.frames.as<float>() + frame_row * length;
+    const float* rebuilt = op.rebuilt.as<float>() + row * length;
+    const float* mean = op.mean.as<float>() + signal * length;
+    const float* deviation = op.deviation.as<float>() + signal * length;
+    std::array<float, kScales> sums{};
+    for (size_t pair = 0; pair < length; pair += kScales) {
+      for (size_t scale = 0; scale < kScales; ++scale) {
+        const size_t i = pair + scale;
+        const float z = (observed[i] - rebuilt[i] - mean[i]) / deviation[i];
+        sums[scale] += limit == 0 ? z * z : static_cast<float>(z * z > limit);
+      }
+    }
+    for (size_t scale = 0; scale < kScales; ++scale) {
+      op.scores.as<float>()[row * kScales + scale] =
+          limit == 0 ? sums[scale] / static_cast<float>(signals) : sums[scale];
+    }
+  });
+}
+
+void run(const Launch& launch, const AdamStep& op) {
+  constexpr auto kMeanRate = static_cast<float>(1 - AdamStep::kBeta1);
+  constexpr auto kSquareRate = static_cast<float>(1 - AdamStep::kBeta2);
+  constexpr auto kEpsilon = static_cast<float>(AdamStep::kEpsilon);
+  const auto step = static_cast<double>(op.step);
+  const auto clip = static_cast<float>(clip_factor(launch, op));
+  const auto keep = static_cast<float>(1 - op.learning_rate * op.weight_decay);
+  const auto rate = static_cast<float>(op.learning_rate / (1 - std::pow(AdamStep::kBeta1, step)));
+  const auto unbias = static_cast<float>(1 / (1 - std::pow(AdamStep::kBeta2, step)));
+  const float* gradient = op.gradient.as<float>();
+  float* weights = op.weights.as<float>();
+  float* mean = op.mean.as<float>();
+  float* mean_square = op.mean_square.as<float>();
+  launch.for_each_stretch(op.weights.size(), kStretch, [=](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) {
+      const float slope = gradient[i] * clip;
+      mean[i] += kMeanRate * (slope - mean[i]);
+      mean_square[i] += kSquareRate * (slope * slope - mean_square[i]);
+      weights[i] = keep * weights[i] - rate * mean[i] / (std::sqrt(mean_square[i] * unbias) + kEpsilon);
+    }
+  });
+}
+
+}  // namespace mscred::cpu

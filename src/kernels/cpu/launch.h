@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "core/threads.h"
+#include "core/view.h"
+#include "kernels/cpu/simd_kernels.h"
+
+namespace mscred::cpu {
+
+/// What an operation runs with.
+struct Launch {
+  const SimdKernels& simd;
+  const Threads& threads;
+  std::span<std::byte> workspace;
+
+  float* scratch(size_t floats) const {
+    if (floats * sizeof(float) > workspace.size()) throw std::logic_error("too little workspace");
+    return reinterpret_cast<float*>(workspace.data());
+  }
+
+  /// Calls body(first, end) for stretches that cover [0, count).
+  template <class Body>
+  void for_each_stretch(size_t count, size_t length, const Body& body) const {
+    threads.for_each(ceil_div(count, length), [&](size_t task, size_t) {
+      body(task * length, std::min(count, (task + 1) * length));
+    });
+  }
+};
+
+/// Floats in a cache line.
+constexpr size_t kLineFloats = 16;
+
+inline size_t index_at(ConstView indices, size_t position) {
+  return static_cast<size_t>(indices.as<std::int32_t>()[position]);
+}
+
+}  // namespace mscred::cpu

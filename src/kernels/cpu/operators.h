@@ -1,0 +1,37 @@
+#pragma once
+
+// The CPU's version of each operation, grouped by the file that holds it.
+// The `_scratch` functions give the floats of workspace that an operation needs.
+
+#include "kernels/cpu/launch.h"
+#include "kernels/operations.h"
+
+namespace mscred::cpu {
+
+// signatures.cpp
+void run(const Launch& launch, const Signatures& op);
+
+// convolution.cpp
+void run(const Launch& launch, const Convolution& op);
+void run(const Launch& launch, const LstmStep& op);
+void run(const Launch& launch, const LstmStepGradient& op);
+size_t lstm_scratch(const ConvShape& shape, size_t workers);
+
+// parameter_gradients.cpp
+void run(const Launch& launch, const WeightGradient& op);
+void run(const Launch& launch, const BiasGradient& op);
+size_t weight_scratch(const ConvShape& shape, size_t workers);
+size_t bias_scratch(size_t channels);
+
+// attention.cpp
+void run(const Launch& launch, const Attention& op);
+void run(const Launch& launch, const AttentionGradient& op);
+
+// elementwise.cpp
+void run(const Launch& launch, const SeluGradient& op);
+void run(const Launch& launch, const ChannelCopy& op);
+void run(const Launch& launch, const SquaredError& op);
+void run(const Launch& launch, const ResidualScores& op);
+void run(const Launch& launch, const AdamStep& op);
+
+}  // namespace mscred::cpu

@@ -1,0 +1,70 @@
+#include "kernels/cpu/packed_filter.h"
+
+#include "kernels/cpu/operators.h"
+
+namespace mscred::cpu {
+namespace {
+
+PackedFilter::Direction make_direction(const ConvShape& shape, bool transposed,
+                                       const Backend& backend, const SimdKernels& simd) {
+  const size_t rows = shape.taps() * (transposed ? shape.out_channels : shape.in_channels);
+  const size_t columns = transposed ? shape.in_channels : shape.out_channels;
+  const size_t floats = rows * round_up(columns, simd.panel_width(columns));
+  Memory panels = backend.allocate(floats * sizeof(float));
+  auto* values = reinterpret_cast<float*>(panels.get());
+  std::fill_n(values, floats, 0.0F);
+  return {GatherPlan(shape, transposed), {values, rows, columns}, std::move(panels)};
+}
+
+/// Calls fill(panel, panel width, first column, columns in use) for every panel.
+template <class Fill>
+void for_each_panel(const Launch& launch, PackedFilter::Direction& direction, const Fill& fill) {
+  auto* panels = reinterpret_cast<float*>(direction.panels.get());
+  const size_t width = launch.simd.panel_width(direction.matrix.columns);
+  launch.for_each_stretch(direction.matrix.columns, width, [&](size_t first, size_t end) {
+    fill(panels + first * direction.matrix.rows, width, first, end - first);
+  });
+}
+
+}  // namespace
+
+PackedFilter::PackedFilter(const ConvShape& shape, const Backend& backend, const Launch& launch)
+    : Filter(shape),
+      forward_(make_direction(shape, false, backend, launch.simd)),
+      backward_(make_direction(shape, true, backend, launch.simd)),
+      zeros_(std::max(shape.in_channels, shape.out_channels)),
+      workspace_bytes_(sizeof(float) * std::max({lstm_scratch(shape, launch.threads.count()),
+                                                 weight_scratch(shape, launch.threads.count()),
+                                                 bias_scratch(zeros_.size())})) {
+  for (size_t pixel = 0; pixel < shape.out_pixels(); ++pixel) {
+    for (size_t tap = 0; tap < shape.taps(); ++tap) {
+      const auto input = shape.input_pixel(pixel, tap);
+      input_pixels_.push_back(input ? static_cast<std::int32_t>(*input) : -1);
+    }
+  }
+}
+
+void PackedFilter::load(const Launch& launch, ConstView weights) {
+  const float* values = weights.as<float>();
+  const size_t taps = shape().taps();
+  const size_t inputs = shape().in_channels;
+  const size_t outputs = shape().out_channels;
+  for_each_panel(launch, forward_, [&](float* panel, size_t width, size_t first, size_t count) {
+    launch.simd.copy_rows(values + first, outputs, panel, width, taps * inputs, count);
+  });
+  for_each_panel(launch, backward_, [&](float* panel, size_t width, size_t first, size_t count) {
+    for (size_t tap = 0; tap < taps; ++tap) {
+      float* to = panel + (taps - 1 - tap) * outputs * width;
+      // A line at a time: the rows of a wide filter all fall into the same cache set.
+      for (size_t line = 0; line < outputs; line += kLineFloats) {
+        const size_t end = std::min(outputs, line + kLineFloats);
+        for (size_t column = 0; column < count; ++column) {
+          const float* from = values + (tap * inputs + first + column) * outputs;
+          for (size_t out = line; out < end; ++out) to[out * width + column] = from[out];
+        }
+      }
+    }
+  });
+}
+
+}  // namespace mscred::cpu

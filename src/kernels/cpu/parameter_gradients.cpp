@@ -1,0 +1,213 @@
+// Gradients that sum over all pixels of a batch. The pixels are cut into slices by shape alone, and
+// the slices' sums are added in order, so the result does not depend on the threads.
+
+#include "kernels/cpu/operators.h"
+#include "kernels/cpu/packed_filter.h"
+
+namespace mscred::cpu {
+namespace {
+
+// Pixels per product: a panel and a tile's inputs, 8 to 16 kB each, then share the L1 cache.
+constexpr size_t kDepth = 128;
+// Rows and columns of the gradient per task: its two packed operands and its sums fit in L2.
+constexpr size_t kBlockSide = 128;
+// A filter with fewer blocks than this is also split by pixels.
+constexpr size_t kTasks = 32;
+
+/// How a filter's gradient, a matrix of taps * inputs by outputs, is shared out.
+struct Partition {
+  explicit Partition(const ConvShape& shape)
+      : block_taps(std::clamp<size_t>(kBlockSide / shape.in_channels, 1, shape.taps())),
+        row_blocks(ceil_div(shape.taps(), block_taps)),
+        blocks(row_blocks * ceil_div(shape.out_channels, kBlockSide)),
+        max_slices(ceil_div(kTasks, blocks)),
+        // An odd number of lines spreads a column of inputs over all cache sets.
+        input_stride((ceil_div(block_taps * shape.in_channels, kLineFloats) | 1U) * kLineFloats),
+        worker_floats(kDepth * (input_stride + kBlockSide)) {}
+
+  size_t block_taps;
+  size_t row_blocks;
+  size_t blocks;
+  size_t max_slices;
+  size_t input_stride;
+  size_t worker_floats;
+};
+
+/// One block of a weight gradient. Pixels are packed as they are added, and multiplied into the
+/// sums whenever `kDepth` have gathered.
+class GradientBlock {
+ public:
+  GradientBlock(const Launch& launch, const WeightGradient& op, const Partition& partition,
+                size_t block, float* scratch, float* sums)
+      : simd_(launch.simd),
+        op_(op),
+        filter_(packed(op.filter)),
+        shape_(op.filter.shape()),
+        first_tap_(block % partition.row_blocks * partition.block_taps),
+        taps_(std::min(partition.block_taps, shape_.taps() - first_tap_)),
+        first_column_(block / partition.row_blocks * kBlockSide),
+        columns_(std::min(kBlockSide, shape_.out_channels - first_column_)),
+        panel_width_(simd_.panel_width(columns_)),
+        input_stride_(partition.input_stride),
+        inputs_(scratch),
+        panels_(scratch + kDepth * input_stride_),
+        sums_(sums + first_tap_ * shape_.in_channels * shape_.out_channels + first_column_) {}
+
+  void zero_sums() const {
+    for (size_t row = 0; row < taps_ * shape_.in_channels; ++row) {
+      std::fill_n(sums_ + row * shape_.out_channels, columns_, 0.0F);
+    }
+  }
+
+  /// Adds the output pixels [first, end), counted through the batch.
+  void add_pixels(size_t first, size_t end) {
+    const size_t pixels = shape_.out_pixels();
+    for (size_t at = first; at < end;) {
+      const size_t count = std::min(end - at, pixels - at % pixels);
+      add_image_part(at / pixels, at % pixels, at % pixels + count);
+      at += count;
+    }
+    multiply();
+  }
+
+ private:
+  const std::int32_t* reads(size_t pixel) const {
+    return filter_.input_pixels() + pixel * shape_.taps() + first_tap_;
+  }
+
+  /// Whether each tap of `pixel` goes on from the pixel before: in the image, or in the padding.
+  bool continues(size_t pixel) const {
+    const auto stride = static_cast<std::int32_t>(shape_.stride);
+    return std::equal(reads(pixel), reads(pixel) + taps_, reads(pixel - 1),
+                      [&](auto now, auto before) { return now == (before < 0 ? -1 : before + stride); });
+  }
+
+  void add_image_part(size_t image, size_t first, size_t end) {
+    while (first < end) {
+      size_t count = 1;
+      while (first + count < end && depth_ + count < kDepth && continues(first + count)) ++count;
+      if (std::any_of(reads(first), reads(first) + taps_, [](auto read) { return read >= 0; })) {
+        pack(image, first, count);
+      }
+      if (depth_ == kDepth) multiply();
+      first += count;
+    }
+  }
+
+  /// Packs pixels whose reads advance evenly.
+  void pack(size_t image, size_t first, size_t count) {
+    const size_t channels = shape_.in_channels;
+    const float* input = op_.input.as<float>() + image * shape_.in_pixels() * channels;
+    for (size_t tap = 0; tap < taps_; ++tap) {
+      const std::int32_t read = reads(first)[tap];
+      simd_.copy_rows(read < 0 ? filter_.zeros() : input + static_cast<size_t>(read) * channels,
+                      read < 0 ? 0 : shape_.stride * channels,
+                      inputs_ + depth_ * input_stride_ + tap * channels, input_stride_, count, channels);
+    }
+    const float* gradient = op_.output_gradient.as<float>() + first_column_ +
+                            (image * shape_.out_pixels() + first) * shape_.out_channels;
+    for (size_t column = 0; column < columns_; column += panel_width_) {
+      float* panel = panels_ + column * kDepth + depth_ * panel_width_;
+      const size_t used = std::min(panel_width_, columns_ - column);
+      if (used < panel_width_) std::fill_n(panel, count * panel_width_, 0.0F);
+      simd_.copy_rows(gradient + column, shape_.out_channels, panel, panel_width_, count, used);
+    }
+    depth_ += count;
+  }
+
+  void multiply() {
+    const Run run{.length = depth_};
+    Product product;
+    product.source_step = input_stride_;
+    product.runs = {&run, 1};
+    product.matrix = {panels_, kDepth, columns_};
+    const size_t rows = taps_ * shape_.in_channels;
+    for (size_t first = 0; depth_ > 0 && first < rows; first += kBlockRows) {
+      product.rows = std::min(kBlockRows, rows - first);
+      for (size_t row = 0; row < product.rows; ++row) {
+        product.source[row] = inputs_ + first + row;
+        product.start[row] = product.target[row] = sums_ + (first + row) * shape_.out_channels;
+      }
+      simd_.multiply(product);
+    }
+    depth_ = 0;
+  }
+
+  const SimdKernels& simd_;
+  const WeightGradient& op_;
+  const PackedFilter& filter_;
+  ConvShape shape_;
+  size_t first_tap_;
+  size_t taps_;
+  size_t first_column_;
+  size_t columns_;
+  size_t panel_width_;
+  size_t input_stride_;
+  float* inputs_;
+  float* panels_;
+  float* sums_;
+  size_t depth_ = 0;
+};
+
+void add_slices(const Launch& launch, const float* sums, size_t slices, size_t stride, View total) {
+  launch.for_each_stretch(total.size(), 4096, [&](size_t first, size_t end) {
+    for (size_t slice = 0; slice < slices; ++slice) {
+      launch.simd.add_scaled(1, sums + slice * stride + first, total.as<float>() + first, end - first);
+    }
+  });
+}
+
+/// Few channels are summed several pixels abreast, to fill the vectors.
+size_t bias_row_length(size_t channels) {
+  return channels * ceil_div(256, channels);
+}
+
+}  // namespace
+
+size_t weight_scratch(const ConvShape& shape, size_t workers) {
+  const Partition partition(shape);
+  return workers * partition.worker_floats + (partition.max_slices - 1) * shape.weights().size();
+}
+
+void run(const Launch& launch, const WeightGradient& op) {
+  const ConvShape& shape = op.filter.shape();
+  const Partition partition(shape);
+  const size_t size = op.gradient.size();
+  const size_t pixels = op.input.items() * shape.out_pixels();
+  const size_t slices = std::clamp<size_t>(pixels / (2 * kDepth), 1, partition.max_slices);
+  float* scratch = launch.scratch(weight_scratch(shape, launch.threads.count()));
+  float* slice_sums = scratch + launch.threads.count() * partition.worker_floats;
+  launch.threads.for_each(slices * partition.blocks, [&](size_t task, size_t worker) {
+    const size_t slice = task / partition.blocks;
+    GradientBlock block(launch, op, partition, task % partition.blocks,
+                        scratch + worker * partition.worker_floats,
+                        slice == 0 ? op.gradient.as<float>() : slice_sums + (slice - 1) * size);
+    if (slice > 0) block.zero_sums();
+    block.add_pixels(pixels * slice / slices, pixels * (slice + 1) / slices);
+  });
+  if (slices > 1) add_slices(launch, slice_sums, slices - 1, size, op.gradient);
+}
+
+size_t bias_scratch(size_t channels) {
+  return kTasks * (channels + 256);
+}
+
+void run(const Launch& launch, const BiasGradient& op) {
+  const size_t channels = op.gradient.size();
+  const size_t length = bias_row_length(channels);
+  const size_t size = op.output_gradient.size();
+  const size_t rows = ceil_div(size, length);
+  const size_t slices = std::clamp<size_t>(rows / 32, 1, kTasks);
+  float* slice_sums = launch.scratch(slices * length);
+  launch.threads.for_each(slices, [&](size_t slice, size_t) {
+    float* sums = slice_sums + slice * length;
+    std::fill_n(sums, length, 0.0F);
+    for (size_t row = rows * slice / slices; row < rows * (slice + 1) / slices; ++row) {
+      launch.simd.add_scaled(1, op.output_gradient.as<float>() + row * length, sums,
+                             std::min(length, size - row * length));
+    }
+  });
+  add_slices(launch, slice_sums, slices * length / channels, channels, op.gradient);
+}
+
+}  // namespace mscred::cpu

@@ -1,0 +1,127 @@
+// The register-tiled matrix product behind every convolution and gradient.
+// Highway includes this file once per instruction set.
+#if defined(MSCRED_CPU_PRODUCT_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef MSCRED_CPU_PRODUCT_INL_H
+#undef MSCRED_CPU_PRODUCT_INL_H
+#else
+#define MSCRED_CPU_PRODUCT_INL_H
+#endif
+
+#include <hwy/highway.h>
+
+#include <algorithm>
+
+#include "kernels/cpu/activations-inl.h"
+#include "kernels/cpu/simd_kernels.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mscred::cpu::HWY_NAMESPACE {
+
+template <size_t kMaxLanes, size_t kTileVectors, size_t kTileRows>
+struct Tile {
+  using Tag = hn::CappedTag<float, kMaxLanes>;
+  static constexpr size_t kLanes = hn::MaxLanes(Tag());
+  static constexpr size_t kVectors = kTileVectors;
+  static constexpr size_t kRows = kTileRows;
+  static constexpr size_t kColumns = kLanes * kVectors;
+};
+
+// 6 x 2 accumulators leave four of AVX2's 16 registers for operands.
+using WideTile = Tile<16, 2, 6>;
+// For the few channels of a narrow network. Eight rows hide the latency of two FMA units.
+template <size_t kMaxLanes>
+using NarrowTile = Tile<kMaxLanes, 1, 8>;
+
+/// Calls `use` with the narrowest tile that covers `columns`, or else the widest.
+template <class Use>
+HWY_INLINE auto with_tile(size_t columns, const Use& use) {
+  if (columns <= NarrowTile<4>::kColumns) return use(NarrowTile<4>());
+  if (columns <= NarrowTile<8>::kColumns) return use(NarrowTile<8>());
+  if (columns <= NarrowTile<16>::kColumns) return use(NarrowTile<16>());
+  return use(WideTile());
+}
+
+/// Computes one tile. A tile that overhangs the last row repeats it; one that overhangs the last
+/// column (`kPartial`) goes through a buffer. Loops over rows and vectors must unroll fully for
+/// the sums to stay in registers.
+template <class T, bool kPartial>
+HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t first_column) {
+  const typename T::Tag d;
+  const size_t columns = product.matrix.columns - first_column;
+  const float* panel = product.matrix.panels + first_column * product.matrix.rows;
+  std::array<float, T::kColumns> buffer{};
+  std::array<const float*, T::kRows> source;
+  hn::Vec<typename T::Tag> sums[T::kRows][T::kVectors];  // NOLINT(*-avoid-c-arrays)
+
+#pragma GCC unroll 8
+  for (size_t r = 0; r < T::kRows; ++r) {
+    const size_t row = std::min(first_row + r, product.rows - 1);
+    source[r] = product.source[row];
+    const float* start = product.start[row] + first_column;
+    if constexpr (kPartial) {
+      for (size_t c = 0; c < T::kColumns; ++c) buffer[c] = c < columns ? start[c] : 0.0F;
+      start = buffer.data();
+    }
+    for (size_t v = 0; v < T::kVectors; ++v) sums[r][v] = hn::LoadU(d, start + v * T::kLanes);
+  }
+
+  const auto step = static_cast<std::ptrdiff_t>(product.source_step);
+  for (const Run& run : product.runs) {
+    const float* weights = panel + run.matrix_row * T::kColumns;
+    const float* const end = weights + run.length * T::kColumns;
+    for (std::ptrdiff_t at = run.source_offset; weights != end; at += step) {
+      hn::Vec<typename T::Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
+      for (size_t v = 0; v < T::kVectors; ++v) operands[v] = hn::LoadU(d, weights + v * T::kLanes);
+      weights += T::kColumns;
+#pragma GCC unroll 8
+      for (size_t r = 0; r < T::kRows; ++r) {
+        const auto value = hn::Set(d, source[r][at]);
+        for (size_t v = 0; v < T::kVectors; ++v) {
+          sums[r][v] = hn::MulAdd(value, operands[v], sums[r][v]);
+        }
+      }
+    }
+  }
+
+#pragma GCC unroll 8
+  for (size_t r = 0; r < T::kRows; ++r) {
+    float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
+    for (size_t v = 0; v < T::kVectors; ++v) {
+      hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d,
+                 (kPartial ? buffer.data() : target) + v * T::kLanes);
+    }
+    if constexpr (kPartial) {
+      for (size_t c = 0; c < T::kColumns; ++c) {
+        if (c < columns) target[c] = buffer[c];
+      }
+    }
+  }
+}
+
+/// Rows go innermost, so that a panel comes from memory once and from cache after that.
+template <class T, bool kPartial>
+HWY_NOINLINE void multiply_panel(const Product& product, size_t first_column) {
+  for (size_t row = 0; row < product.rows; row += T::kRows) {
+    multiply_tile<T, kPartial>(product, row, first_column);
+  }
+}
+
+inline size_t panel_width(size_t columns) {
+  return with_tile(columns, []<class T>(T) HWY_ATTR { return T::kColumns; });
+}
+
+inline void multiply(const Product& product) {
+  const size_t columns = product.matrix.columns;
+  with_tile(columns, [&]<class T>(T) HWY_ATTR {
+    size_t column = 0;
+    for (; column + T::kColumns <= columns; column += T::kColumns) {
+      multiply_panel<T, false>(product, column);
+    }
+    if (column < columns) multiply_panel<T, true>(product, column);
+  });
+}
+
+}  // namespace mscred::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

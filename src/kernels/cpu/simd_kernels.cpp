@@ -1,0 +1,77 @@
+#include "kernels/cpu/simd_kernels.h"
+
+// Tiles keep vectors in arrays, which vectors of unknown length do not allow.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
+#define HWY_TARGET_INCLUDE "kernels/cpu/simd_kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/cpu/lstm_cell-inl.h"
+#include "kernels/cpu/product-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace mscred::cpu::HWY_NAMESPACE {
+namespace {
+
+float dot(const float* a, const float* b, size_t count) {
+  const hn::ScalableTag<float> d;
+  const size_t lanes = hn::Lanes(d);
+  auto even = hn::Zero(d);
+  auto odd = hn::Zero(d);
+  size_t i = 0;
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    even = hn::MulAdd(hn::LoadU(d, a + i), hn::LoadU(d, b + i), even);
+    odd = hn::MulAdd(hn::LoadU(d, a + i + lanes), hn::LoadU(d, b + i + lanes), odd);
+  }
+  float sum = hn::GetLane(hn::SumOfLanes(d, hn::Add(even, odd)));
+  for (; i < count; ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+void add_scaled(float factor, const float* HWY_RESTRICT from, float* HWY_RESTRICT to, size_t count) {
+  for (size_t i = 0; i < count; ++i) to[i] += factor * from[i];
+}
+
+void copy_rows(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows,
+               size_t count) {
+  with_vector_dividing(count, [=](auto d) HWY_ATTR {
+    for (size_t row = 0; row < rows; ++row) {
+      for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+        hn::StoreU(hn::LoadU(d, from + row * from_stride + i), d, to + row * to_stride + i);
+      }
+    }
+  });
+}
+
+constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
+                              : HWY_TARGET == HWY_AVX2 ? "avx2"
+                              : HWY_TARGET == HWY_SSE4 ? "sse4"
+                              : HWY_TARGET == HWY_NEON ? "neon"
+                                                       : "scalar";
+
+constexpr SimdKernels kKernels{kName,         panel_width, multiply,   update_cells,
+                               cell_gradient, dot,         add_scaled, copy_rows};
+
+}  // namespace
+}  // namespace mscred::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace mscred::cpu {
+
+std::vector<const SimdKernels*> supported_kernels() {
+  std::vector<const SimdKernels*> kernels;
+  const auto offer = [&](std::int64_t target, const SimdKernels* compiled) {
+    if (compiled != nullptr && (hwy::SupportedTargets() & target) != 0) kernels.push_back(compiled);
+  };
+  offer(HWY_AVX3, HWY_CHOOSE_AVX3(kKernels));
+  offer(HWY_AVX2, HWY_CHOOSE_AVX2(kKernels));
+  offer(HWY_SSE4, HWY_CHOOSE_SSE4(kKernels));
+  offer(HWY_NEON, HWY_CHOOSE_NEON(kKernels));
+  kernels.push_back(HWY_CHOOSE_FALLBACK(kKernels));
+  return kernels;
+}
+
+}  // namespace mscred::cpu
+#endif

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "kernels/backend.h"
+
+namespace mscred {
+
+/// Memory and copies for back ends whose tensors live on the host.
+class HostBackend : public Backend {
+ public:
+  Memory allocate(size_t bytes) const final;
+  void upload(const Context& context, ConstView host, View device) const final;
+  void download(const Context& context, ConstView device, View host) const final;
+  void zero(const Context& context, View view) const final;
+};
+
+}  // namespace mscred

@@ -1,0 +1,167 @@
+#pragma once
+
+// The arguments of every back-end operation, which are also its specification.
+// Images are [batch, height, width, channels]. Index tensors are i32; all others have the back
+// end's element type. No output may overlap an input unless its comment says so.
+
+#include <array>
+#include <cstdint>
+
+#include "core/view.h"
+#include "kernels/conv_shape.h"
+
+namespace mscred {
+
+/// Window lengths behind a signature frame, one channel each.
+constexpr size_t kScales = 3;
+
+constexpr double kSeluScale = 1.0507009873554805;
+constexpr double kSeluAlpha = 1.6732632423543772;
+/// Added to the forget gate, so that an untrained cell remembers.
+constexpr double kForgetBias = 1;
+
+enum class Activation : std::uint8_t { none, selu };
+
+/// A convolution's weights in the form that one back end works from.
+class Filter {
+ public:
+  explicit Filter(const ConvShape& shape) : shape_(shape) {}
+  virtual ~Filter() = default;
+  Filter(const Filter&) = delete;
+  Filter& operator=(const Filter&) = delete;
+
+  const ConvShape& shape() const { return shape_; }
+  /// Workspace that any operation on this filter, or on its bias, may need.
+  virtual size_t workspace_bytes() const = 0;
+
+ private:
+  ConvShape shape_;
+};
+
+/// frames[f, i, j, s] = mean of series[r, i] * series[r, j] over the windows[s] rows up to ends[f].
+struct Signatures {
+  ConstView series;  ///< [rows, signals]
+  ConstView ends;    ///< [frames], each at least the longest window - 1
+  std::array<size_t, kScales> windows{};
+  View frames;  ///< [frames, signals, signals, kScales]
+};
+
+/// output = activation(filter applied to input + bias). Applied transposed, the filter maps its
+/// output shape to its input shape: that is both the data gradient and the transposed convolution.
+struct Convolution {
+  const Filter& filter;
+  bool transposed = false;
+  ConstView input;
+  ConstView bias;  ///< [output channels], or absent
+  Activation activation = Activation::none;
+  bool accumulate = false;  ///< Add to `output`; there is then no bias or activation.
+  View output;
+};
+
+/// Adds the gradient of a convolution's weights to `gradient`.
+struct WeightGradient {
+  const Filter& filter;
+  ConstView input;            ///< filter.shape().input(batch)
+  ConstView output_gradient;  ///< filter.shape().output(batch)
+  View gradient;              ///< filter.shape().weights()
+};
+
+/// Adds each channel's sum over all pixels to `gradient`.
+struct BiasGradient {
+  ConstView output_gradient;
+  View gradient;  ///< [channels]
+};
+
+/// Turns the gradient of SELU's output into that of its input, in place.
+struct SeluGradient {
+  ConstView output;
+  View gradient;
+};
+
+/// Advances a ConvLSTM by one frame for a whole batch. Gates are in the order input, candidate,
+/// forget, output. Both previous states are absent at the first step, where they would be zero.
+struct LstmStep {
+  const Filter& hidden_filter;
+  ConstView frame_gates;  ///< [frames, h, w, 4c]: each frame's input convolution, with the bias
+  ConstView slots;        ///< [batch]: the frame that each sequence reads
+  ConstView previous_hidden;
+  ConstView previous_cell;
+  View hidden;  ///< [batch, h, w, c]
+  View cell;    ///< [batch, h, w, c]; may be `previous_cell`
+  View gates;   ///< [batch, h, w, 4c], activated, for the backward pass; or absent
+};
+
+/// The gate arithmetic of one step, backwards. The convolutions' gradients are the caller's.
+struct LstmStepGradient {
+  ConstView slots;          ///< [batch], all different
+  ConstView previous_cell;  ///< absent at the first step
+  ConstView cell;
+  ConstView hidden_gradient;
+  View cell_gradient;         ///< in: that of `cell` from later steps; out: that of `previous_cell`
+  View gates;                 ///< in: activated gates; out: the gradient before their activation
+  View frame_gates_gradient;  ///< [frames, h, w, 4c]: the same gradient is added at `slots`
+};
+
+/// summary = the states weighted by the softmax of (state . last state) / steps.
+struct Attention {
+  ConstView states;  ///< [steps * batch, h, w, c], step by step
+  View weights;      ///< [batch, steps]
+  View summary;      ///< [batch, h, w, c]
+};
+
+struct AttentionGradient {
+  ConstView states;
+  ConstView weights;
+  ConstView summary_gradient;
+  View states_gradient;  ///< overwritten
+};
+
+/// Copies `count` channels of every pixel: joins and splits the decoder's skips.
+struct ChannelCopy {
+  ConstView from;
+  size_t from_channel = 0;
+  View to;
+  size_t to_channel = 0;
+  size_t count = 0;
+};
+
+/// loss += weight * sum of (output[b] - targets[slots[b]])^2.
+struct SquaredError {
+  ConstView output;
+  ConstView targets;
+  ConstView slots;
+  double weight = 1;
+  View loss;      ///< [1]
+  View gradient;  ///< of that term with respect to `output`; or absent
+};
+
+/// With z = (frames[slots[b]] - rebuilt[b] - mean) / deviation, scores[b, i, s] sums up the row
+/// z[i, :, s]: its mean square, or how many of its squares exceed `count_above` if that is set.
+struct ResidualScores {
+  ConstView frames;
+  ConstView slots;
+  ConstView rebuilt;
+  ConstView mean;       ///< [signals, signals, kScales]
+  ConstView deviation;  ///< [signals, signals, kScales]
+  double count_above = 0;
+  View scores;  ///< [batch, signals, kScales]
+};
+
+/// One step of Adam, or of AdamW when there is weight decay.
+struct AdamStep {
+  static constexpr double kBeta1 = 0.9;
+  static constexpr double kBeta2 = 0.999;
+  static constexpr double kEpsilon = 1e-8;
+  static constexpr double kClipEpsilon = 1e-6;
+
+  View weights;
+  ConstView gradient;
+  View mean;
+  View mean_square;
+  size_t step = 1;  ///< counted from 1
+  double learning_rate = 0;
+  double weight_decay = 0;
+  double max_norm = 0;  ///< A longer gradient is scaled down to this; 0 for no limit.
+};
+
+}  // namespace mscred

@@ -1,0 +1,303 @@
+#include "kernels/reference/reference_backend.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/host_backend.h"
+
+namespace mscred {
+namespace {
+
+struct ReferenceFilter final : Filter {
+  using Filter::Filter;
+  size_t workspace_bytes() const override { return 0; }
+  const double* weights = nullptr;
+};
+
+const double* weights_of(const Filter& filter) {
+  return dynamic_cast<const ReferenceFilter&>(filter).weights;
+}
+
+double sigmoid(double x) {
+  return 1 / (1 + std::exp(-x));
+}
+
+double selu(double x) {
+  return kSeluScale * (x > 0 ? x : kSeluAlpha * std::expm1(x));
+}
+
+double dot(const double* a, const double* b, size_t count) {
+  return std::inner_product(a, a + count, b, 0.0);
+}
+
+size_t index_at(ConstView indices, size_t position) {
+  return static_cast<size_t>(indices.as<std::int32_t>()[position]);
+}
+
+/// Calls visit(input index, weight index, output index) for every product of a convolution.
+template <class Visit>
+void for_each_product(const ConvShape& shape, size_t batch, const Visit& visit) {
+  for (size_t image = 0; image < batch; ++image) {
+    for (size_t pixel = 0; pixel < shape.out_pixels(); ++pixel) {
+      for (size_t tap = 0; tap < shape.taps(); ++tap) {
+        const auto source = shape.input_pixel(pixel, tap);
+        if (!source) continue;
+        const size_t input = (image * shape.in_pixels() + *source) * shape.in_channels;
+        const size_t output = (image * shape.out_pixels() + pixel) * shape.out_channels;
+        for (size_t in = 0; in < shape.in_channels; ++in) {
+          for (size_t out = 0; out < shape.out_channels; ++out) {
+            visit(input + in, (tap * shape.in_channels + in) * shape.out_channels + out,
+                  output + out);
+          }
+        }
+      }
+    }
+  }
+}
+
+/// A gate of an LSTM step before its activation.
+double gate_sum(const LstmStep& op, size_t image, size_t pixel, size_t gate) {
+  const ConvShape& shape = op.hidden_filter.shape();
+  const size_t frame_pixel = index_at(op.slots, image) * shape.out_pixels() + pixel;
+  double sum = op.frame_gates.as<double>()[frame_pixel * shape.out_channels + gate];
+  const double* hidden = op.previous_hidden.as<double>();
+  const double* weights = weights_of(op.hidden_filter);
+  for (size_t tap = 0; hidden != nullptr && tap < shape.taps(); ++tap) {
+    const auto source = shape.input_pixel(pixel, tap);
+    if (!source) continue;
+    for (size_t in = 0; in < shape.in_channels; ++in) {
+      sum += hidden[(image * shape.in_pixels() + *source) * shape.in_channels + in] *
+             weights[(tap * shape.in_channels + in) * shape.out_channels + gate];
+    }
+  }
+  return sum;
+}
+
+class ReferenceBackend final : public HostBackend {
+ public:
+  std::string name() const override { return "reference"; }
+  ElementType element_type() const override { return ElementType::f64; }
+
+  std::unique_ptr<Filter> make_filter(const ConvShape& shape) const override {
+    return std::make_unique<ReferenceFilter>(shape);
+  }
+
+  void load_filter(const Context&, ConstView weights, Filter& filter) const override {
+    dynamic_cast<ReferenceFilter&>(filter).weights = weights.as<double>();
+  }
+
+  void run(const Context&, const Signatures& op) const override {
+    const size_t signals = op.series.shape()[1];
+    const double* series = op.series.as<double>();
+    double* cell = op.frames.as<double>();
+    for (size_t frame = 0; frame < op.frames.items(); ++frame) {
+      const size_t end = index_at(op.ends, frame);
+      for (size_t pair = 0; pair < signals * signals; ++pair) {
+        for (const size_t window : op.windows) {
+          double sum = 0;
+          for (size_t row = end + 1 - window; row <= end; ++row) {
+            sum += series[row * signals + pair / signals] * series[row * signals + pair % signals];
+          }
+          *cell++ = sum / static_cast<double>(window);
+        }
+      }
+    }
+  }
+
+  void run(const Context&, const Convolution& op) const override {
+    const double* input = op.input.as<double>();
+    const double* weights = weights_of(op.filter);
+    double* output = op.output.as<double>();
+    for (size_t i = 0; !op.accumulate && i < op.output.size(); ++i) {
+      output[i] = op.bias.empty() ? 0 : op.bias.as<double>()[i % op.bias.size()];
+    }
+    for_each_product(op.filter.shape(), op.input.items(), [&](size_t in, size_t w, size_t out) {
+      if (op.transposed) std::swap(in, out);
+      output[out] += input[in] * weights[w];
+    });
+    if (op.activation == Activation::selu) {
+      std::transform(output, output + op.output.size(), output, selu);
+    }
+  }
+
+  void run(const Context&, const WeightGradient& op) const override {
+    const double* input = op.input.as<double>();
+    const double* output_gradient = op.output_gradient.as<double>();
+    double* gradient = op.gradient.as<double>();
+    for_each_product(op.filter.shape(), op.input.items(), [&](size_t in, size_t w, size_t out) {
+      gradient[w] += input[in] * output_gradient[out];
+    });
+  }
+
+  void run(const Context&, const BiasGradient& op) const override {
+    for (size_t i = 0; i < op.output_gradient.size(); ++i) {
+      op.gradient.as<double>()[i % op.gradient.size()] += op.output_gradient.as<double>()[i];
+    }
+  }
+
+  void run(const Context&, const SeluGradient& op) const override {
+    for (size_t i = 0; i < op.output.size(); ++i) {
+      const double output = op.output.as<double>()[i];
+      op.gradient.as<double>()[i] *= output > 0 ? kSeluScale : output + kSeluScale * kSeluAlpha;
+    }
+  }
+
+  void run(const Context&, const LstmStep& op) const override {
+    const size_t channels = op.hidden.shape()[3];
+    const size_t pixels = op.hidden.shape().item_size() / channels;
+    for (size_t i = 0; i < op.hidden.size(); ++i) {
+      const size_t channel = i % channels;
+      const size_t pixel = i / channels;
+      const auto sum = [&](size_t gate) {
+        return gate_sum(op, pixel / pixels, pixel % pixels, gate * channels + channel);
+      };
+      const std::array gates{sigmoid(sum(0)), std::tanh(sum(1)), sigmoid(sum(2) + kForgetBias),
+                             sigmoid(sum(3))};
+      const double previous = op.previous_cell.empty() ? 0 : op.previous_cell.as<double>()[i];
+      const double cell = previous * gates[2] + gates[0] * gates[1];
+      op.cell.as<double>()[i] = cell;
+      op.hidden.as<double>()[i] = gates[3] * std::tanh(cell);
+      for (size_t gate = 0; !op.gates.empty() && gate < 4; ++gate) {
+        op.gates.as<double>()[(pixel * 4 + gate) * channels + channel] = gates[gate];
+      }
+    }
+  }
+
+  void run(const Context&, const LstmStepGradient& op) const override {
+    const size_t channels = op.cell.shape()[3];
+    for (size_t i = 0; i < op.cell.size(); ++i) {
+      double* gates = op.gates.as<double>() + i / channels * 4 * channels + i % channels;
+      const double admit = gates[0];
+      const double candidate = gates[channels];
+      const double forget = gates[2 * channels];
+      const double output = gates[3 * channels];
+      const double previous = op.previous_cell.empty() ? 0 : op.previous_cell.as<double>()[i];
+      const double squashed = std::tanh(op.cell.as<double>()[i]);
+      const double d_hidden = op.hidden_gradient.as<double>()[i];
+      const double d_cell =
+          op.cell_gradient.as<double>()[i] + d_hidden * output * (1 - squashed * squashed);
+      gates[0] = d_cell * candidate * admit * (1 - admit);
+      gates[channels] = d_cell * admit * (1 - candidate * candidate);
+      gates[2 * channels] = d_cell * previous * forget * (1 - forget);
+      gates[3 * channels] = d_hidden * squashed * output * (1 - output);
+      op.cell_gradient.as<double>()[i] = d_cell * forget;
+    }
+    const size_t size = op.gates.shape().item_size();
+    for (size_t i = 0; i < op.gates.size(); ++i) {
+      op.frame_gates_gradient.as<double>()[index_at(op.slots, i / size) * size + i % size] +=
+          op.gates.as<double>()[i];
+    }
+  }
+
+  void run(const Context& context, const Attention& op) const override {
+    const size_t batch = op.summary.items();
+    const size_t steps = op.weights.shape()[1];
+    const size_t size = op.summary.shape().item_size();
+    zero(context, op.summary);
+    for (size_t item = 0; item < batch; ++item) {
+      const auto state = [&](size_t t) { return op.states.as<double>() + (t * batch + item) * size; };
+      double* weights = op.weights.as<double>() + item * steps;
+      for (size_t t = 0; t < steps; ++t) {
+        weights[t] = dot(state(t), state(steps - 1), size) / static_cast<double>(steps);
+      }
+      const double largest = *std::max_element(weights, weights + steps);
+      for (size_t t = 0; t < steps; ++t) weights[t] = std::exp(weights[t] - largest);
+      const double total = std::accumulate(weights, weights + steps, 0.0);
+      for (size_t t = 0; t < steps; ++t) {
+        weights[t] /= total;
+        for (size_t i = 0; i < size; ++i) {
+          op.summary.as<double>()[item * size + i] += weights[t] * state(t)[i];
+        }
+      }
+    }
+  }
+
+  void run(const Context& context, const AttentionGradient& op) const override {
+    const size_t batch = op.summary_gradient.items();
+    const size_t steps = op.weights.shape()[1];
+    const size_t size = op.summary_gradient.shape().item_size();
+    const double* states = op.states.as<double>();
+    double* d_states = op.states_gradient.as<double>();
+    zero(context, op.states_gradient);
+    for (size_t item = 0; item < batch; ++item) {
+      const auto at = [&](size_t t) { return (t * batch + item) * size; };
+      const double* weights = op.weights.as<double>() + item * steps;
+      const double* d_summary = op.summary_gradient.as<double>() + item * size;
+      double expected = 0;
+      for (size_t t = 0; t < steps; ++t) expected += weights[t] * dot(d_summary, states + at(t), size);
+      for (size_t t = 0; t < steps; ++t) {
+        const double d_likeness = weights[t] * (dot(d_summary, states + at(t), size) - expected) /
+                                  static_cast<double>(steps);
+        for (size_t i = 0; i < size; ++i) {
+          d_states[at(t) + i] += weights[t] * d_summary[i] + d_likeness * states[at(steps - 1) + i];
+          d_states[at(steps - 1) + i] += d_likeness * states[at(t) + i];
+        }
+      }
+    }
+  }
+
+  void run(const Context&, const ChannelCopy& op) const override {
+    const size_t from_channels = op.from.shape()[3];
+    for (size_t pixel = 0; pixel < op.from.size() / from_channels; ++pixel) {
+      std::copy_n(op.from.as<double>() + pixel * from_channels + op.from_channel, op.count,
+                  op.to.as<double>() + pixel * op.to.shape()[3] + op.to_channel);
+    }
+  }
+
+  void run(const Context&, const SquaredError& op) const override {
+    const size_t size = op.output.shape().item_size();
+    for (size_t i = 0; i < op.output.size(); ++i) {
+      const double error = op.output.as<double>()[i] -
+                           op.targets.as<double>()[index_at(op.slots, i / size) * size + i % size];
+      *op.loss.as<double>() += op.weight * error * error;
+      if (!op.gradient.empty()) op.gradient.as<double>()[i] = 2 * op.weight * error;
+    }
+  }
+
+  void run(const Context& context, const ResidualScores& op) const override {
+    const size_t signals = op.rebuilt.shape()[1];
+    const size_t size = op.rebuilt.shape().item_size();
+    zero(context, op.scores);
+    for (size_t i = 0; i < op.rebuilt.size(); ++i) {
+      const size_t cell = i % size;
+      const double residual = op.frames.as<double>()[index_at(op.slots, i / size) * size + cell] -
+                              op.rebuilt.as<double>()[i];
+      const double z = (residual - op.mean.as<double>()[cell]) / op.deviation.as<double>()[cell];
+      double& score = op.scores.as<double>()[i / (signals * kScales) * kScales + i % kScales];
+      if (op.count_above == 0) {
+        score += z * z / static_cast<double>(signals);
+      } else if (z * z > op.count_above) {
+        score += 1;
+      }
+    }
+  }
+
+  void run(const Context&, const AdamStep& op) const override {
+    const double* gradient = op.gradient.as<double>();
+    const double norm = std::sqrt(dot(gradient, gradient, op.gradient.size()));
+    const double clip =
+        op.max_norm > 0 ? std::min(1.0, op.max_norm / (norm + AdamStep::kClipEpsilon)) : 1.0;
+    const auto step = static_cast<double>(op.step);
+    for (size_t i = 0; i < op.weights.size(); ++i) {
+      const double slope = gradient[i] * clip;
+      double& mean = op.mean.as<double>()[i];
+      double& mean_square = op.mean_square.as<double>()[i];
+      mean = std::lerp(slope, mean, AdamStep::kBeta1);
+      mean_square = std::lerp(slope * slope, mean_square, AdamStep::kBeta2);
+      const double direction = mean / (1 - std::pow(AdamStep::kBeta1, step));
+      const double spread = std::sqrt(mean_square / (1 - std::pow(AdamStep::kBeta2, step)));
+      double& weight = op.weights.as<double>()[i];
+      weight -= op.learning_rate *
+                (op.weight_decay * weight + direction / (spread + AdamStep::kEpsilon));
+    }
+  }
+};
+
+}  // namespace
+
+std::shared_ptr<const Backend> make_reference_backend() {
+  return std::make_shared<ReferenceBackend>();
+}
+
+}  // namespace mscred
