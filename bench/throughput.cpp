@@ -48,7 +48,8 @@ double scoring_rate(const Workload& work) {
   for (size_t i = 0; i < ends.size(); ++i) {
     ends[i] = static_cast<std::int32_t>(shape.windows.back() - 1 + i * shape.gap);
   }
-  for (size_t i = 0; i < slots.size(); ++i) slots[i] = static_cast<std::int32_t>(i / kBatch + i % kBatch);
+  for (size_t i = 0; i < slots.size(); ++i)
+    slots[i] = static_cast<std::int32_t>(i / kBatch + i % kBatch);
   return best_rate(work.repeats, [&] {
     network.encode(series, ends, 0);
     network.rebuild(slots);
@@ -98,8 +99,8 @@ int main(int argc, char** argv) try {
   for (float& value : work.series) value = static_cast<float>(random.uniform(0, 1));
   work.weights = work.shape.parameter_layout().initial_weights(random);
   const double scoring = scoring_rate(work);
-  fmt::print("{{\"backend\": \"{}\", \"score\": {:.1f}, \"train\": {:.1f}}}\n", work.backend->name(),
-             scoring, training_rate(work));
+  fmt::print("{{\"backend\": \"{}\", \"score\": {:.1f}, \"train\": {:.1f}}}\n",
+             work.backend->name(), scoring, training_rate(work));
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -33,13 +33,16 @@ MscredNetwork::MscredNetwork(Engine& engine, const MscredShape& shape, Capacity 
   ends_ = engine.indices({capacity.frames});
   slots_ = engine.indices({shape.steps * capacity.windows});
   frames_ = engine.tensor(shape.frames(capacity.frames));
-  for (size_t level = 0; level < MscredShape::kLevels; ++level) levels_.push_back(make_level(level));
+  for (size_t level = 0; level < MscredShape::kLevels; ++level)
+    levels_.push_back(make_level(level));
 }
 
 MscredNetwork::Level MscredNetwork::make_level(size_t level) {
   const ConvLayer::Spec down = shape_.encoder(level);
   const ConvLayer::Spec up = shape_.decoder(level);
-  const auto gradient = [&](Shape shape) { return capacity_.training ? engine_.tensor(shape) : View(); };
+  const auto gradient = [&](Shape shape) {
+    return capacity_.training ? engine_.tensor(shape) : View();
+  };
   return {.encoder = ConvLayer(engine_, parameters_, down),
           .lstm = AttentionConvLstm(engine_, parameters_, shape_.lstm(level), capacity_),
           .decoder = ConvLayer(engine_, parameters_, up),
@@ -69,7 +72,8 @@ ConstView MscredNetwork::batch_slots() const {
   return slots_.first(shape_.steps * batch_).reshaped({shape_.steps, batch_});
 }
 
-void MscredNetwork::encode(ConstView series, std::span<const std::int32_t> ends, size_t first_slot) {
+void MscredNetwork::encode(ConstView series, std::span<const std::int32_t> ends,
+                           size_t first_slot) {
   encoded_ = ends.size();
   engine_.upload(ends, ends_.first(encoded_));
   View below = frames_.slice(first_slot, encoded_);
@@ -123,7 +127,8 @@ void MscredNetwork::decoder_backward() {
     level.decoder.set_input_gradient(gradient, joined);
     engine_.run(ChannelCopy{joined, channels_of(joined) - channels, summary, 0, channels});
     if (index + 1 == levels_.size()) break;
-    engine_.run(ChannelCopy{joined, 0, levels_[index + 1].decoded_gradient.first(batch_), 0, channels});
+    engine_.run(
+        ChannelCopy{joined, 0, levels_[index + 1].decoded_gradient.first(batch_), 0, channels});
   }
 }
 
@@ -137,7 +142,8 @@ void MscredNetwork::encoder_backward() {
     level.lstm.backward(batch_slots(), level.summary_gradient.first(batch_), features, gradient);
     level.encoder.backward(below.first(encoded_), features, gradient);
     if (index == 0) break;
-    level.encoder.set_input_gradient(gradient, levels_[index - 1].features_gradient.first(encoded_));
+    level.encoder.set_input_gradient(gradient,
+                                     levels_[index - 1].features_gradient.first(encoded_));
   }
 }
 

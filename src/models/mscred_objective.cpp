@@ -82,7 +82,8 @@ void MscredObjective::draw_every_window(Random& random) {
   random.shuffle(runs);
   runs.push_back(runs.size() * length);
   for (const size_t first : runs) {
-    for (size_t i = first; i < std::min(ends.size(), first + length); ++i) epoch_.push_back(ends[i]);
+    for (size_t i = first; i < std::min(ends.size(), first + length); ++i)
+      epoch_.push_back(ends[i]);
   }
 }
 

@@ -26,7 +26,8 @@ MscredStream::MscredStream(Engine& engine, const MscredShape& shape, std::span<c
       stride_(stride),
       frame_spacing_(std::gcd(stride, shape.gap)),
       network_(engine, shape, ring_capacity(shape, stride, frame_spacing_)),
-      series_(engine.tensor({shape.span() + (network_.capacity().windows - 1) * stride, shape.signals})) {
+      series_(engine.tensor(
+          {shape.span() + (network_.capacity().windows - 1) * stride, shape.signals})) {
   network_.set_weights(weights);
   reset();
 }
@@ -65,7 +66,8 @@ void MscredStream::rebuild(std::span<const size_t> ends) {
   const MscredShape& shape = network_.shape();
   const size_t origin = ends.front() + 1 - shape.span();
   const View series = series_.first(ends.back() + 1 - origin);
-  engine_.upload(std::span(rows_).subspan((origin - first_row_) * shape.signals, series.size()), series);
+  engine_.upload(std::span(rows_).subspan((origin - first_row_) * shape.signals, series.size()),
+                 series);
 
   std::vector<std::int32_t> slots;
   std::vector<size_t> missing;

@@ -16,7 +16,8 @@ class MscredStream {
   /// Told the last rows of some windows, while the network holds their reconstructions.
   using Visitor = std::function<void(std::span<const size_t> ends)>;
 
-  MscredStream(Engine& engine, const MscredShape& shape, std::span<const float> weights, size_t stride);
+  MscredStream(Engine& engine, const MscredShape& shape, std::span<const float> weights,
+               size_t stride);
 
   const MscredNetwork& network() const { return network_; }
   /// Rows since the start or the last `reset`.

@@ -53,7 +53,8 @@ ConstView AttentionConvLstm::forward(ConstView slots) {
     hidden = step.hidden;
     cell = step.cell;
   }
-  engine_.run(Attention{states_.first(steps_ * batch), attention_.first(batch), summary_.first(batch)});
+  engine_.run(
+      Attention{states_.first(steps_ * batch), attention_.first(batch), summary_.first(batch)});
   return summary_.first(batch);
 }
 

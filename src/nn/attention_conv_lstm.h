@@ -29,17 +29,20 @@ class AttentionConvLstm {
   };
 
   static void declare(const Spec& spec, ParameterLayout& layout);
-  AttentionConvLstm(Engine& engine, const Parameters& parameters, const Spec& spec, Capacity capacity);
+  AttentionConvLstm(Engine& engine, const Parameters& parameters, const Spec& spec,
+                    Capacity capacity);
 
   void load_weights();
   void store_frames(ConstView features, size_t first_slot);
 
-  /// `slots` is [steps, batch]. The result, [batch, side, side, channels], lasts until the next call.
+  /// `slots` is [steps, batch]. The result, [batch, side, side, channels], lasts until the next
+  /// call.
   ConstView forward(ConstView slots);
 
   /// Follows `forward`, and uses up the stored frames: `features` must be all of them, from slot 0.
   /// Adds to the weights' gradients and to `features_gradient`.
-  void backward(ConstView slots, ConstView summary_gradient, ConstView features, View features_gradient);
+  void backward(ConstView slots, ConstView summary_gradient, ConstView features,
+                View features_gradient);
 
  private:
   Engine& engine_;

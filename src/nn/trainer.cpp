@@ -134,8 +134,10 @@ size_t TrainingState::best_epoch() const {
   return static_cast<size_t>(std::ranges::min_element(held_out_losses) - held_out_losses.begin());
 }
 
-void run_training(Engine& engine, Objective& objective, const TrainingPlan& plan, TrainingState& state,
-                  const std::function<void(const TrainingProgress&)>& on_progress, StopRequest stop) {
+void run_training(Engine& engine, Objective& objective, const TrainingPlan& plan,
+                  TrainingState& state,
+                  const std::function<void(const TrainingProgress&)>& on_progress,
+                  StopRequest stop) {
   Loop loop(engine, objective, plan, state);
   try {
     while (!loop.finished()) loop.run_epoch(on_progress, stop);

@@ -66,7 +66,9 @@ struct TrainingProgress {
 
 /// The training loop: Adam or AdamW, with early stopping. It advances `state` until the plan is
 /// done. When asked to stop it throws `Interrupted`, and `state` is that after the last whole step.
-void run_training(Engine& engine, Objective& objective, const TrainingPlan& plan, TrainingState& state,
-                  const std::function<void(const TrainingProgress&)>& on_progress, StopRequest stop);
+void run_training(Engine& engine, Objective& objective, const TrainingPlan& plan,
+                  TrainingState& state,
+                  const std::function<void(const TrainingProgress&)>& on_progress,
+                  StopRequest stop);
 
 }  // namespace mscred

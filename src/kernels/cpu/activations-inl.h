@@ -35,7 +35,8 @@ HWY_INLINE hn::Vec<D> power_of_two(D d, hn::Vec<D> x) {
   power = hn::MulAdd(power, fraction, hn::Set(d, 0.693146978F));  // NOLINT(*-use-std-numbers)
   power = hn::MulAdd(power, fraction, hn::Set(d, 1.0F));
   const hn::RebindToUnsigned<D> bits;
-  return hn::BitCast(d, hn::Add(hn::BitCast(bits, power), hn::ShiftLeft<23>(hn::BitCast(bits, whole))));
+  return hn::BitCast(
+      d, hn::Add(hn::BitCast(bits, power), hn::ShiftLeft<23>(hn::BitCast(bits, whole))));
 }
 
 template <class D>

@@ -40,7 +40,9 @@ void run(const Launch& launch, const AttentionGradient& op) {
     const auto at = [&](size_t t) { return (t * batch + item) * size; };
     const float* weights = op.weights.as<float>() + item * steps;
     const float* d_summary = op.summary_gradient.as<float>() + item * size;
-    const auto d_weight = [&](size_t t) { return launch.simd.dot(d_summary, states + at(t), size); };
+    const auto d_weight = [&](size_t t) {
+      return launch.simd.dot(d_summary, states + at(t), size);
+    };
     float expected = 0;
     for (size_t t = 0; t < steps; ++t) expected += weights[t] * d_weight(t);
     // Backwards, because every step also adds to the last one's gradient.

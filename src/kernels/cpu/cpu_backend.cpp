@@ -35,7 +35,9 @@ class CpuBackend final : public HostBackend {
   void run(const Context& c, const LstmStep& op) const override { cpu::run(launch(c), op); }
   void run(const Context& c, const LstmStepGradient& op) const override { cpu::run(launch(c), op); }
   void run(const Context& c, const Attention& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const AttentionGradient& op) const override { cpu::run(launch(c), op); }
+  void run(const Context& c, const AttentionGradient& op) const override {
+    cpu::run(launch(c), op);
+  }
   void run(const Context& c, const ChannelCopy& op) const override { cpu::run(launch(c), op); }
   void run(const Context& c, const SquaredError& op) const override { cpu::run(launch(c), op); }
   void run(const Context& c, const ResidualScores& op) const override { cpu::run(launch(c), op); }
@@ -52,7 +54,8 @@ class CpuBackend final : public HostBackend {
 
 std::vector<std::string> cpu_instruction_sets() {
   std::vector<std::string> names;
-  for (const cpu::SimdKernels* kernels : cpu::supported_kernels()) names.emplace_back(kernels->name);
+  for (const cpu::SimdKernels* kernels : cpu::supported_kernels())
+    names.emplace_back(kernels->name);
   return names;
 }
 

@@ -16,8 +16,8 @@ template <class Term>
 double sum_in_pieces(const Launch& launch, size_t count, const Term& term) {
   std::array<double, 64> sums{};
   const size_t length = ceil_div(count, sums.size());
-  launch.for_each_stretch(count, length,
-                          [&](size_t first, size_t end) { sums[first / length] = term(first, end); });
+  launch.for_each_stretch(
+      count, length, [&](size_t first, size_t end) { sums[first / length] = term(first, end); });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
@@ -118,7 +118,8 @@ void run(const Launch& launch, const AdamStep& op) {
       const float slope = gradient[i] * clip;
       mean[i] += kMeanRate * (slope - mean[i]);
       mean_square[i] += kSquareRate * (slope * slope - mean_square[i]);
-      weights[i] = keep * weights[i] - rate * mean[i] / (std::sqrt(mean_square[i] * unbias) + kEpsilon);
+      weights[i] =
+          keep * weights[i] - rate * mean[i] / (std::sqrt(mean_square[i] * unbias) + kEpsilon);
     }
   });
 }

@@ -78,8 +78,9 @@ class GradientBlock {
   /// Whether each tap of `pixel` goes on from the pixel before: in the image, or in the padding.
   bool continues(size_t pixel) const {
     const auto stride = static_cast<std::int32_t>(shape_.stride);
-    return std::equal(reads(pixel), reads(pixel) + taps_, reads(pixel - 1),
-                      [&](auto now, auto before) { return now == (before < 0 ? -1 : before + stride); });
+    return std::equal(
+        reads(pixel), reads(pixel) + taps_, reads(pixel - 1),
+        [&](auto now, auto before) { return now == (before < 0 ? -1 : before + stride); });
   }
 
   void add_image_part(size_t image, size_t first, size_t end) {
@@ -102,7 +103,8 @@ class GradientBlock {
       const std::int32_t read = reads(first)[tap];
       simd_.copy_rows(read < 0 ? filter_.zeros() : input + static_cast<size_t>(read) * channels,
                       read < 0 ? 0 : shape_.stride * channels,
-                      inputs_ + depth_ * input_stride_ + tap * channels, input_stride_, count, channels);
+                      inputs_ + depth_ * input_stride_ + tap * channels, input_stride_, count,
+                      channels);
     }
     const float* gradient = op_.output_gradient.as<float>() + first_column_ +
                             (image * shape_.out_pixels() + first) * shape_.out_channels;
@@ -152,7 +154,8 @@ class GradientBlock {
 void add_slices(const Launch& launch, const float* sums, size_t slices, size_t stride, View total) {
   launch.for_each_stretch(total.size(), 4096, [&](size_t first, size_t end) {
     for (size_t slice = 0; slice < slices; ++slice) {
-      launch.simd.add_scaled(1, sums + slice * stride + first, total.as<float>() + first, end - first);
+      launch.simd.add_scaled(1, sums + slice * stride + first, total.as<float>() + first,
+                             end - first);
     }
   });
 }

@@ -1,8 +1,7 @@
 #include "kernels/cpu/simd_kernels.h"
 
 // Tiles keep vectors in arrays, which vectors of unknown length do not allow.
-#define HWY_DISABLED_TARGETS \
-  (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV | HWY_SSSE3)
 #define HWY_TARGET_INCLUDE "kernels/cpu/simd_kernels.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -29,7 +28,8 @@ float dot(const float* a, const float* b, size_t count) {
   return sum;
 }
 
-void add_scaled(float factor, const float* HWY_RESTRICT from, float* HWY_RESTRICT to, size_t count) {
+void add_scaled(float factor, const float* HWY_RESTRICT from, float* HWY_RESTRICT to,
+                size_t count) {
   for (size_t i = 0; i < count; ++i) to[i] += factor * from[i];
 }
 

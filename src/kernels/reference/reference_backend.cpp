@@ -196,7 +196,9 @@ class ReferenceBackend final : public HostBackend {
     const size_t size = op.summary.shape().item_size();
     zero(context, op.summary);
     for (size_t item = 0; item < batch; ++item) {
-      const auto state = [&](size_t t) { return op.states.as<double>() + (t * batch + item) * size; };
+      const auto state = [&](size_t t) {
+        return op.states.as<double>() + (t * batch + item) * size;
+      };
       double* weights = op.weights.as<double>() + item * steps;
       for (size_t t = 0; t < steps; ++t) {
         weights[t] = dot(state(t), state(steps - 1), size) / static_cast<double>(steps);
@@ -225,7 +227,8 @@ class ReferenceBackend final : public HostBackend {
       const double* weights = op.weights.as<double>() + item * steps;
       const double* d_summary = op.summary_gradient.as<double>() + item * size;
       double expected = 0;
-      for (size_t t = 0; t < steps; ++t) expected += weights[t] * dot(d_summary, states + at(t), size);
+      for (size_t t = 0; t < steps; ++t)
+        expected += weights[t] * dot(d_summary, states + at(t), size);
       for (size_t t = 0; t < steps; ++t) {
         const double d_likeness = weights[t] * (dot(d_summary, states + at(t), size) - expected) /
                                   static_cast<double>(steps);
@@ -288,8 +291,8 @@ class ReferenceBackend final : public HostBackend {
       const double direction = mean / (1 - std::pow(AdamStep::kBeta1, step));
       const double spread = std::sqrt(mean_square / (1 - std::pow(AdamStep::kBeta2, step)));
       double& weight = op.weights.as<double>()[i];
-      weight -= op.learning_rate *
-                (op.weight_decay * weight + direction / (spread + AdamStep::kEpsilon));
+      weight -=
+          op.learning_rate * (op.weight_decay * weight + direction / (spread + AdamStep::kEpsilon));
     }
   }
 };

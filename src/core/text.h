@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace mscred {
+
+/// Users' text made safe for a terminal: control characters are spelled out, and it is cut to
+/// `limit` characters.
+std::string printable(std::string_view text, std::size_t limit = 200);
+
+/// `printable`, in double quotes, for a message.
+std::string quote(std::string_view text);
+
+/// Characters, not bytes.
+std::size_t text_length(std::string_view text);
+
+/// The candidate that is the fewest edits from `wanted`, ignoring case; empty if there are none.
+std::string closest_name(std::string_view wanted, std::span<const std::string> candidates);
+
+/// "1 row", "12,000 rows".
+std::string counted(std::size_t count, std::string_view noun);
+
+/// The first few names, quoted: "a", "b", "c" and 7 more.
+std::string name_list(std::span<const std::string> names);
+
+}  // namespace mscred

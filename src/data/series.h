@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/timeline.h"
+
+namespace mscred {
+
+/// Signals sampled together, oldest row first.
+struct Series {
+  std::string source;  ///< what messages call it: the files' names
+  std::vector<std::string> names;
+  std::vector<double> values;  ///< [rows, signals]; finite, or NaN where a value is missing
+  Timeline times;
+  std::vector<std::string> notes;  ///< what the user should know about how it was read
+
+  std::size_t signals() const { return names.size(); }
+  std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
+  double at(std::size_t row, std::size_t signal) const { return values[row * signals() + signal]; }
+  std::span<const double> slice(std::size_t first_row, std::size_t count) const {
+    return std::span(values).subspan(first_row * signals(), count * signals());
+  }
+};
+
+}  // namespace mscred

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace mscred {
+
+enum class TimeKind : std::uint8_t {
+  row_number,  ///< The input has no time column.
+  number,      ///< A plain number that is no date, such as the seconds since a run began.
+  local,       ///< A date and time in an unknown zone.
+  utc,
+};
+
+/// When each row of a series was taken.
+struct Timeline {
+  TimeKind kind = TimeKind::row_number;
+  /// Nanoseconds since 1970, or billionths of a `number`. Empty for row numbers.
+  std::vector<std::int64_t> ticks;
+
+  /// As outputs write it: 2021-01-31T00:05:00, with any fraction of a second, and Z for UTC.
+  std::string format(std::size_t row) const;
+  /// The median time between rows; 0 unless the times are dates.
+  double step_seconds() const;
+};
+
+}  // namespace mscred
