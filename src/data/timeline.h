@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,5 +26,11 @@ struct Timeline {
   /// The median time between rows; 0 unless the times are dates.
   double step_seconds() const;
 };
+
+/// `to - from`, which may not fit an integer.
+double ticks_between(std::int64_t from, std::int64_t to);
+
+/// The median distance between neighbouring ticks that differ; 0 if none do.
+double median_step(std::span<const std::int64_t> ticks);
 
 }  // namespace mscred

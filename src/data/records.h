@@ -1,0 +1,46 @@
+#pragma once
+
+#include <csv.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mscred {
+
+/// A row of delimited text. It has several lines if a quoted field does.
+struct Record {
+  std::size_t line = 0;  ///< where it starts, from 1
+  std::vector<std::string> fields;
+  bool ends_line = true;    ///< False for a last line that has no line end.
+  bool open_quote = false;  ///< The text ended inside a quoted field.
+
+  /// Empty beyond the last field.
+  std::string_view field(std::size_t column) const {
+    return column < fields.size() ? std::string_view(fields[column]) : std::string_view();
+  }
+  /// The number of fields up to the last that is not empty.
+  std::size_t filled_width() const;
+};
+
+/// Splits text into records, with any line ends. Fields lose their quotes and padding.
+class RecordReader {
+ public:
+  /// `text` must outlive the reader.
+  RecordReader(std::string_view text, char delimiter);
+  ~RecordReader();
+  RecordReader(const RecordReader&) = delete;
+  RecordReader& operator=(const RecordReader&) = delete;
+
+  /// Reads the next record that has a field that is not empty, reusing the memory of `record`.
+  bool next(Record& record);
+
+ private:
+  void read_record(Record& record);
+
+  std::string_view rest_;
+  std::size_t lines_read_ = 0;
+  csv_parser parser_{};
+};
+
+}  // namespace mscred

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace mscred {
+
+struct TextFile {
+  std::string name;  ///< for messages
+  std::string text;  ///< UTF-8, with no byte-order mark
+};
+
+/// Reads a whole file or pipe. `encoding` is as iconv names it, or empty for UTF-8.
+TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding);
+
+}  // namespace mscred

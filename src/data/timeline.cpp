@@ -1,0 +1,54 @@
+#include "data/timeline.h"
+
+#include <cctz/time_zone.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace mscred {
+namespace {
+
+constexpr std::int64_t kBillion = 1'000'000'000;
+
+std::string format_billionths(std::int64_t ticks) {
+  std::string text = fmt::format("{}{}.{:09}", ticks < 0 ? "-" : "", std::abs(ticks / kBillion),
+                                 std::abs(ticks % kBillion));
+  text.erase(text.find_last_not_of('0') + 1);
+  if (text.back() == '.') text.pop_back();
+  return text;
+}
+
+}  // namespace
+
+double ticks_between(std::int64_t from, std::int64_t to) {
+  const auto distance = static_cast<std::uint64_t>(std::max(from, to)) -
+                        static_cast<std::uint64_t>(std::min(from, to));
+  return to < from ? -static_cast<double>(distance) : static_cast<double>(distance);
+}
+
+double median_step(std::span<const std::int64_t> ticks) {
+  std::vector<double> steps;
+  for (std::size_t row = 1; row < ticks.size(); ++row) {
+    const double step = std::abs(ticks_between(ticks[row - 1], ticks[row]));
+    if (step > 0) steps.push_back(step);
+  }
+  if (steps.empty()) return 0;
+  const auto middle = steps.begin() + (std::ssize(steps) - 1) / 2;
+  std::ranges::nth_element(steps, middle);
+  return *middle;
+}
+
+std::string Timeline::format(std::size_t row) const {
+  if (kind == TimeKind::row_number) return std::to_string(row);
+  if (kind == TimeKind::number) return format_billionths(ticks[row]);
+  const cctz::time_point<std::chrono::nanoseconds> time{std::chrono::nanoseconds(ticks[row])};
+  return cctz::format("%Y-%m-%dT%H:%M:%E*S", time, cctz::utc_time_zone()) +
+         (kind == TimeKind::utc ? "Z" : "");
+}
+
+double Timeline::step_seconds() const {
+  return kind == TimeKind::local || kind == TimeKind::utc ? median_step(ticks) / 1e9 : 0;
+}
+
+}  // namespace mscred
