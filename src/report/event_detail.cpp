@@ -1,0 +1,130 @@
+#include "report/event_detail.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "report/base64.h"
+
+namespace mscred {
+namespace {
+
+using nlohmann::json;
+
+constexpr size_t kMappedSignals = 40;
+constexpr size_t kTraceBuckets = 200;
+// The first few blamed signals always get a trace; the next few only if their share is real.
+constexpr size_t kFewestTraces = 3;
+constexpr size_t kMostTraces = 6;
+constexpr double kTracedShare = 0.05;
+
+struct Rows {
+  size_t first = 0;
+  size_t count = 0;
+};
+
+/// The event with some normal running on each side. An alarm lags its cause by up to a span.
+Rows rows_around(const ReportSubject& subject, const Event& event) {
+  const size_t margin = std::max(2 * subject.model.shape().span(), (event.end - event.start) / 2);
+  const size_t first = event.start - std::min(event.start, margin);
+  return {first, std::min(subject.series.rows(), event.end + margin + 1) - first};
+}
+
+/// Keeps the lowest and highest value of each bucket of rows, so that no spike is lost.
+json trace(const ReportSubject& subject, size_t signal, Rows rows) {
+  const auto value = [&](size_t offset) { return subject.series.at(rows.first + offset, signal); };
+  const size_t bucket = (rows.count + kTraceBuckets - 1) / kTraceBuckets;
+  std::vector<size_t> offsets;
+  for (size_t begin = 0; begin < rows.count; begin += bucket) {
+    size_t low = begin;
+    size_t high = begin;
+    for (size_t i = begin; i < std::min(begin + bucket, rows.count); ++i) {
+      if (std::isnan(value(low)) || value(i) < value(low)) low = i;
+      if (std::isnan(value(high)) || value(i) > value(high)) high = i;
+    }
+    offsets.push_back(std::min(low, high));
+    if (low != high) offsets.push_back(std::max(low, high));
+  }
+  std::vector<double> values(offsets.size());
+  std::ranges::transform(offsets, values.begin(), value);
+  return {{"signal", signal},
+          {"normal", {subject.model.normal_low[signal], subject.model.normal_high[signal]}},
+          {"offsets", offsets},
+          {"values", values}};
+}
+
+/// Those that the event names, then those with the largest residuals; in the model's order.
+std::vector<size_t> mapped_signals(size_t signals, const Event& event,
+                                   std::span<const float> residual) {
+  std::vector<double> weight(signals);
+  for (size_t cell = 0; cell < signals * signals; ++cell) {
+    const double size = residual[cell * kScales];
+    if (!std::isfinite(size)) continue;
+    weight[cell / signals] += size * size;
+    weight[cell % signals] += size * size;
+  }
+  constexpr double kNamed = std::numeric_limits<double>::infinity();
+  for (size_t i = 0; i < std::min(kMostTraces, event.blame.size()); ++i) {
+    weight[event.blame[i].signal] = kNamed;
+  }
+  for (const BrokenPair& pair : event.pairs) weight[pair.first] = weight[pair.second] = kNamed;
+
+  std::vector<size_t> chosen(signals);
+  std::iota(chosen.begin(), chosen.end(), 0);
+  std::ranges::sort(chosen, {}, [&](size_t signal) { return std::pair(-weight[signal], signal); });
+  chosen.resize(std::min(signals, kMappedSignals));
+  std::ranges::sort(chosen);
+  return chosen;
+}
+
+/// Heat maps are most of a report's size, and 16 bits a cell are more than a colour can show.
+json quantised(const std::vector<float>& cells) {
+  float peak = 0;
+  for (const float cell : cells) peak = std::max(peak, std::isfinite(cell) ? std::abs(cell) : 0);
+  const double unit = static_cast<double>(peak) / std::numeric_limits<std::int16_t>::max();
+  std::vector<std::int16_t> levels(cells.size());
+  std::ranges::transform(cells, levels.begin(), [unit](float cell) {
+    return static_cast<std::int16_t>(unit > 0 && std::isfinite(cell) ? std::lround(cell / unit)
+                                                                     : 0);
+  });
+  return {{"unit", unit}, {"levels", base64(levels)}};
+}
+
+/// One map for each scale.
+json heat_maps(std::span<const float> matrices, size_t signals, std::span<const size_t> mapped) {
+  json maps = json::array();
+  for (size_t scale = 0; scale < kScales; ++scale) {
+    std::vector<float> cells;
+    for (const size_t row : mapped) {
+      for (const size_t column : mapped) {
+        cells.push_back(matrices[(row * signals + column) * kScales + scale]);
+      }
+    }
+    maps.push_back(quantised(cells));
+  }
+  return maps;
+}
+
+}  // namespace
+
+json event_detail(const ReportSubject& subject, const Event& event, const Explanation& at_peak) {
+  const Rows rows = rows_around(subject, event);
+  json traces = json::array();
+  for (const Blame& blame : event.blame) {
+    if (traces.size() >= (blame.share < kTracedShare ? kFewestTraces : kMostTraces)) break;
+    traces.push_back(trace(subject, blame.signal, rows));
+  }
+  const size_t signals = subject.model.signals.size();
+  const std::vector<size_t> mapped = mapped_signals(signals, event, at_peak.residual);
+  return {{"firstRow", rows.first},
+          {"lastRow", rows.first + rows.count - 1},
+          {"traces", std::move(traces)},
+          {"mapped", mapped},
+          {"observed", heat_maps(at_peak.observed, signals, mapped)},
+          {"rebuilt", heat_maps(at_peak.rebuilt, signals, mapped)},
+          {"residual", heat_maps(at_peak.residual, signals, mapped)}};
+}
+
+}  // namespace mscred

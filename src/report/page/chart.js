@@ -1,0 +1,48 @@
+// What the score chart and the traces share.
+
+const LINE_COLOUR = '#1f5fa8';
+const EVENT_COLOUR = 'rgba(240, 140, 40, 0.2)';
+const CHOSEN_COLOUR = 'rgba(240, 120, 20, 0.36)';
+
+/**
+ * dygraphs writes its labels and legend as markup, so it is never given a signal's name.
+ * @param {!Timeline} timeline
+ * @param {!Element} readout Shows the value under the pointer.
+ * @param {function(number): string} formatTick
+ */
+function chartOptions(timeline, readout, formatTick) {
+  return {
+    labels: ['time', 'value'],
+    legend: 'never',
+    labelsUTC: true,
+    colors: [LINE_COLOUR],
+    strokeWidth: 1.25,
+    axisLabelFontSize: 11,
+    axisLineColor: '#b9c2cc',
+    gridLineColor: '#c9d0d8',
+    rightGap: 8,
+    axes: {
+      x: {...timeline.axis(), axisLabelWidth: 76, drawGrid: false},
+      y: {axisLabelWidth: 56, pixelsPerLabel: 28, axisLabelFormatter: (y) => formatTick(y)},
+    },
+    highlightCallback: (event, x, [{yval}]) => {
+      const time = timeline.format(timeline.rowAt(x));
+      readout.textContent = Number.isFinite(yval) ? `${time}: ${formatTick(yval)}` : '';
+    },
+    unhighlightCallback: () => readout.replaceChildren(),
+  };
+}
+
+/**
+ * Shades an event, wide enough to see at any zoom.
+ * @return {number} The middle of the shading, in pixels.
+ */
+function shadeEvent(context, chart, timeline, event, colour) {
+  const area = chart.getArea();
+  const [start, end] = [event.start, event.end].map((row) => chart.toDomXCoord(timeline.x(row)));
+  const left = Math.max(area.x, start - 1);
+  const right = Math.min(area.x + area.w, end + 1);
+  context.fillStyle = colour;
+  context.fillRect(left, area.y, right - left, area.h);
+  return (left + right) / 2;
+}

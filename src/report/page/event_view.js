@@ -1,0 +1,117 @@
+// The chosen event: who is blamed, and the evidence.
+
+/**
+ * @typedef {{signal: number, normal: number[], offsets: number[], values: Array<?number>}} Trace
+ *     Offsets count rows from the detail's first.
+ * @typedef {{unit: number, levels: string}} HeatMap Each cell is `unit` times a 16-bit level.
+ * @typedef {Object} Detail
+ * @property {number} firstRow
+ * @property {number} lastRow
+ * @property {Trace[]} traces
+ * @property {number[]} mapped The signals in the heat maps.
+ * @property {HeatMap[]} observed One for each scale, like the next two.
+ * @property {HeatMap[]} rebuilt
+ * @property {HeatMap[]} residual
+ */
+
+class EventView {
+  /** @param {!Report} report */
+  constructor(report) {
+    this.report = report;
+    this.heatMaps = new HeatMaps(report);
+    this.charts = [];
+    const detailed = report.events.filter((event) => event.detail).length;
+    setText(
+        'no-detail',
+        `To keep this file small, only the ${detailed} events with the highest peaks have traces ` +
+            'and heat maps. For this one, make a report of a shorter period.');
+    setText(
+        'pairs-note',
+        'How far each pair’s product was from what the model expected, at the peak' +
+            (report.countAbove ? '.' : ', in standard deviations.'));
+  }
+
+  /** @param {!AlarmEvent} event */
+  show(event) {
+    const {timeline, signals, threshold} = this.report;
+    setText('event-title', `Event ${event.index + 1}: ${timeline.period(event.start, event.end)}`);
+    setText(
+        'event-summary',
+        `It lasted ${timeline.length(event.start, event.end)}. The score peaked at ` +
+            `${timeline.format(event.peak)}, reaching ${formatNumber(event.score)} against a ` +
+            `threshold of ${formatNumber(threshold)}.`);
+    byId('blame').replaceChildren(...event.blame.flatMap(([signal, share]) => {
+      const fill = element('span', 'fill');
+      fill.style.width = `${100 * share}%`;
+      return [
+        element('span', '', signals[signal]), element('span', 'share', formatShare(share)), fill
+      ];
+    }));
+    byId('relations').hidden = event.pairs.length === 0;
+    byId('pairs').replaceChildren(...event.pairs.map(([first, second, residual]) => {
+      const size = `${formatNumber(Math.abs(residual))} ${residual < 0 ? 'below' : 'above'}`;
+      return element(
+          'li', '', `${signals[first]} and ${signals[second]} `, element('span', 'hint', size));
+    }));
+
+    for (const chart of this.charts.splice(0)) chart.destroy();
+    byId('traces').replaceChildren();
+    byId('no-detail').hidden = Boolean(event.detail);
+    byId('detail').hidden = !event.detail;
+    if (!event.detail) return;
+    // A chart takes its size when it is made, so the grid must be complete by then.
+    const figures = event.detail.traces.map((trace) => this.traceFigure(trace));
+    byId('traces').append(...figures);
+    this.charts = event.detail.traces.map((trace, i) => this.traceChart(figures[i], event, trace));
+    this.heatMaps.show(event.detail);
+  }
+
+  /** @param {!Trace} trace */
+  traceFigure(trace) {
+    const [low, high] = trace.normal.map((value) => formatNumber(value, traceDigits(trace)));
+    const normal = low === high ? ` normally ${low}` : ` normally ${low} to ${high}`;
+    const name = element('b', '', this.report.signals[trace.signal]);
+    const caption = element('figcaption', '', name, element('span', 'hint', normal));
+    return element('figure', '', caption, element('div', 'trace'), element('p', 'hint'));
+  }
+
+  /** @param {!Trace} trace */
+  traceChart(figure, event, trace) {
+    const {timeline} = this.report;
+    const {firstRow, lastRow} = event.detail;
+    const [, holder, readout] = figure.children;
+    const points = trace.offsets.flatMap((offset, i) => {
+      const x = timeline.x(firstRow + offset);
+      const point = [x, trace.values[i] ?? NaN];
+      return timeline.followsOutage(firstRow + offset) ? [[x, NaN], point] : [point];
+    });
+    const [low, high] = traceRange(trace);
+    const margin = 0.08 * (high - low || Math.abs(high) || 1);
+    const digits = traceDigits(trace);
+    return new Dygraph(holder, points, {
+      ...chartOptions(timeline, readout, (y) => formatNumber(y, digits)),
+      dateWindow: [timeline.x(firstRow), timeline.x(lastRow)],
+      valueRange: [low - margin, high + margin],
+      interactionModel: {},
+      underlayCallback: (context, area, chart) => {
+        const [bottom, top] = trace.normal.map((value) => chart.toDomYCoord(value));
+        context.fillStyle = 'rgba(60, 160, 90, 0.16)';
+        context.fillRect(area.x, top - 1, area.w, bottom - top + 2);
+        shadeEvent(context, chart, timeline, event, EVENT_COLOUR);
+      },
+    });
+  }
+}
+
+/** @param {!Trace} trace */
+function traceRange({values, normal}) {
+  const all = [...values, ...normal].filter(Number.isFinite);
+  return [Math.min(...all), Math.max(...all)];
+}
+
+/** Enough to tell values apart, even for a signal such as 50 Hz that moves little for its size. */
+function traceDigits(trace) {
+  const [low, high] = traceRange(trace);
+  const steadiness = high > low ? Math.max(-low, high) / (high - low) : 1;
+  return Math.min(15, 3 + Math.max(0, Math.floor(Math.log10(steadiness))));
+}

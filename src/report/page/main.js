@@ -1,0 +1,107 @@
+// Reads the data, writes the summary and connects the parts.
+
+/**
+ * @typedef {Object} AlarmEvent
+ * @property {number} index
+ * @property {number} start A row, like `end` and `peak`.
+ * @property {number} end
+ * @property {number} peak
+ * @property {number} score At the peak.
+ * @property {string} severity
+ * @property {number[][]} blame Each is a signal and its share.
+ * @property {number[][]} pairs Each is two signals and their residual.
+ * @property {Detail=} detail Only the worst events have one.
+ *
+ * @typedef {Object} Report
+ * @property {string} source
+ * @property {string[]} notes
+ * @property {string} model
+ * @property {string[]} signals
+ * @property {number} trainingRows
+ * @property {number[]} windows The rows that each scale covers.
+ * @property {number} span The rows that one score reads.
+ * @property {number} threshold
+ * @property {number} countAbove 0 if residuals are in standard deviations.
+ * @property {number} scoredRows
+ * @property {number} alarmRows
+ * @property {Float32Array} scores NaN where a row has none.
+ * @property {Timeline} timeline
+ * @property {AlarmEvent[]} events
+ */
+
+/** @return {!Report} */
+function readReport() {
+  const {times, ...data} = JSON.parse(byId('data').textContent);
+  const scores = new Float32Array(fromBase64(data.scores));
+  const events = data.events.map((event, index) => ({...event, index, score: scores[event.peak]}));
+  return {...data, scores, events, timeline: new Timeline(times, scores.length)};
+}
+
+function verdict(report, worst) {
+  const {timeline, events} = report;
+  if (report.scoredRows === 0) {
+    return 'No row could be scored, so this report cannot say whether anything went wrong. A ' +
+        `score needs at least ${counted(report.span, 'row')} after every signal has had a value.`;
+  }
+  if (!worst) return 'No events: the score never rose above the alarm threshold.';
+  const which = events.length === 1 ? 'It' : `The worst, no. ${worst.index + 1},`;
+  return `${counted(events.length, 'event')} found. ${which} began at ` +
+      `${timeline.format(worst.start)} and lasted ${timeline.length(worst.start, worst.end)}. ` +
+      `Look first at ${listed(suspects(report, worst))}.`;
+}
+
+function showSummary(report, worst) {
+  const {timeline, scoredRows, alarmRows} = report;
+  document.title = `Anomaly report: ${report.source}`;
+  setText('source', report.source);
+  setText('verdict', verdict(report, worst));
+  const facts = {
+    'Period': timeline.rows > 0 && timeline.period(0, timeline.rows - 1),
+    'Rows': `${formatNumber(timeline.rows)} (${formatNumber(scoredRows)} scored)`,
+    'In alarm': scoredRows > 0 && `${formatShare(alarmRows / scoredRows)} of scored rows`,
+    'Model': `${report.model} (${counted(report.signals.length, 'signal')}, ` +
+        `trained on ${counted(report.trainingRows, 'row')})`,
+  };
+  for (const [name, value] of Object.entries(facts).filter(([, value]) => value)) {
+    byId('facts').append(element('div', '', element('dt', '', name), element('dd', '', value)));
+  }
+  byId('notes').append(...report.notes.map((note) => element('li', '', note)));
+}
+
+class Page {
+  /** @param {!Report} report */
+  constructor(report) {
+    this.report = report;
+    const worst = report.events.reduce((a, b) => b.score > a.score ? b : a, report.events[0]);
+    showSummary(report, worst);
+    if (report.scoredRows === 0) return;
+    byId('scores').hidden = false;
+    byId('events').hidden = byId('event').hidden = !worst;
+    this.scoreChart = new ScoreChart(report, (index) => this.choose(index));
+    matchMedia('print').onchange = () => this.resize();
+    if (!worst) return;
+    this.eventList = new EventList(report, (index) => {
+      this.choose(index);
+      byId('event-summary').scrollIntoView({block: 'nearest'});
+    });
+    this.eventView = new EventView(report);
+    this.choose(worst.index);
+  }
+
+  choose(index) {
+    const event = this.report.events[index];
+    this.scoreChart.mark(index);
+    this.eventList.mark(index);
+    this.eventView.show(event);
+    byId('zoom-event').onclick = () => {
+      this.scoreChart.showEvent(event);
+      byId('scores').scrollIntoView({block: 'nearest'});
+    };
+  }
+
+  resize() {
+    for (const chart of [this.scoreChart.chart, ...this.eventView?.charts ?? []]) chart.resize();
+  }
+}
+
+const page = new Page(readReport());

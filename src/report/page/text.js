@@ -1,0 +1,54 @@
+// Words, numbers and elements. Users' text reaches the page as text nodes, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+/**
+ * @param {string} tag
+ * @param {string} className
+ * @param {...(Node|string)} children
+ */
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children);
+  return made;
+}
+
+function setText(id, text) { byId(id).textContent = text; }
+
+/** @return {!ArrayBuffer} */
+function fromBase64(text) {
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let i = 0; i < binary.length; ++i) bytes[i] = binary.charCodeAt(i);
+  return bytes.buffer;
+}
+
+/** Whole numbers keep all their digits. */
+function formatNumber(value, digits = 3) {
+  const size = Math.abs(value);
+  if (size >= 1e15 || (size > 0 && size < 1e-4)) {
+    return Number(value.toPrecision(digits)).toExponential();
+  }
+  return value.toLocaleString(
+      'en', size >= 10 ** digits ? {maximumFractionDigits: 0} : {maximumSignificantDigits: digits});
+}
+
+/** "1 row", "12,000 rows". */
+function counted(count, noun) { return `${formatNumber(count)} ${noun}${count === 1 ? '' : 's'}`; }
+
+/** Never rounds a part to nothing or to the whole. */
+function formatShare(share) {
+  if (share > 0 && share < 0.001) return 'under 0.1%';
+  if (share < 1 && share > 0.99) return 'over 99%';
+  return `${formatNumber(100 * share, 2)}%`;
+}
+
+function formatDuration(seconds) {
+  const units = [['days', 86400], ['h', 3600], ['min', 60], ['s', 1]];
+  const [name, size] = units.find(([, size]) => seconds >= 2 * size) ?? units.at(-1);
+  return `${formatNumber(seconds / size)} ${name}`;
+}
+
+/** "a", "a and b", "a, b and c". */
+function listed(names) { return new Intl.ListFormat('en-GB').format(names); }

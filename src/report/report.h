@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "detect/detection.h"
+
+namespace mscred {
+
+struct ReportSubject {
+  std::string model_name;
+  const Model& model;
+  const Series& series;
+  const Detection& detection;
+};
+
+/// One HTML page that needs no other file and no network.
+std::string render_report(const ReportSubject& subject, std::shared_ptr<const Backend> backend);
+
+}  // namespace mscred
