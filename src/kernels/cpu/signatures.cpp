@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "kernels/cpu/operators.h"
 
 namespace mscred::cpu {
@@ -6,6 +8,8 @@ namespace {
 // Sums slide from frame to frame in double precision, where a product of two floats is exact, and
 // start afresh after this many frames, so that rounding has no time to drift.
 constexpr size_t kSlideFrames = 16;
+// A sum that falls this far below its peak has kept about as many digits as a float has.
+constexpr double kSafeFall = 1e6;
 // Pairs summed at a time, so that the sums live on the stack.
 constexpr size_t kColumns = 64;
 
@@ -22,11 +26,10 @@ class WindowSums {
 
   /// The sums over the rows before `stop`.
   std::span<const double> move_to(size_t stop) {
-    if (stop_ > 0 && stop >= stop_ && 2 * (stop - stop_) < window_) {
-      add_rows(stop_ - window_, stop - window_, -1);
-      add_rows(stop_, stop, 1);
-    } else {
+    const bool near = stop_ > 0 && stop >= stop_ && 2 * (stop - stop_) < window_;
+    if (!near || !slide_to(stop)) {
       std::fill_n(sums_.begin(), columns_, 0.0);
+      std::fill_n(peaks_.begin(), columns_, 0.0);
       add_rows(stop - window_, stop, 1);
     }
     stop_ = stop;
@@ -34,6 +37,17 @@ class WindowSums {
   }
 
  private:
+  /// False if a spike has left the window, and its rounding, or a NaN, has stayed in the sums.
+  bool slide_to(size_t stop) {
+    for (size_t i = 0; i < columns_; ++i) peaks_[i] = std::max(peaks_[i], std::abs(sums_[i]));
+    add_rows(stop_ - window_, stop - window_, -1);
+    add_rows(stop_, stop, 1);
+    for (size_t i = 0; i < columns_; ++i) {
+      if (std::isnan(sums_[i]) || peaks_[i] > kSafeFall * std::abs(sums_[i])) return false;
+    }
+    return true;
+  }
+
   void add_rows(size_t first, size_t stop, double sign) {
     for (size_t row = first; row < stop; ++row) {
       const float* values = series_ + row * signals_;
@@ -50,6 +64,7 @@ class WindowSums {
   size_t window_;
   size_t stop_ = 0;
   std::array<double, kColumns> sums_{};
+  std::array<double, kColumns> peaks_{};
 };
 
 }  // namespace
