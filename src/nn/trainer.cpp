@@ -53,10 +53,13 @@ class Loop {
     TrainingProgress end = progress();
     end.held_out_loss = require_finite(objective_.held_out_loss(stop));
     end.epoch_finished = true;
+    // A back end's gates may turn a NaN into 0 or 1, and so hide it from the loss.
+    std::vector<float> weights = engine_.download<float>(weights_);
+    require_finite(std::accumulate(weights.begin(), weights.end(), 0.0));
     state_.training_losses.push_back(end.loss);
     state_.held_out_losses.push_back(end.held_out_loss);
     step_ = 0;
-    if (state_.best_epoch() + 1 == epoch()) state_.best_weights = engine_.download<float>(weights_);
+    if (state_.best_epoch() + 1 == epoch()) state_.best_weights = std::move(weights);
     report(end);
   }
 
@@ -99,11 +102,11 @@ class Loop {
             .loss = require_finite(total / static_cast<double>(step_))};
   }
 
-  double require_finite(double loss) const {
-    if (std::isfinite(loss)) return loss;
+  double require_finite(double value) const {
+    if (std::isfinite(value)) return value;
     throw Error(fmt::format(
-        "training diverged: the loss turned NaN or infinite in epoch {}. Try a learning rate "
-        "below {:g} (--learning-rate).",
+        "training diverged: the loss or a weight turned NaN or infinite in epoch {}. Try a "
+        "learning rate below {:g} (--learning-rate).",
         epoch() + 1, plan_.learning_rate));
   }
 

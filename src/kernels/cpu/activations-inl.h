@@ -52,7 +52,7 @@ HWY_INLINE hn::Vec<D> tanh(D d, hn::Vec<D> x) {
   return hn::Div(hn::Sub(grown, one), hn::Add(grown, one));
 }
 
-/// A NaN takes the linear branch, so that diverged weights reach the loss and are noticed.
+/// A NaN takes the linear branch, so that it is passed on rather than clamped away.
 template <class D>
 HWY_INLINE hn::Vec<D> selu(D d, hn::Vec<D> x) {
   const auto floor = hn::Set(d, static_cast<float>(kSeluScale * kSeluAlpha));
