@@ -1,0 +1,169 @@
+// The operations that need no filter.
+
+#include <gmock/gmock.h>
+
+#include "agreement.h"
+
+namespace mscred::testing {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::Pointwise;
+
+void expect_agreement_at_awkward_sizes(const std::function<Views(Rig&, size_t)>& scenario) {
+  for (const size_t size : kAwkwardSizes) {
+    EXPECT_TRUE(agrees_with_reference([&](Rig& rig) { return scenario(rig, size); }))
+        << "size " << size;
+  }
+}
+
+View signatures(Rig& rig, ConstView series, const std::vector<std::int32_t>& ends) {
+  const size_t signals = series.shape()[1];
+  const View frames = rig.output({ends.size(), signals, signals, kScales});
+  rig.run(Signatures{series, rig.index_list(ends), {1, 7, 19}, frames});
+  return frames;
+}
+
+TEST(Signatures, AgreeWithTheReferenceWhereverTheFramesEnd) {
+  // Ends that repeat, jump and go back; then more neighbours than sums slide over at once.
+  std::vector<std::int32_t> ends{18, 18, 21, 30, 59, 19};
+  for (std::int32_t end = 20; end < 55; ++end) ends.push_back(end);
+  expect_agreement_at_awkward_sizes([&](Rig& rig, size_t signals) {
+    return Views{signatures(rig, rig.uniform({60, signals}), ends)};
+  });
+}
+
+TEST(Signatures, AgreeWithTheReferenceOnManySignals) {
+  EXPECT_TRUE(agrees_with_reference(
+      [](Rig& rig) { return Views{signatures(rig, rig.uniform({22, 131}), {18, 21})}; }));
+}
+
+TEST(Signatures, ASpikeLeavesNoTraceOnceItHasPassed) {
+  for (const float spike : {1e7F, -1e15F, INFINITY, NAN}) {
+    EXPECT_TRUE(agrees_with_reference([&](Rig& rig) {
+      const View series = rig.uniform({40, 2});
+      rig.upload(std::array{spike, 0.5F}, series.slice(15, 1));
+      return Views{signatures(rig, series, {20, 23, 26, 29, 32, 35, 38}).slice(5, 2)};
+    })) << spike;
+  }
+}
+
+TEST(Attention, AgreesWithTheReferenceForwardAndBackward) {
+  for (const size_t steps : {1U, 2U, 5U}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t side) {
+      const Shape summary{3, side, side, 2};
+      // Likenesses of about 1 keep the softmax away from both a tie and a single winner.
+      const View states = rig.normalised(summary.with_items(3 * steps), summary.item_size());
+      const Attention op{states, rig.output({3, steps}), rig.output(summary)};
+      const View gradient = rig.output(states.shape());
+      rig.run(op);
+      rig.run(AttentionGradient{states, op.weights, rig.uniform(summary), gradient});
+      return Views{op.weights, op.summary, gradient};
+    });
+  }
+}
+
+TEST(Attention, HugeLikenessesDoNotOverflow) {
+  EXPECT_TRUE(agrees_with_reference([](Rig& rig) {
+    const Attention op{rig.uniform({5, 33, 33, 19}), rig.output({1, 5}),
+                       rig.output({1, 33, 33, 19})};
+    rig.run(op);
+    return Views{op.weights, op.summary};
+  }));
+}
+
+TEST(SeluGradient, AgreesWithTheReference) {
+  expect_agreement_at_awkward_sizes([](Rig& rig, size_t side) {
+    const Shape shape{3, side, side, 7};
+    const SeluGradient op{rig.uniform(shape, -1.75, 2), rig.uniform(shape)};
+    rig.run(op);
+    return Views{op.gradient};
+  });
+}
+
+TEST(ChannelCopy, AgreesWithTheReferenceAndSparesOtherChannels) {
+  for (const size_t count : {1U, 4U, 7U, 8U, 16U}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t side) {
+      const ChannelCopy op{rig.uniform({2, side, side, count + 1}), 1,
+                           rig.uniform({2, side, side, count + 3}), 2, count};
+      rig.run(op);
+      return Views{op.to};
+    });
+  }
+}
+
+TEST(SquaredError, AgreesWithTheReferenceWithAndWithoutAGradient) {
+  // The larger batch has more items than the sum has pieces.
+  for (const size_t batch : {1U, 67U}) {
+    std::vector<std::int32_t> slots(batch);
+    for (size_t i = 0; i < batch; ++i) slots[i] = static_cast<std::int32_t>((i + 2) % 3);
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t signals) {
+      const Shape shape{batch, signals, signals, kScales};
+      const View gradient = rig.output(shape);
+      SquaredError op{rig.uniform(shape), rig.uniform(shape.with_items(3)), rig.index_list(slots),
+                      0.3, rig.uniform({1})};
+      rig.run(op);
+      op.gradient = gradient;
+      rig.run(op);
+      return Views{op.loss, gradient};
+    });
+  }
+}
+
+TEST(ResidualScores, AgreeWithTheReference) {
+  for (const double count_above : {0.0, 0.3}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t signals) {
+      const ResidualScores op{.frames = rig.uniform({4, signals, signals, kScales}),
+                              .slots = rig.index_list({3, 0}),
+                              .rebuilt = rig.uniform({2, signals, signals, kScales}),
+                              .mean = rig.uniform({signals, signals, kScales}),
+                              .deviation = rig.uniform({signals, signals, kScales}, 0.5, 2),
+                              .count_above = count_above,
+                              .scores = rig.output({2, signals, kScales})};
+      rig.run(op);
+      return Views{op.scores};
+    });
+  }
+}
+
+// PyTorch vouches for the reference's other operations, but has no counterpart of this one.
+TEST(ResidualScores, SumUpEachSignalsRow) {
+  Rig rig(make_reference_backend());
+  const auto all = [&](float value) {
+    return rig.holding({1, 2, 2, kScales}, std::vector(4 * kScales, value));
+  };
+  // Standardised, the first row holds (1, 2, 0) and (3, 0, 0); the second (0, 0, -2) and zeros.
+  ResidualScores op{
+      .frames = rig.holding({1, 2, 2, kScales}, {6, 8, 4, 10, 4, 4, 4, 4, 0, 4, 4, 4}),
+      .slots = rig.index_list({0}),
+      .rebuilt = all(3),
+      .mean = all(1),
+      .deviation = all(2),
+      .scores = rig.output({1, 2, kScales})};
+  rig.run(op);
+  EXPECT_THAT(rig.download<double>(op.scores), Pointwise(DoubleNear(1e-15), {5, 2, 0, 0, 0, 2}));
+  op.count_above = 1;
+  rig.run(op);
+  EXPECT_THAT(rig.download<double>(op.scores), Pointwise(DoubleNear(0), {1, 1, 0, 0, 0, 1}));
+}
+
+TEST(AdamStep, AgreesWithTheReferenceWithDecayAndClipping) {
+  for (const AdamStep& settings :
+       {AdamStep{.step = 1}, AdamStep{.step = 7, .weight_decay = 0.1},
+        AdamStep{.step = 1000, .max_norm = 0.1}, AdamStep{.step = 2, .max_norm = 1e6}}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t size) {
+      const Shape shape{size * size * size};
+      AdamStep op = settings;
+      op.learning_rate = 0.1;
+      op.weights = rig.uniform(shape);
+      op.gradient = rig.uniform(shape);
+      op.mean = rig.uniform(shape);
+      op.mean_square = rig.uniform(shape, 0.01, 1);
+      rig.run(op);
+      return Views{op.weights, op.mean, op.mean_square};
+    });
+  }
+}
+
+}  // namespace
+}  // namespace mscred::testing
