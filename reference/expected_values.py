@@ -30,7 +30,7 @@ SIGNALS = 10  # Levels of 10, 5, 3 and 2 pixels, and those of 7, meet every kind
 OPTIMISER_STEPS = 10
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
-MAX_NORM = 1.0
+MAX_NORM = 0.6  # clips the first half of the steps, and spares the rest
 
 
 def uniform(random: np.random.RandomState, bound: float, shape: tuple[int, ...]) -> Tensor:

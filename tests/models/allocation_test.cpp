@@ -1,0 +1,64 @@
+// This file replaces the program's `operator new` with one that counts.
+
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <new>
+
+#include "specimen.h"
+
+namespace {
+
+std::atomic<std::size_t> allocations = 0;
+
+}  // namespace
+
+// AddressSanitizer has its own, which the other tests are better off with.
+#ifndef __SANITIZE_ADDRESS__
+// The standard library's `operator delete` calls `free`, which suits both.
+void* operator new(std::size_t bytes, std::align_val_t alignment) {
+  ++allocations;
+  void* memory = nullptr;
+  if (posix_memalign(&memory, static_cast<std::size_t>(alignment), bytes) != 0) {
+    throw std::bad_alloc();
+  }
+  return memory;
+}
+
+void* operator new(std::size_t bytes) {
+  return operator new(bytes, std::align_val_t{__STDCPP_DEFAULT_NEW_ALIGNMENT__});
+}
+#endif
+
+namespace mscred::testing {
+namespace {
+
+TEST(Training, AStepDoesNotAllocate) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "allocations are not counted under AddressSanitizer";
+#endif
+  const Specimen specimen = Specimen::small(7, 200);
+  for (const auto& backend : all_backends()) {
+    const size_t at_start = allocations;
+    Learner learner(backend, specimen, {.fit_rows = 180, .batch = 20, .run_length = 3});
+    const Parameters& parameters = learner.objective.parameters();
+    const View loss = learner.engine.zeros({1});
+    const AdamStep adam{.weights = parameters.values,
+                        .gradient = parameters.gradient,
+                        .mean = learner.engine.zeros(parameters.values.shape()),
+                        .mean_square = learner.engine.zeros(parameters.values.shape()),
+                        .max_norm = 1};
+    const size_t when_built = allocations;
+    ASSERT_GT(when_built, at_start) << "the counter does not count";
+
+    learner.engine.zero(parameters.gradient);
+    learner.objective.accumulate(0, loss, {});
+    learner.engine.run(adam);
+    learner.objective.weights_changed();
+    EXPECT_EQ(allocations - when_built, 0) << backend->name();
+  }
+}
+
+}  // namespace
+}  // namespace mscred::testing
