@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,6 +22,14 @@ struct Series {
   double at(std::size_t row, std::size_t signal) const { return values[row * signals() + signal]; }
   std::span<const double> slice(std::size_t first_row, std::size_t count) const {
     return std::span(values).subspan(first_row * signals(), count * signals());
+  }
+  /// One signal's values, without the missing ones.
+  std::vector<double> present_values(std::size_t signal) const {
+    std::vector<double> present;
+    for (std::size_t row = 0; row < rows(); ++row) {
+      if (!std::isnan(at(row, signal))) present.push_back(at(row, signal));
+    }
+    return present;
   }
 };
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace mscred {
+
+/// 64 lower-case hexadecimal digits.
+std::string sha256(std::span<const std::byte> bytes);
+
+template <class Range>
+std::string sha256_of(const Range& values) {
+  return sha256(std::as_bytes(std::span(values)));
+}
+
+}  // namespace mscred

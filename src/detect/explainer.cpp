@@ -1,0 +1,60 @@
+#include "detect/explainer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "detect/calibration.h"
+
+namespace mscred {
+namespace {
+
+constexpr size_t kPairs = 3;
+constexpr double kBrokenDeviations = 3;
+
+}  // namespace
+
+Explainer::Explainer(const Model& model, const Series& series,
+                     std::shared_ptr<const Backend> backend)
+    : model_(model),
+      dropped_(RowFiller(model.scaler).append(series.values, scaled_)),
+      engine_(std::move(backend)),
+      stream_(engine_, model.shape(), model.weights, model.settings.gap) {}
+
+Explanation Explainer::explain(size_t row) {
+  const MscredShape shape = model_.shape();
+  const size_t first_row = row + 1 - dropped_ - shape.span();
+  stream_.reset();
+  stream_.push(std::span(scaled_).subspan(first_row * shape.signals, shape.span() * shape.signals),
+               [](std::span<const size_t> /*ends*/) {});
+  Explanation result{.observed = observed_frames(engine_, stream_.network()),
+                     .rebuilt = engine_.download<float>(stream_.network().rebuilt())};
+  const Calibration& usual = model_.calibration;
+  for (size_t cell = 0; cell < result.observed.size(); ++cell) {
+    result.residual.push_back((result.observed[cell] - result.rebuilt[cell] - usual.mean[cell]) /
+                              usual.deviation[cell]);
+  }
+  return result;
+}
+
+std::vector<BrokenPair> Explainer::broken_pairs(size_t row) {
+  const std::vector<float> residual = explain(row).residual;
+  const size_t signals = model_.signals.size();
+  const double count_above = model_.calibration.count_above;
+  const double least = count_above > 0 ? std::sqrt(count_above) : kBrokenDeviations;
+  std::vector<BrokenPair> pairs;
+  for (size_t i = 0; i < signals; ++i) {
+    for (size_t j = i + 1; j < signals; ++j) {
+      // The observed matrix is symmetric, but the rebuilt one is only nearly so.
+      const double both =
+          (residual[(i * signals + j) * kScales] + residual[(j * signals + i) * kScales]) / 2;
+      if (std::abs(both) > least) pairs.push_back({i, j, both});
+    }
+  }
+  std::vector<BrokenPair> worst(std::min(pairs.size(), kPairs));
+  std::ranges::partial_sort_copy(pairs, worst, [](const BrokenPair& a, const BrokenPair& b) {
+    return std::abs(a.residual) > std::abs(b.residual);
+  });
+  return worst;
+}
+
+}  // namespace mscred

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "detect/events.h"
+
+namespace mscred {
+
+/// The signature matrices behind one row's score, each [signals, signals, kScales].
+struct Explanation {
+  std::vector<float> observed;
+  std::vector<float> rebuilt;
+  /// Observed less rebuilt: in deviations from the usual residual, unless the model counts.
+  std::vector<float> residual;
+};
+
+/// Looks again at single rows of a series that has been scored.
+class Explainer {
+ public:
+  /// The model and the series must outlive it.
+  Explainer(const Model& model, const Series& series, std::shared_ptr<const Backend> backend);
+
+  /// `row` must have a score.
+  Explanation explain(size_t row);
+  /// The few pairs of different signals that stand out most in the shortest scale.
+  std::vector<BrokenPair> broken_pairs(size_t row);
+
+ private:
+  const Model& model_;
+  std::vector<float> scaled_;
+  size_t dropped_;
+  Engine engine_;
+  MscredStream stream_;
+};
+
+}  // namespace mscred

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "detect/model.h"
+
+namespace mscred {
+
+/// A training run: what it is of, and how far it has come.
+struct TrainingRun {
+  Settings settings;
+  std::string data_hash;
+  TrainingState state;  ///< empty before the start
+
+  /// Throws `InputError` for bad settings.
+  static TrainingRun start(const Series& series, const Settings& settings);
+};
+
+/// Takes `run` to its end on `series`, its rows of normal operation. If this throws `Interrupted`,
+/// calling it again with the same `run` gives the model that an unbroken run would have.
+Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Backend>& backend,
+          const std::function<void(const TrainingProgress&)>& on_progress, StopRequest stop = {});
+
+}  // namespace mscred

@@ -1,0 +1,76 @@
+#include "detect/scaler.h"
+
+#include <fmt/format.h>
+
+#include <limits>
+
+#include "core/text.h"
+#include "detect/statistics.h"
+#include "mscred/error.h"
+
+namespace mscred {
+namespace {
+
+constexpr double kStandardClip = 8;
+// The paper does not clip. This only keeps the products of wild values within float32.
+constexpr double kPaperClip = 1e4;
+
+std::pair<double, double> offset_and_scale(const std::vector<double>& values, Scaling scaling) {
+  const auto [low, high] = std::ranges::minmax(values);
+  if (scaling == Scaling::min_max || low == high) return {low, high - low};
+  Moments moments;
+  for (const double value : values) moments.add(value);
+  return {moments.mean(), 3 * moments.deviation()};
+}
+
+}  // namespace
+
+Scaler Scaler::fit(const Series& series, const Settings& settings) {
+  const bool paper = settings.preset == Preset::paper;
+  Scaler scaler{.clip = paper ? kPaperClip : kStandardClip};
+  for (size_t signal = 0; signal < series.signals(); ++signal) {
+    const auto refuse = [&](std::string_view fault) {
+      return InputError(fmt::format("{} in {} {}. Leave it out with --ignore.",
+                                    quote(series.names[signal]), series.source, fault));
+    };
+    const std::vector<double> values = series.present_values(signal);
+    if (values.empty()) throw refuse("has no values");
+    const auto [offset, scale] = offset_and_scale(values, settings.scaling);
+    if (!std::isfinite(offset + scale)) throw refuse("has values too far apart to scale");
+    scaler.offset.push_back(offset);
+    scaler.scale.push_back(paper && scale == 0 ? 1 : scale);
+  }
+  return scaler;
+}
+
+float Scaler::apply(size_t signal, double value) const {
+  const double moved = value - offset[signal];
+  if (moved == 0) return 0;
+  if (scale[signal] == 0) return moved > 0 ? 1 : -1;
+  return static_cast<float>(std::clamp(moved / scale[signal], -clip, clip));
+}
+
+RowFiller::RowFiller(const Scaler& scaler)
+    : scaler_(scaler),
+      last_(scaler.offset.size(), std::numeric_limits<float>::quiet_NaN()),
+      unseen_(last_.size()) {}
+
+size_t RowFiller::append(std::span<const double> rows, std::vector<float>& scaled) {
+  size_t dropped = 0;
+  scaled.reserve(scaled.size() + rows.size());
+  for (; !rows.empty(); rows = rows.subspan(last_.size())) {
+    for (size_t signal = 0; signal < last_.size(); ++signal) {
+      if (std::isnan(rows[signal])) continue;
+      if (std::isnan(last_[signal])) --unseen_;
+      last_[signal] = scaler_.apply(signal, rows[signal]);
+    }
+    if (unseen_ > 0) {
+      ++dropped;
+    } else {
+      scaled.insert(scaled.end(), last_.begin(), last_.end());
+    }
+  }
+  return dropped;
+}
+
+}  // namespace mscred
