@@ -16,6 +16,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 # Argument structs leave out the fields that do not apply, by design.
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict)  # It misfires on "text" + std::string.
+endif()
 # Without these two, loops with a square root or a comparison are not vectorised.
 add_compile_options(-fno-math-errno -fno-trapping-math)
 if(MSCRED_SANITIZE)
@@ -39,6 +42,19 @@ mscred_layer(kernels USES core LIBRARIES hwy::hwy)
 mscred_layer(nn USES kernels)
 mscred_layer(models USES nn)
 mscred_layer(data USES core LIBRARIES FastFloat::fast_float ${CCTZ} ${CSV})
+mscred_layer(detect USES models data)
+mscred_layer(store USES detect LIBRARIES nlohmann_json::nlohmann_json)
+mscred_layer(report USES detect LIBRARIES nlohmann_json::nlohmann_json)
+include(cmake/report_page.cmake)
+mscred_layer(cli USES store report LIBRARIES CLI11::CLI11)
+
+set_source_files_properties(src/core/version.cpp
+  PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
+# Flags and JSON take long to optimise, and no time to run.
+target_compile_options(mscred_cli PRIVATE -O1)
+
+add_executable(mscred src/main.cpp)
+target_link_libraries(mscred PRIVATE mscred_cli)
 
 if(MSCRED_TESTS)
   enable_testing()

@@ -2,6 +2,8 @@ find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
+add_custom_target(unit_tests)
+
 # One program for each layer, from the folder of the same name. They run in the project's root.
 foreach(layer core kernels nn models data detect store report)
   file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
@@ -9,6 +11,7 @@ foreach(layer core kernels nn models data detect store report)
     continue()
   endif()
   add_executable(${layer}_test ${sources})
+  add_dependencies(unit_tests ${layer}_test)
   target_include_directories(${layer}_test PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
   # Test bodies are short and many: optimising them costs more than it saves.
   target_compile_options(${layer}_test PRIVATE -O1)

@@ -1,0 +1,76 @@
+# The entry points. CMake does the building, and packages.txt lists what they install.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+PROGRAM := $(BUILD)/bin/mscred
+DEMO := $(BUILD)/demo
+TOOLS := build/venv/bin
+TORCH := build/torch/bin/python
+
+# Lets checkouts in different folders share the compiler cache.
+export CCACHE_BASEDIR := $(CURDIR)
+export CCACHE_NOHASHDIR := 1
+export MSCRED_PROGRAM := $(abspath $(PROGRAM))
+
+configure = cmake -S . -G Ninja --log-level=WARNING \
+	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
+
+.PHONY: all demo test test-build sanitize lint format check-torch bench bench-quality clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install.sh build
+	$(configure) -B $(BUILD)
+	cmake --build $(BUILD) -j $(JOBS) --target mscred
+
+# The waves are slow and swing around zero, which longer windows and centred scaling suit.
+demo: all
+	$(PROGRAM) synth --out $(DEMO)
+	$(PROGRAM) train $(DEMO)/train.csv -o $(DEMO)/demo.mscred \
+		--windows 10,30,60 --gap 10 --scaling centred
+	$(PROGRAM) detect $(DEMO)/demo.mscred $(DEMO)/test.csv \
+		--scores $(DEMO)/scores.csv --events $(DEMO)/events.csv --report $(DEMO)/report.html
+	@printf '\nThe incidents that were put in:\n' && cat $(DEMO)/causes.csv
+	@printf '\nOpen %s in a browser.\n' $(DEMO)/report.html
+
+test-build:
+	@scripts/install.sh build test
+	$(configure) -B $(BUILD) -DMSCRED_TESTS=ON
+	cmake --build $(BUILD) -j $(JOBS)
+
+test: test-build
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	$(TOOLS)/pytest
+
+sanitize:
+	@scripts/install.sh build test
+	$(configure) -B $(BUILD)/sanitize -DMSCRED_TESTS=ON -DMSCRED_SANITIZE=ON
+	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit_tests
+	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error
+
+lint: test-build
+	@scripts/install.sh lint
+	scripts/lint.sh $(BUILD)
+
+format:
+	@scripts/install.sh test lint
+	git ls-files -co --exclude-standard '*.h' '*.cpp' | xargs clang-format-19 -i
+	$(TOOLS)/ruff format
+
+# The next two need micromamba, which fetches PyTorch.
+check-torch: test-build
+	@scripts/install.sh torch
+	$(TORCH) reference/expected_values.py --check
+	MSCRED_TORCH_PYTHON=$(TORCH) $(TOOLS)/pytest tests/program/test_pytorch.py
+
+bench: test-build
+	@scripts/install.sh torch
+	$(TORCH) bench/speed.py
+
+bench-quality: all
+	@scripts/install.sh test
+	$(TOOLS)/python bench/quality.py $(or $(DATA),$(error name the data's folder: DATA=...))
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,59 @@
+#pragma once
+
+// What each command is given. program.cpp fills these from the flags, and so is the only file that
+// has to compile the argument parser.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "cli/console.h"
+#include "cli/device.h"
+#include "data/reader.h"
+#include "data/synth.h"
+#include "detect/settings.h"
+
+namespace mscred::cli {
+
+enum class Exit : std::uint8_t { done = 0, failure = 1, bad_input = 2, alarm = 3 };
+
+struct Input {
+  std::vector<std::filesystem::path> files;
+  ReadOptions options;
+};
+
+struct SynthCommand {
+  std::filesystem::path folder;
+  SynthOptions options;
+};
+
+struct TrainCommand {
+  Input input;
+  std::filesystem::path model;
+  Settings settings;
+  Device device;
+  bool resume = false;
+};
+
+struct DetectCommand {
+  std::filesystem::path model;
+  Input input;
+  std::filesystem::path scores;  ///< Each output is empty unless it is wanted.
+  std::filesystem::path events;
+  std::filesystem::path report;
+  bool contributions = false;
+  size_t stride = 0;
+  bool fail_on_alarm = false;
+  Device device;
+};
+
+struct InfoCommand {
+  std::filesystem::path model;
+};
+
+Exit run(const SynthCommand& command, const Console& console);
+Exit run(const TrainCommand& command, const Console& console);
+Exit run(const DetectCommand& command, const Console& console);
+Exit run(const InfoCommand& command, const Console& console);
+
+}  // namespace mscred::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+#include <vector>
+
+namespace mscred::cli {
+
+/// Results go to standard output, and all else to standard error.
+struct Console {
+  bool json = false;
+  bool quiet = false;
+
+  void note(std::string_view text) const;
+  /// Prints one of the two forms.
+  void result(const nlohmann::ordered_json& document, std::string_view text) const;
+};
+
+/// Rows of cells, padded into columns. The cells must be printable.
+std::string columns(const std::vector<std::vector<std::string>>& rows);
+
+/// "45 s", "12 min", "3.5 h".
+std::string duration_text(double seconds);
+
+/// Three or four significant digits, and no exponent for the sizes that scores have.
+std::string score_text(double score);
+
+}  // namespace mscred::cli

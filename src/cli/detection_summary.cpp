@@ -1,0 +1,96 @@
+#include "cli/detection_summary.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "core/text.h"
+
+namespace mscred::cli {
+namespace {
+
+constexpr size_t kShownEvents = 20;
+constexpr size_t kShownSignals = 3;
+constexpr size_t kNameLength = 28;
+
+Json event_json(const Series& series, const Event& event) {
+  Json causes = Json::array();
+  for (const Blame& blame : event.blame) {
+    causes.push_back({{"signal", series.names[blame.signal]}, {"share", blame.share}});
+  }
+  Json pairs = Json::array();
+  for (const BrokenPair& pair : event.pairs) {
+    pairs.push_back(
+        {{"signals", Json::array({series.names[pair.first], series.names[pair.second]})},
+         {"residual", pair.residual}});
+  }
+  return {{"start", series.times.format(event.start)},
+          {"end", series.times.format(event.end)},
+          {"rows", event.end - event.start + 1},
+          {"peak_time", series.times.format(event.peak)},
+          {"peak_score", event.peak_score},
+          {"severity", name_of(event.severity)},
+          {"causes", causes},
+          {"broken_pairs", pairs}};
+}
+
+std::vector<std::string> event_cells(const Series& series, const Event& event) {
+  const auto name = [&](size_t signal) { return printable(series.names[signal], kNameLength); };
+  std::vector<std::string> blamed;
+  for (const Blame& blame :
+       std::span(event.blame).first(std::min(kShownSignals, event.blame.size()))) {
+    blamed.push_back(fmt::format("{} {:.0f}%", name(blame.signal), 100 * blame.share));
+  }
+  return {
+      series.times.format(event.start),
+      fmt::to_string(fmt::group_digits(event.end - event.start + 1)),
+      std::string(name_of(event.severity)),
+      score_text(event.peak_score),
+      fmt::to_string(fmt::join(blamed, ", ")),
+      event.pairs.empty() ? "" : name(event.pairs[0].first) + " & " + name(event.pairs[0].second)};
+}
+
+std::string event_table(const Series& series, const std::vector<Event>& events) {
+  std::vector<Event> shown(std::min(kShownEvents, events.size()));
+  std::ranges::partial_sort_copy(events, shown, std::greater(), &Event::peak_score,
+                                 &Event::peak_score);
+  std::ranges::sort(shown, {}, &Event::start);
+  std::vector<std::vector<std::string>> rows{
+      {"Start", "Rows", "Severity", "Peak", "Signals to blame", "Most broken pair"}};
+  for (const Event& event : shown) rows.push_back(event_cells(series, event));
+  if (shown.size() == events.size()) return columns(rows);
+  return fmt::format("{}These are the {} with the highest peaks; --events writes them all.\n",
+                     columns(rows), kShownEvents);
+}
+
+}  // namespace
+
+Json detection_json(const Model& model, const Series& series, const Detection& detection) {
+  Json events = Json::array();
+  for (const Event& event : detection.events) events.push_back(event_json(series, event));
+  return {{"rows", series.rows()},
+          {"scored_rows", detection.scored_rows},
+          {"alarm_rows", detection.alarm_rows},
+          {"threshold", model.threshold()},
+          {"events", events},
+          {"warnings", series.notes}};
+}
+
+std::string detection_text(const Model& model, const Series& series, const Detection& detection) {
+  if (detection.scored_rows == 0) {
+    return fmt::format("No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
+                       counted(model.shape().span(), "row"), series.source,
+                       series.rows() < model.shape().span() ? "" : "too few with values among its ",
+                       counted(series.rows(), "row"));
+  }
+  const std::string scope =
+      fmt::format("{} of {} scored; the threshold is {}", fmt::group_digits(detection.scored_rows),
+                  counted(series.rows(), "row"), score_text(model.threshold()));
+  if (detection.events.empty()) return fmt::format("No events ({}).\n", scope);
+  return fmt::format("{}, with {} in alarm ({}).\n\n{}", counted(detection.events.size(), "event"),
+                     counted(detection.alarm_rows, "row"), scope,
+                     event_table(series, detection.events));
+}
+
+}  // namespace mscred::cli

@@ -1,0 +1,207 @@
+#include "cli/program.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <csignal>
+
+#include "cli/commands.h"
+#include "core/text.h"
+#include "core/version.h"
+
+namespace mscred::cli {
+namespace {
+
+/// The parser alone would read -1 as a huge number, and 010 as eight.
+CLI::Validator whole_number() {
+  const auto check = [](std::string& text) -> std::string {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) {
+      return quote(text) + " is not a whole number from 0 up";
+    }
+    text = std::to_string(value);
+    return "";
+  };
+  return {check, ""};
+}
+
+template <class Count>
+CLI::Option* add_count(CLI::App& app, const std::string& flag, Count& count,
+                       const std::string& help) {
+  return app.add_option(flag, count, help)->transform(whole_number())->type_name("N");
+}
+
+CLI::Option* add_path(CLI::App& app, const std::string& flag, std::filesystem::path& path,
+                      const std::string& help) {
+  const auto set = [&path, flag](const std::string& text) {
+    if (text.empty()) throw CLI::ValidationError(flag, "the path is empty");
+    path = text;
+  };
+  return app.add_option_function<std::string>(flag, set, help)->type_name("PATH");
+}
+
+void add_input(CLI::App& app, Input& input) {
+  const auto set = [&input](const std::vector<std::string>& files) {
+    input.files.assign(files.begin(), files.end());
+  };
+  app.add_option_function<std::vector<std::string>>("FILE", set, "CSV files, a column per signal")
+      ->required()
+      ->type_name("PATH");
+  ReadOptions& options = input.options;
+  for (CLI::Option* option :
+       {app.add_option("--ignore", options.ignore, "Columns to leave out, separated by commas")
+            ->delimiter(',')
+            ->allow_extra_args(false),
+        app.add_option("--time-column", options.time_column, "The column that holds the time"),
+        app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
+        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16...")}) {
+    option->group("Reading");
+  }
+}
+
+void add_device(CLI::App& app, Device& device) {
+  app.add_option("--device", device.kind, "Where to compute")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
+  add_count(app, "--threads", device.threads, "The most threads to use (default: all cores)");
+}
+
+void add_settings(CLI::App& app, Settings& settings) {
+  // Flags take effect in the order in which they are added, so the others override the preset.
+  for (CLI::Option* option :
+       {app.add_option_function<std::string>(
+            "--preset", [&](const auto& name) { settings = Settings::of(preset_named(name)); },
+            "standard (the defaults shown here), or paper for the published recipe"),
+        app.add_option_function<std::string>(
+            "--scaling", [&](const auto& name) { settings.scaling = scaling_named(name); },
+            "min-max (the default), or centred for signals that swing around a mean"),
+        app.add_option_function<std::vector<size_t>>(
+               "--windows",
+               [&](const std::vector<size_t>& rows) {
+                 if (rows.size() != kScales) throw InputError("--windows takes three lengths.");
+                 std::ranges::copy(rows, settings.windows.begin());
+               },
+               "Rows behind the short, middle and long scale")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->transform(whole_number())
+            ->type_name("N,N,N")
+            ->default_str(fmt::to_string(fmt::join(settings.windows, ","))),
+        add_count(app, "--width", settings.width, "Channels of the first level"),
+        add_count(app, "--gap", settings.gap, "Rows between two frames"),
+        add_count(app, "--steps", settings.steps, "Frames in a window"),
+        add_count(app, "--epochs", settings.epochs, "The most epochs to train"),
+        add_count(app, "--patience", settings.patience,
+                  "Epochs without progress that end training; 0 for never"),
+        add_count(app, "--batch", settings.batch, "Windows per optimiser step"),
+        app.add_option("--learning-rate", settings.learning_rate, "Adam's highest rate"),
+        app.add_option("--weight-decay", settings.weight_decay, "Above 0, Adam becomes AdamW"),
+        app.add_option("--holdout", settings.holdout,
+                       "The last rows' share, kept for the threshold"),
+        add_count(app, "--seed", settings.seed, "The same seed gives the same model")}) {
+    option->group("Model")->capture_default_str();
+  }
+}
+
+void add_flags(CLI::App& app, SynthCommand& command) {
+  SynthOptions& options = command.options;
+  add_path(app, "--out", command.folder, "The folder for train.csv, test.csv and causes.csv")
+      ->required();
+  app.option_defaults()->always_capture_default();
+  add_count(app, "--signals", options.signals, "Columns");
+  add_count(app, "--rows", options.rows, "Rows of both files together");
+  app.add_option("--noise", options.noise, "Standard deviation; the waves' amplitude is 1");
+  add_count(app, "--seed", options.seed, "The same seed gives the same data");
+  app.option_defaults()->always_capture_default(false);
+}
+
+void add_flags(CLI::App& app, TrainCommand& command) {
+  add_input(app, command.input);
+  add_path(app, "-o,--out", command.model, "The model file to write")->required();
+  app.add_option("--detector", "auto and mscred both train MSCRED")
+      ->check(CLI::IsMember({"auto", "mscred"}))
+      ->expected(1);
+  app.add_flag("--resume", command.resume, "Go on from the checkpoint that Ctrl-C left");
+  add_settings(app, command.settings);
+  add_device(app, command.device);
+}
+
+void add_flags(CLI::App& app, DetectCommand& command) {
+  constexpr size_t kLongestStride = 100'000;
+  add_path(app, "MODEL", command.model, "A model that train wrote")->required();
+  add_input(app, command.input);
+  CLI::Option* scores = add_path(app, "--scores", command.scores, "Write each row's score as CSV");
+  app.add_flag("--contributions", command.contributions, "Add each signal's part to the scores")
+      ->needs(scores);
+  add_path(app, "--events", command.events, "Write the events as CSV");
+  add_path(app, "--report", command.report, "Write a self-contained HTML report");
+  add_count(app, "--stride", command.stride, "Score every Nth row; a score stands until the next")
+      ->check(CLI::Range(size_t{1}, kLongestStride).description(""));
+  app.add_flag("--fail-on-alarm", command.fail_on_alarm, "Exit with status 3 if there is an alarm");
+  add_device(app, command.device);
+}
+
+void add_flags(CLI::App& app, InfoCommand& command) {
+  add_path(app, "MODEL", command.model, "A model that train wrote")->required();
+}
+
+template <class Command>
+void add_command(CLI::App& program, const char* name, const char* help, Exit& exit) {
+  CLI::App& app = *program.add_subcommand(name, help);
+  const auto command = std::make_shared<Command>();
+  const auto console = std::make_shared<Console>();
+  add_flags(app, *command);
+  app.add_flag("--json", console->json, "Print the result as one JSON document");
+  app.add_flag("--quiet", console->quiet, "Print no progress or notes");
+  app.callback([command, console, &exit] { exit = run(*command, *console); });
+}
+
+Exit parse_and_run(int argc, char** argv) {
+  CLI::App program(
+      "Learns how sensors normally move together, then says when that breaks, how badly, and which "
+      "signals are to blame.",
+      "mscred");
+  program.set_version_flag("--version", fmt::format("mscred {}", program_version()));
+  program.require_subcommand(0, 1);
+  Exit exit = Exit::done;
+  add_command<TrainCommand>(program, "train", "Learn from a history of normal operation", exit);
+  add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
+  add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
+  add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
+  try {
+    program.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    program.exit(request);
+    return Exit::done;
+  } catch (const CLI::ParseError& error) {
+    const auto chosen = program.get_subcommands();
+    throw InputError(fmt::format("{}. See mscred {}--help.", printable(error.what(), 400),
+                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  if (program.get_subcommands().empty()) throw InputError("name a command.\n\n" + program.help());
+  return exit;
+}
+
+int report_failure(const char* message, Exit exit) {
+  std::fprintf(stderr, "error: %s\n", message);
+  return static_cast<int>(exit);
+}
+
+}  // namespace
+
+int run_program(int argc, char** argv) {
+  // A file size limit then fails the write, as a full disk does, and the output is cleared away.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(parse_and_run(argc, argv));
+  } catch (const InputError& error) {
+    return report_failure(error.what(), Exit::bad_input);
+  } catch (const std::bad_alloc&) {
+    return report_failure("out of memory. Use fewer signals or rows.", Exit::failure);
+  } catch (const std::exception& error) {
+    return report_failure(error.what(), Exit::failure);
+  }
+}
+
+}  // namespace mscred::cli

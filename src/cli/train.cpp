@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/info.h"
+#include "cli/interrupt.h"
+#include "cli/outputs.h"
+#include "cli/progress_bar.h"
+#include "core/text.h"
+#include "store/checkpoint_file.h"
+#include "store/model_file.h"
+
+namespace mscred::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+void show_progress(ProgressBar& bar, const TrainingProgress& progress) {
+  const std::string state =
+      fmt::format("epoch {}/{}  loss {:.4g}", progress.epoch, progress.epochs, progress.loss);
+  bar.show(progress.steps_done, progress.steps, state);
+  if (!progress.epoch_finished) return;
+  const bool more = progress.steps_done < progress.steps && !bar.time_left().empty();
+  bar.keep(fmt::format("{}  held out {:.4g}{}", state, progress.held_out_loss,
+                       more ? "  " + bar.time_left() : ""));
+}
+
+Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
+                             const std::shared_ptr<const Backend>& backend,
+                             const fs::path& checkpoint, const Console& console) {
+  try {
+    ProgressBar bar(console);
+    return fit(
+        series, run, backend, [&](const TrainingProgress& now) { show_progress(bar, now); },
+        catch_interrupts());
+  } catch (const Interrupted&) {
+    save_checkpoint(run, checkpoint);
+    throw Interrupted(fmt::format(
+        "interrupted. The progress is saved in {}; repeat the command with --resume to go on.",
+        printable(checkpoint.string())));
+  }
+}
+
+void note_weaknesses(const Model& model, const Series& series, const Console& console) {
+  constexpr size_t kFewHeldOutRows = 200;
+  std::vector<std::string> constant;
+  for (size_t signal = 0; signal < model.signals.size(); ++signal) {
+    if (model.scaler.scale[signal] == 0) constant.push_back(model.signals[signal]);
+  }
+  if (!constant.empty()) {
+    console.note(fmt::format("{} never changed, so any change will count as abnormal: {}.",
+                             counted(constant.size(), "signal"), name_list(constant)));
+  }
+  if (const size_t dropped = series.rows() - model.record.rows; dropped > 0) {
+    console.note(fmt::format("left out the first {}, before every signal had had a value.",
+                             counted(dropped, "row")));
+  }
+  if (model.record.held_out_rows < kFewHeldOutRows) {
+    console.note(
+        fmt::format("the threshold rests on only {}. A longer history gives fewer false alarms.",
+                    counted(model.record.held_out_rows, "held-out row")));
+  }
+}
+
+}  // namespace
+
+Exit run(const TrainCommand& command, const Console& console) {
+  command.settings.validate();
+  const auto backend = command.device.open();
+  const fs::path checkpoint = command.model.string() + ".checkpoint";
+  check_outputs({command.model}, command.input.files);
+  const Series series = read_series(command.input.files, command.input.options);
+  for (const std::string& note : series.notes) console.note(note);
+
+  TrainingRun training = TrainingRun::start(series, command.settings);
+  std::error_code ignored;
+  if (command.resume) {
+    resume_from_checkpoint(training, checkpoint);
+  } else if (fs::exists(checkpoint, ignored)) {
+    console.note(fmt::format("starting afresh; --resume would go on from {}.",
+                             printable(checkpoint.string())));
+  }
+  const Model model = fit_or_save_checkpoint(series, training, backend, checkpoint, console);
+  save_model(model, command.model);
+  if (command.resume) fs::remove(checkpoint, ignored);
+
+  note_weaknesses(model, series, console);
+  console.result(
+      model_summary(model, command.model),
+      fmt::format("Wrote {}: {} learnt from {}, epoch {} kept, threshold {}.\n",
+                  printable(command.model.string()), counted(model.signals.size(), "signal"),
+                  counted(model.record.rows, "row"), model.record.best_epoch,
+                  score_text(model.threshold())));
+  return Exit::done;
+}
+
+}  // namespace mscred::cli

@@ -1,0 +1,73 @@
+#include "store/checkpoint_file.h"
+
+#include <fmt/format.h>
+
+#include "core/atomic_file.h"
+#include "core/text.h"
+#include "store/records.h"
+#include "store/tensor_file.h"
+
+namespace mscred {
+namespace {
+
+constexpr FileFormat kFormat{"checkpoint", 1};
+
+template <class State, class Visit>
+void for_each_vector(State& state, const Visit& visit) {
+  visit("weights", state.weights);
+  visit("adam.mean", state.mean);
+  visit("adam.mean_square", state.mean_square);
+  visit("best_weights", state.best_weights);
+  visit("step_losses", state.step_losses);
+  visit("training_losses", state.training_losses);
+  visit("held_out_losses", state.held_out_losses);
+}
+
+void require_same_run(const TensorFile& file, const TrainingRun& run, const std::string& source) {
+  if (file.text("data_sha256") != run.data_hash) {
+    throw InputError(fmt::format(
+        "{} was made from other data. Give the same files and columns, or drop --resume to start "
+        "afresh.",
+        source));
+  }
+  const Json saved = Json::parse(file.text("settings"));
+  const Json given = run.settings;
+  for (const auto& [key, value] : given.items()) {
+    if (saved.at(key) == value) continue;
+    throw InputError(fmt::format(
+        "{} was made with {}, not {}. Give the same flags, or drop --resume to start afresh.",
+        source, as_flag(key, saved.at(key)), as_flag(key, value)));
+  }
+}
+
+}  // namespace
+
+void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) {
+  TensorFile file(kFormat);
+  file.put_text("data_sha256", run.data_hash);
+  file.put_text("settings", Json(run.settings).dump());
+  Json lengths;
+  for_each_vector(run.state, [&](const char* name, const auto& values) {
+    lengths[name] = values.size();
+    file.put(name, values, {values.size()});
+  });
+  file.put_text("lengths", lengths.dump());
+  AtomicFile output(path);
+  output.write(file.bytes());
+  output.commit();
+}
+
+void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path) {
+  const TensorFile file = TensorFile::read(path, kFormat);
+  try {
+    require_same_run(file, run, printable(path.string()));
+    const Json lengths = Json::parse(file.text("lengths"));
+    for_each_vector(run.state, [&]<class T>(const char* name, std::vector<T>& values) {
+      values = file.get<T>(name, {lengths.at(name).get<size_t>()});
+    });
+  } catch (const Json::exception& error) {
+    file.reject(error.what());
+  }
+}
+
+}  // namespace mscred

@@ -1,0 +1,98 @@
+#include "store/csv_files.h"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace mscred {
+namespace {
+
+constexpr size_t kCauseColumns = 3;
+
+/// Synthetic data looks like an export, and those have no T.
+std::string spaced_time(const Series& series, size_t row) {
+  std::string time = series.times.format(row);
+  std::ranges::replace(time, 'T', ' ');
+  return time;
+}
+
+void write_rows(AtomicFile& file, const Synthetic& made, size_t first, size_t end, bool labelled) {
+  const Series& series = made.series;
+  file.write(fmt::format("time,{}{}\n", fmt::join(series.names, ","), labelled ? ",anomaly" : ""));
+  for (size_t row = first; row < end; ++row) {
+    const bool faulty = std::ranges::any_of(made.incidents, [row](const Incident& incident) {
+      return incident.start <= row && row <= incident.end;
+    });
+    file.write(
+        fmt::format("{},{:.5f}", spaced_time(series, row), fmt::join(series.slice(row, 1), ",")));
+    file.write(labelled ? fmt::format(",{:d}\n", faulty) : "\n");
+  }
+}
+
+}  // namespace
+
+std::string csv_field(std::string_view text) {
+  const bool formula = text.find_first_of("=+-@\t\r") == 0;
+  std::string field = (formula ? "'" : "") + std::string(text);
+  // A semicolon or tab splits the field too, where a spreadsheet takes it as the delimiter.
+  if (field.find_first_of(",;\t\"\r\n") == std::string::npos) return field;
+  std::string quoted(csv_write(nullptr, 0, field.data(), field.size()), '\0');
+  csv_write(quoted.data(), quoted.size(), field.data(), field.size());
+  return quoted;
+}
+
+ScoresWriter::ScoresWriter(AtomicFile& file, const Series& series, bool contributions)
+    : file_(file), times_(series.times), contributions_(contributions ? series.signals() : 0) {
+  file.write("time,score,alarm,status");
+  for (size_t signal = 0; signal < contributions_; ++signal) {
+    file.write("," + csv_field(series.names[signal]));
+  }
+  file.write("\n");
+}
+
+void ScoresWriter::add(const RowScore& score) {
+  const bool scored = score.status == Status::ok;
+  line_ =
+      fmt::format("{},{},{:d},{}", times_.format(score.row),
+                  scored ? fmt::to_string(score.score()) : "", score.alarm, name_of(score.status));
+  for (size_t signal = 0; signal < contributions_; ++signal) {
+    line_ += ',';
+    if (scored) fmt::format_to(std::back_inserter(line_), "{:.6g}", score.contributions[signal]);
+  }
+  file_.write(line_ += '\n');
+}
+
+void write_events(AtomicFile& file, const Series& series, std::span<const Event> events) {
+  file.write("start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3\n");
+  for (const Event& event : events) {
+    std::array<std::string, kCauseColumns> causes;
+    for (size_t rank = 0; rank < std::min(causes.size(), event.blame.size()); ++rank) {
+      causes.at(rank) = csv_field(series.names[event.blame[rank].signal]);
+    }
+    file.write(fmt::format("{},{},{},{},{},{}\n", series.times.format(event.start),
+                           series.times.format(event.end), series.times.format(event.peak),
+                           event.peak_score, name_of(event.severity), fmt::join(causes, ",")));
+  }
+}
+
+void write_synthetic(const Synthetic& made, const std::filesystem::path& folder) {
+  const Series& series = made.series;
+  AtomicFile train(folder / "train.csv");
+  AtomicFile test(folder / "test.csv");
+  AtomicFile causes(folder / "causes.csv");
+  write_rows(train, made, 0, series.rows() / 2, false);
+  write_rows(test, made, series.rows() / 2, series.rows(), true);
+  causes.write("start,end,signals\n");
+  for (const Incident& incident : made.incidents) {
+    std::vector<std::string_view> names(incident.signals.size());
+    std::ranges::transform(incident.signals, names.begin(),
+                           [&](size_t signal) -> std::string_view { return series.names[signal]; });
+    causes.write(fmt::format("{},{},{}\n", spaced_time(series, incident.start),
+                             spaced_time(series, incident.end), fmt::join(names, " ")));
+  }
+  for (AtomicFile* file : {&train, &test, &causes}) file->flush();
+  for (AtomicFile* file : {&train, &test, &causes}) file->commit();
+}
+
+}  // namespace mscred

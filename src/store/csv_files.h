@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "core/atomic_file.h"
+#include "data/synth.h"
+#include "detect/events.h"
+
+namespace mscred {
+
+/// Users' text as one CSV field. Text that a spreadsheet would run as a formula gets a leading '.
+std::string csv_field(std::string_view text);
+
+/// Writes time,score,alarm,status row by row, with each signal's contribution if asked.
+class ScoresWriter {
+ public:
+  ScoresWriter(AtomicFile& file, const Series& series, bool contributions);
+
+  void add(const RowScore& score);
+
+ private:
+  AtomicFile& file_;
+  const Timeline& times_;
+  size_t contributions_;  ///< columns
+  std::string line_;
+};
+
+void write_events(AtomicFile& file, const Series& series, std::span<const Event> events);
+
+/// Writes train.csv, test.csv and causes.csv.
+void write_synthetic(const Synthetic& made, const std::filesystem::path& folder);
+
+}  // namespace mscred

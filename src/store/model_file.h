@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+
+#include "detect/model.h"
+
+namespace mscred {
+
+/// docs/model-file.md describes the format.
+constexpr int kModelFormatVersion = 1;
+
+/// Replaces the file in one step, or not at all.
+void save_model(const Model& model, const std::filesystem::path& path);
+/// Throws `InputError` for a file that is missing, damaged or from a newer program.
+Model load_model(const std::filesystem::path& path);
+
+}  // namespace mscred

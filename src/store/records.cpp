@@ -1,0 +1,78 @@
+#include "store/records.h"
+
+#include <algorithm>
+
+namespace mscred {
+namespace {
+
+/// Each key is named once, for writing and for reading.
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Settings>
+void for_each_field(Record& settings, const Visit& visit) {
+  visit("width", settings.width);
+  visit("windows", settings.windows);
+  visit("gap", settings.gap);
+  visit("steps", settings.steps);
+  visit("epochs", settings.epochs);
+  visit("patience", settings.patience);
+  visit("batch", settings.batch);
+  visit("learning_rate", settings.learning_rate);
+  visit("weight_decay", settings.weight_decay);
+  visit("holdout", settings.holdout);
+  visit("seed", settings.seed);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, TrainingRecord>
+void for_each_field(Record& record, const Visit& visit) {
+  visit("program_version", record.program_version);
+  visit("backend", record.backend);
+  visit("data_sha256", record.data_hash);
+  visit("rows", record.rows);
+  visit("held_out_rows", record.held_out_rows);
+  visit("step_seconds", record.step_seconds);
+  visit("training_losses", record.training_losses);
+  visit("held_out_losses", record.held_out_losses);
+  visit("best_epoch", record.best_epoch);
+}
+
+template <class Record>
+void write_fields(Json& json, const Record& record) {
+  for_each_field(record, [&](const char* key, const auto& value) { json[key] = value; });
+}
+
+template <class Record>
+void read_fields(const Json& json, Record& record) {
+  for_each_field(record, [&](const char* key, auto& value) { json.at(key).get_to(value); });
+}
+
+}  // namespace
+
+void to_json(Json& json, const Settings& settings) {
+  json = {{"preset", name_of(settings.preset)}, {"scaling", name_of(settings.scaling)}};
+  write_fields(json, settings);
+}
+
+void from_json(const Json& json, Settings& settings) {
+  settings.preset = preset_named(json.at("preset").get<std::string>());
+  settings.scaling = scaling_named(json.at("scaling").get<std::string>());
+  read_fields(json, settings);
+  settings.validate();
+}
+
+void to_json(Json& json, const TrainingRecord& record) {
+  write_fields(json, record);
+}
+
+void from_json(const Json& json, TrainingRecord& record) {
+  read_fields(json, record);
+}
+
+std::string as_flag(std::string key, const Json& value) {
+  std::ranges::replace(key, '_', '-');
+  std::string text = value.dump();
+  std::erase_if(text, [](char mark) { return mark == '"' || mark == '[' || mark == ']'; });
+  return "--" + key + " " + text;
+}
+
+}  // namespace mscred

@@ -1,0 +1,23 @@
+#pragma once
+
+// The JSON form of a model's parts, which files and `info --json` share. The keys are part of the
+// file formats.
+
+#include <nlohmann/json.hpp>
+
+#include "detect/model.h"
+
+namespace mscred {
+
+using Json = nlohmann::ordered_json;
+
+void to_json(Json& json, const Settings& settings);
+/// Throws `InputError` for settings that training would refuse.
+void from_json(const Json& json, Settings& settings);
+void to_json(Json& json, const TrainingRecord& record);
+void from_json(const Json& json, TrainingRecord& record);
+
+/// One setting as a user would type it, from its key and value: "--windows 2,10,30".
+std::string as_flag(std::string key, const Json& value);
+
+}  // namespace mscred
