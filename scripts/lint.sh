@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Checks all C++ and Python, tests included. Takes a build folder that has the tests built.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+build=$1
+sources() { git ls-files -co --exclude-standard "$@"; }
+
+sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+build/venv/bin/ruff format --check
+build/venv/bin/ruff check
+build/venv/bin/mypy
+sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-19 -p "$build" --quiet \
+  2> >(grep -v 'warnings\? generated' >&2)
