@@ -15,10 +15,6 @@ using nlohmann::json;
 
 constexpr size_t kMappedSignals = 40;
 constexpr size_t kTraceBuckets = 200;
-// The first few blamed signals always get a trace; the next few only if their share is real.
-constexpr size_t kFewestTraces = 3;
-constexpr size_t kMostTraces = 6;
-constexpr double kTracedShare = 0.05;
 
 struct Rows {
   size_t first = 0;
@@ -66,9 +62,7 @@ std::vector<size_t> mapped_signals(size_t signals, const Event& event,
     weight[cell % signals] += size * size;
   }
   constexpr double kNamed = std::numeric_limits<double>::infinity();
-  for (size_t i = 0; i < std::min(kMostTraces, event.blame.size()); ++i) {
-    weight[event.blame[i].signal] = kNamed;
-  }
+  for (const Blame& blame : event.blame) weight[blame.signal] = kNamed;
   for (const BrokenPair& pair : event.pairs) weight[pair.first] = weight[pair.second] = kNamed;
 
   std::vector<size_t> chosen(signals);
@@ -112,10 +106,7 @@ json heat_maps(std::span<const float> matrices, size_t signals, std::span<const 
 json event_detail(const ReportSubject& subject, const Event& event, const Explanation& at_peak) {
   const Rows rows = rows_around(subject, event);
   json traces = json::array();
-  for (const Blame& blame : event.blame) {
-    if (traces.size() >= (blame.share < kTracedShare ? kFewestTraces : kMostTraces)) break;
-    traces.push_back(trace(subject, blame.signal, rows));
-  }
+  for (const Blame& blame : event.blame) traces.push_back(trace(subject, blame.signal, rows));
   const size_t signals = subject.model.signals.size();
   const std::vector<size_t> mapped = mapped_signals(signals, event, at_peak.residual);
   return {{"firstRow", rows.first},

@@ -21,9 +21,10 @@ function chartOptions(timeline, readout, formatTick) {
     axisLineColor: '#b9c2cc',
     gridLineColor: '#c9d0d8',
     rightGap: 8,
+    xAxisHeight: 22,
     axes: {
       x: {...timeline.axis(), axisLabelWidth: 76, drawGrid: false},
-      y: {axisLabelWidth: 56, pixelsPerLabel: 28, axisLabelFormatter: (y) => formatTick(y)},
+      y: {axisLabelWidth: 56, pixelsPerLabel: 22, axisLabelFormatter: (y) => formatTick(y)},
     },
     highlightCallback: (event, x, [{yval}]) => {
       const time = timeline.format(timeline.rowAt(x));

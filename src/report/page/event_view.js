@@ -25,10 +25,6 @@ class EventView {
         'no-detail',
         `To keep this file small, only the ${detailed} events with the highest peaks have traces ` +
             'and heat maps. For this one, make a report of a shorter period.');
-    setText(
-        'pairs-note',
-        'How far each pair’s product was from what the model expected, at the peak' +
-            (report.countAbove ? '.' : ', in standard deviations.'));
   }
 
   /** @param {!AlarmEvent} event */
@@ -49,9 +45,11 @@ class EventView {
     }));
     byId('relations').hidden = event.pairs.length === 0;
     byId('pairs').replaceChildren(...event.pairs.map(([first, second, residual]) => {
-      const size = `${formatNumber(Math.abs(residual))} ${residual < 0 ? 'below' : 'above'}`;
-      return element(
-          'li', '', `${signals[first]} and ${signals[second]} `, element('span', 'hint', size));
+      const unit = this.report.countAbove ? '' : ' standard deviations';
+      const size =
+          `${formatNumber(Math.abs(residual))}${unit} too ${residual < 0 ? 'low' : 'high'}`;
+      const names = `${signals[first]} and ${signals[second]} `;
+      return element('li', '', names, element('span', 'hint', size));
     }));
 
     for (const chart of this.charts.splice(0)) chart.destroy();

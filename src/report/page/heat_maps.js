@@ -2,14 +2,14 @@
 
 // A map is drawn at one size, finely enough for the page to scale it.
 const MAP = {
-  left: 98,
-  top: 8,
-  side: 268,
   width: 368,
-  height: 312,
-  line: 12,
-  fineness: 3
+  top: 8,
+  line: 10.5,
+  fineness: 3,
+  font: '10px system-ui, sans-serif'
 };
+const WIDEST_NAME = 96;
+const NAME_GAP = 12;
 // Colours for the most negative value, zero and the most positive.
 const SIGNATURE_COLOURS = [[140, 81, 10], [247, 247, 247], [1, 92, 98]];
 const RESIDUAL_COLOURS = [[33, 102, 172], [247, 247, 247], [178, 24, 43]];
@@ -36,10 +36,10 @@ function fitted(context, name, width) {
 }
 
 /** Moves ascending heights apart, within the map, until each has room for a line of text. */
-function spread(heights) {
+function spread(heights, side) {
   let least = MAP.top;
   const moved = heights.map((y) => (least = Math.max(y, least) + MAP.line) - MAP.line);
-  for (let i = moved.length - 1, most = MAP.top + MAP.side; i >= 0; --i) {
+  for (let i = moved.length - 1, most = MAP.top + side; i >= 0; --i) {
     moved[i] = Math.min(moved[i], most);
     most = moved[i] - MAP.line;
   }
@@ -69,6 +69,12 @@ class HeatMaps {
       const {unit, levels} = detail[id][byId('scale').value];
       this.cells[id] = Array.from(new Int16Array(fromBase64(levels)), (level) => level * unit);
     }
+    const context = byId('observed').getContext('2d');
+    context.font = MAP.font;
+    const widths = detail.mapped.map((signal) => context.measureText(signals[signal]).width);
+    this.left = Math.ceil(Math.min(WIDEST_NAME, Math.max(...widths))) + NAME_GAP;
+    this.side = MAP.width - this.left - 1;
+
     const both = [...this.cells.observed, ...this.cells.rebuilt];
     const shared = [Math.min(0, ...both), Math.max(0, ...both)];
     const quiet = countAbove ? Math.sqrt(countAbove) : QUIET_DEVIATIONS;
@@ -84,8 +90,9 @@ class HeatMaps {
   }
 
   draw(id, [low, high], colours) {
+    const {left, side} = this;
     const canvas = byId(id);
-    [canvas.width, canvas.height] = [MAP.width * MAP.fineness, MAP.height * MAP.fineness];
+    [canvas.width, canvas.height] = [MAP.width * MAP.fineness, (side + 42) * MAP.fineness];
     const context = canvas.getContext('2d');
     context.scale(MAP.fineness, MAP.fineness);
     const limit = Math.max(-low, high) || 1;
@@ -96,27 +103,27 @@ class HeatMaps {
 
     const count = this.detail.mapped.length;
     // Edges on whole pixels leave no seams.
-    const edge = (i) => Math.round(i * MAP.side * MAP.fineness / count) / MAP.fineness;
+    const edge = (i) => Math.round(i * side * MAP.fineness / count) / MAP.fineness;
     this.cells[id].forEach((value, cell) => {
       const [x, y] = [cell % count, Math.floor(cell / count)];
-      fill(
-          value, MAP.left + edge(x), MAP.top + edge(y), edge(x + 1) - edge(x),
-          edge(y + 1) - edge(y));
+      fill(value, left + edge(x), MAP.top + edge(y), edge(x + 1) - edge(x), edge(y + 1) - edge(y));
     });
     context.strokeStyle = '#b9c2cc';
-    context.strokeRect(MAP.left, MAP.top, MAP.side, MAP.side);
+    context.strokeRect(left, MAP.top, side, side);
 
-    const legend = MAP.top + MAP.side + 8;
-    for (let x = 0; x < MAP.side; ++x) {
-      fill(low + (high - low) * x / (MAP.side - 1), MAP.left + x, legend, 1, 8);
+    const legend = MAP.top + side + 8;
+    for (let x = 0; x < side; ++x) {
+      fill(low + (high - low) * x / (side - 1), left + x, legend, 1, 8);
     }
-    context.font = '10.5px system-ui, sans-serif';
+    context.font = MAP.font;
     context.fillStyle = '#5b6775';
     context.textBaseline = 'middle';
-    for (const [align, place] of [['left', 0], ['center', 0.5], ['right', 1]]) {
+    const zero = -low / (high - low);
+    const labels = [['left', 0, low], ['right', 1, high]];
+    if (zero > 0.15 && zero < 0.85) labels.push(['center', zero, 0]);
+    for (const [align, place, value] of labels) {
       context.textAlign = align;
-      const label = formatNumber(low + (high - low) * place, 2);
-      context.fillText(label, MAP.left + MAP.side * place, legend + 18);
+      context.fillText(formatNumber(value, 2), left + side * place, legend + 17);
     }
     this.drawNames(context);
   }
@@ -124,22 +131,23 @@ class HeatMaps {
   /** Names every row if there is room, and otherwise the blamed ones. */
   drawNames(context) {
     const {mapped, traces} = this.detail;
-    const size = MAP.side / mapped.length;
+    const {left, side} = this;
+    const size = side / mapped.length;
     const blamed = (signal) => traces.some((trace) => trace.signal === signal);
     const named = mapped.filter((signal) => size >= MAP.line || blamed(signal));
     const middles = named.map((signal) => (mapped.indexOf(signal) + 0.5) * size);
     context.textAlign = 'right';
     context.strokeStyle = '#5b6775';
     context.beginPath();
-    spread(middles.map((middle) => MAP.top + middle)).forEach((y, i) => {
-      const name = fitted(context, this.report.signals[named[i]], MAP.left - 12);
+    spread(middles.map((middle) => MAP.top + middle), side).forEach((y, i) => {
+      const name = fitted(context, this.report.signals[named[i]], WIDEST_NAME);
       context.fillStyle = blamed(named[i]) ? '#1d2733' : '#5b6775';
-      context.fillText(name, MAP.left - 11, y);
+      context.fillText(name, left - 11, y);
       if (!blamed(named[i])) return;
-      context.moveTo(MAP.left - 9, y);
-      context.lineTo(MAP.left, MAP.top + middles[i]);
-      context.moveTo(MAP.left + middles[i], MAP.top - 6);
-      context.lineTo(MAP.left + middles[i], MAP.top);
+      context.moveTo(left - 9, y);
+      context.lineTo(left, MAP.top + middles[i]);
+      context.moveTo(left + middles[i], MAP.top - 6);
+      context.lineTo(left + middles[i], MAP.top);
     });
     context.stroke();
   }
@@ -147,8 +155,8 @@ class HeatMaps {
   pointAt({target, offsetX, offsetY}) {
     const {mapped} = this.detail;
     const zoom = MAP.width / target.clientWidth;
-    const [row, column] = [offsetY * zoom - MAP.top, offsetX * zoom - MAP.left].map(
-        (place) => Math.floor(place * mapped.length / MAP.side));
+    const [row, column] = [offsetY * zoom - MAP.top, offsetX * zoom - this.left].map(
+        (place) => Math.floor(place * mapped.length / this.side));
     if (!(row in mapped && column in mapped)) return;
     const names = [row, column].map((i) => this.report.signals[mapped[i]]).join(' and ');
     const values =

@@ -1,7 +1,7 @@
 // The score over time. dygraphs only ever holds the rows in view, thinned to a few per pixel.
 
 const SCORE_BUCKETS = 1200;
-const FEWEST_ROWS_SHOWN = 8;
+const FEWEST_ROWS_SHOWN = 16;
 
 class ScoreChart {
   /**

@@ -44,10 +44,14 @@ function formatShare(share) {
   return `${formatNumber(100 * share, 2)}%`;
 }
 
+/** In the two largest units: "2 h 40 min". */
 function formatDuration(seconds) {
-  const units = [['days', 86400], ['h', 3600], ['min', 60], ['s', 1]];
-  const [name, size] = units.find(([, size]) => seconds >= 2 * size) ?? units.at(-1);
-  return `${formatNumber(seconds / size)} ${name}`;
+  if (seconds < 59.5) return `${formatNumber(seconds)} s`;
+  const whole = Math.round(seconds);
+  const parts = [whole / 86400, whole / 3600 % 24, whole / 60 % 60, whole % 60].map(Math.floor);
+  const largest = parts.findIndex((part) => part > 0);
+  const texts = ['d', 'h', 'min', 's'].map((unit, i) => parts[i] && `${parts[i]} ${unit}`);
+  return texts.slice(largest, largest + 2).filter(Boolean).join(' ');
 }
 
 /** "a", "a and b", "a, b and c". */

@@ -70,10 +70,13 @@ class Timeline {
   /** dygraphs' options for an axis of these times. */
   axis() {
     if (!this.dated) return {pixelsPerLabel: 80, axisLabelFormatter: (x) => formatNumber(x, 15)};
-    const axisLabelFormatter = (x) => {
-      const [date, clock] = new Date(x).toISOString().split(/[TZ]/);
-      return clock === '00:00:00.000' ? date : clock.replace(/(:00)?\.000$/, '');
+    const axisLabelFormatter = (x, granularity) => {
+      const date = new Date(x);
+      const [, day, month, year] = date.toUTCString().split(' ');
+      if (granularity >= Dygraph.Granularity.MONTHLY) return `${month} ${year}`;
+      const clock = date.toISOString().slice(11, -1).replace(/(:00)?\.000$/, '');
+      return clock === '00:00' ? `${Number(day)} ${month}` : clock;
     };
-    return {ticker: Dygraph.dateTicker, pixelsPerLabel: 80, axisLabelFormatter};
+    return {ticker: Dygraph.dateTicker, pixelsPerLabel: 58, axisLabelFormatter};
   }
 }
