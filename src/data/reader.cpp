@@ -1,54 +1,111 @@
 #include "data/reader.h"
 
-#include <cctz/time_zone.h>
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
+#include <array>
+#include <map>
+#include <utility>
 
 #include "core/text.h"
-#include "data/records.h"
 #include "data/refuse.h"
-#include "data/text_file.h"
+#include "data/row_order.h"
+#include "data/signals.h"
+#include "data/table.h"
 
 namespace mscred {
+namespace {
+
+using std::size_t;
+
+struct Part {
+  Table* table = nullptr;
+  bool reversed = false;
+};
+
+std::string_view describe(TimeKind kind) {
+  constexpr std::array<std::string_view, 4> kKinds{"no time column", "plain numbers as times",
+                                                   "times with no zone", "times with a zone"};
+  return kKinds[static_cast<size_t>(kind)];
+}
+
+void sort_by_time(std::vector<Part>& parts) {
+  const Table& first = *parts[0].table;
+  for (const Part& part : parts) {
+    if (part.table->times.kind == first.times.kind) continue;
+    refuse("{} has {}, but {} has {}, so they cannot be joined. Write their times in one way.",
+           first.file, describe(first.times.kind), part.table->file,
+           describe(part.table->times.kind));
+  }
+  if (first.times.kind == TimeKind::row_number) return;
+  std::ranges::stable_sort(parts, {}, [](const Part& part) { return part.table->times.ticks[0]; });
+  for (size_t i = 1; i < parts.size(); ++i) {
+    const Table& earlier = *parts[i - 1].table;
+    const Table& later = *parts[i].table;
+    if (later.times.ticks[0] > earlier.times.ticks.back()) continue;
+    refuse(
+        "{} and {} overlap: the first ends at {}, and the second starts at {}. Files are joined "
+        "end to end, so remove the times that both have.",
+        earlier.file, later.file, earlier.times.format(earlier.lines.size() - 1),
+        later.times.format(0));
+  }
+}
+
+void append(Series& series, const Part& part, const ReadOptions& options) {
+  Table& table = *part.table;
+  const std::vector<std::vector<double>> signals = take_signals(table, series.names, options);
+  const size_t rows = table.lines.size();
+  for (size_t row = 0; row < rows; ++row) {
+    for (const auto& signal : signals) {
+      series.values.push_back(signal[part.reversed ? rows - 1 - row : row]);
+    }
+  }
+  const std::vector<std::int64_t>& ticks = table.times.ticks;
+  series.times.ticks.insert(series.times.ticks.end(), ticks.begin(), ticks.end());
+}
+
+std::string file_list(const std::string& first, size_t count) {
+  return count == 1 ? first : fmt::format("{} and {}", first, counted(count - 1, "more file"));
+}
+
+// A note that holds for several files is given once.
+std::vector<std::string> merge_notes(std::span<const Part> parts) {
+  std::map<std::string_view, size_t> files;
+  for (const Part& part : parts) {
+    for (const std::string& note : part.table->notes) ++files[note];
+  }
+  std::vector<std::string> notes;
+  for (const Part& part : parts) {
+    for (const std::string& note : part.table->notes) {
+      const size_t count = std::exchange(files[note], 0);
+      if (count > 0) notes.push_back(file_list(part.table->file, count) + ": " + note);
+    }
+  }
+  return notes;
+}
+
+}  // namespace
 
 Series read_series(std::span<const std::filesystem::path> files, const ReadOptions& options) {
-  Series series{.names = options.wanted, .times = {.kind = TimeKind::local}};
-  for (const auto& path : files) {
-    const TextFile file = read_text_file(path, options.encoding);
-    series.source = file.name;
-    RecordReader reader(file.text, file.text.find(';') < file.text.find('\n') ? ';' : ',');
-    Record header;
-    if (!reader.next(header)) refuse("{} is empty.", file.name);
-    if (series.names.empty()) {
-      series.names.assign(header.fields.begin() + 1, header.fields.end());
-      for (const auto& name : options.ignore) std::erase(series.names, name);
-    }
-    std::vector<std::size_t> columns;
-    for (const auto& name : series.names) {
-      const auto found = std::ranges::find(header.fields, name);
-      if (found == header.fields.end()) {
-        refuse("{} has no column {}, which the model needs. The closest is {}.", file.name,
-               quote(name), quote(closest_name(name, header.fields)));
-      }
-      columns.push_back(static_cast<std::size_t>(found - header.fields.begin()));
-    }
-    for (Record row; reader.next(row);) {
-      cctz::time_point<std::chrono::nanoseconds> time;
-      std::ranges::replace(row.fields[0], 'T', ' ');
-      if (!cctz::parse("%Y-%m-%d %H:%M:%E*S", row.fields[0], cctz::utc_time_zone(), &time)) {
-        refuse("{}, line {}: {} is not a time.", file.name, row.line, quote(row.fields[0]));
-      }
-      series.times.ticks.push_back(time.time_since_epoch().count());
-      for (const std::size_t column : columns) {
-        const std::string_view cell = row.field(column);
-        double& value = series.values.emplace_back();
-        if (cell.empty() ||
-            fast_float::from_chars(cell.begin(), cell.end(), value).ptr != cell.end()) {
-          refuse("{}, line {}: {} is not a number.", file.name, row.line, quote(cell));
-        }
-      }
-    }
+  if (files.empty()) refuse("No input file was given.");
+  std::vector<Table> tables;
+  for (const std::filesystem::path& path : files) tables.push_back(read_table(path, options));
+  std::vector<Part> parts;
+  size_t rows = 0;
+  for (Table& table : tables) {
+    refuse_long_layout(table);
+    parts.push_back({&table, order_rows(table)});
+    rows += table.lines.size();
+  }
+  sort_by_time(parts);
+
+  Series series{.source = file_list(parts[0].table->file, parts.size()),
+                .names = options.wanted.empty() ? choose_signals(tables, options) : options.wanted,
+                .times = {.kind = tables[0].times.kind}};
+  series.values.reserve(rows * series.signals());
+  for (const Part& part : parts) append(series, part, options);
+
+  series.notes = merge_notes(parts);
+  for (const std::string& note : describe_steps(series.times)) {
+    series.notes.push_back(series.source + ": " + note);
   }
   return series;
 }

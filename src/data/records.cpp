@@ -93,6 +93,7 @@ void RecordReader::read_record(Record& record) {
     if (record.ends_line) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
   }
   record.open_quote = !sink.complete;
+  record.has_line_break = lines_read_ > record.line;
   record.fields.resize(sink.count);
 }
 

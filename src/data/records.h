@@ -14,6 +14,7 @@ struct Record {
   std::vector<std::string> fields;
   bool ends_line = true;    ///< False for a last line that has no line end.
   bool open_quote = false;  ///< The text ended inside a quoted field.
+  bool has_line_break = false;
 
   /// Empty beyond the last field.
   std::string_view field(std::size_t column) const {

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/cell.h"
+
+namespace mscred {
+
+/// How many cells or lines are of some sort, and the first of them.
+struct Tally {
+  std::size_t count = 0;
+  std::size_t line = 0;
+  std::string text;
+
+  void add(std::string_view example, std::size_t example_line) {
+    if (count++ > 0) return;
+    line = example_line;
+    text = example;
+  }
+  /// "Bad" on line 7
+  std::string first() const;
+};
+
+/// A column's cells as numbers, and enough about the other cells to explain them.
+class Column {
+ public:
+  Column(std::string name, std::size_t expected_rows);
+  void add(std::string_view text, std::size_t line);
+
+  const std::string& name() const { return name_; }
+  const Tally& cells(CellKind kind) const { return kinds_[static_cast<std::size_t>(kind)]; }
+  const Tally& cells(Mark mark) const { return marks_[static_cast<std::size_t>(mark)]; }
+  /// The words and the garbled cells together.
+  const Tally& text() const { return text_; }
+  bool text_varies() const { return text_varies_; }
+  bool holds_numbers() const;
+
+  /// Hands the values over, once. Cells that are no numbers are NaN. `decimal` is `Mark::point` or
+  /// `Mark::comma`.
+  std::vector<double> take_values(Mark decimal);
+
+ private:
+  std::string name_;
+  std::vector<double> values_;
+  std::vector<Mark> row_marks_;
+  std::array<Tally, 4> kinds_;
+  std::array<Tally, 5> marks_;
+  Tally text_;
+  bool text_varies_ = false;
+};
+
+}  // namespace mscred

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "data/records.h"
+#include "data/text_file.h"
+
+namespace mscred {
+
+/// What most of a column's cells are.
+enum class Content : std::uint8_t { nothing, numbers, dates, times_of_day, text };
+
+/// Where the table is in a file, judged from the file's start.
+struct Layout {
+  char delimiter = ',';
+  Record header;
+  std::vector<std::string> names;  ///< Empty for a column that has none.
+  std::vector<Content> contents;   ///< one for each name
+  std::vector<Record> first_rows;  ///< of data; at least one
+  std::vector<std::string> notes;
+};
+
+Layout find_layout(const TextFile& file);
+
+/// Whether a record among the data is a comment, a row of totals or the header again.
+bool is_remark(const Record& record, const Layout& layout);
+
+}  // namespace mscred

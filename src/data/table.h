@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "data/column.h"
+#include "data/reader.h"
+#include "data/timeline.h"
+
+namespace mscred {
+
+/// One file, with its rows in the file's order.
+struct Table {
+  std::string file;
+  char delimiter = ',';
+  std::vector<std::string> header;  ///< every name, the time's too
+  std::vector<Column> columns;      ///< all but the time
+  std::string time_name;
+  Timeline times;
+  std::vector<std::size_t> lines;  ///< where each row is
+  std::vector<std::string> notes;  ///< without the file's name
+};
+
+Table read_table(const std::filesystem::path& path, const ReadOptions& options);
+
+/// Hands over the values of a column, in which "1,234" and "1.234" mean what the rest of the column
+/// or of the table shows. Throws if nothing does.
+std::vector<double> take_values(Table& table, Column& column);
+
+}  // namespace mscred

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/layout.h"
+#include "data/reader.h"
+#include "data/timeline.h"
+
+namespace mscred {
+
+struct TimeColumns {
+  std::optional<std::size_t> main;
+  std::optional<std::size_t> time_of_day;  ///< where `main` holds only the date
+};
+
+TimeColumns find_time_columns(const Layout& layout, const ReadOptions& options,
+                              const std::string& file);
+
+/// A file's times as they are written, with an item for each row.
+struct TimeCells {
+  std::string file;
+  std::string column;
+  std::vector<std::string> texts;
+  std::vector<std::size_t> lines;
+  std::vector<double> numbers;  ///< empty unless the column holds numbers
+};
+
+/// `format` is as for strptime; if it is empty, the cells must fit one reading only.
+Timeline parse_times(const TimeCells& cells, const std::string& format,
+                     std::vector<std::string>& notes);
+
+}  // namespace mscred

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <gmock/gmock.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "data/reader.h"
+#include "mscred/error.h"
+
+namespace mscred {
+
+/// Reads texts as the files a.csv, b.csv... of a scratch folder, which messages leave out.
+class CsvFiles : public testing::Test {
+ protected:
+  void SetUp() override { std::filesystem::create_directories(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
+
+  Series read_all(const std::vector<std::string>& texts, const ReadOptions& options = {}) const {
+    std::vector<std::filesystem::path> paths;
+    for (const std::string& text : texts) {
+      paths.emplace_back(folder_ + static_cast<char>('a' + paths.size()) + ".csv");
+      std::ofstream(paths.back(), std::ios::binary) << text;
+    }
+    return read_series(paths, options);
+  }
+
+  Series read(const std::string& text, const ReadOptions& options = {}) const {
+    return read_all({text}, options);
+  }
+
+  std::string refusal_of_all(const std::vector<std::string>& texts,
+                             const ReadOptions& options = {}) const {
+    try {
+      read_all(texts, options);
+    } catch (const InputError& error) {
+      return without_folder(error.what());
+    }
+    return "no error";
+  }
+
+  std::string refusal(const std::string& text, const ReadOptions& options = {}) const {
+    return refusal_of_all({text}, options);
+  }
+
+  std::string notes(const Series& series) const {
+    std::string all;
+    for (const std::string& note : series.notes) all += without_folder(note) + "\n";
+    return all;
+  }
+
+ private:
+  std::string without_folder(std::string text) const {
+    for (auto at = text.find(folder_); at != std::string::npos; at = text.find(folder_)) {
+      text.erase(at, folder_.size());
+    }
+    return text;
+  }
+
+  std::string folder_ = testing::TempDir() + "mscred-data-" + std::to_string(getpid()) + "/";
+};
+
+}  // namespace mscred

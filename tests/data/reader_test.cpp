@@ -1,0 +1,276 @@
+#include <fmt/format.h>
+#include <rapidcheck.h>
+
+#include <algorithm>
+
+#include "csv_files.h"
+
+namespace mscred {
+namespace {
+
+using namespace std::string_literals;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsNan;
+
+using Reader = CsvFiles;
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+TEST_F(Reader, ACleanFileNeedsNoNotes) {
+  const Series series = read("time,a,b\n2021-01-31 00:00,1.5,-2\n2021-01-31 00:05,3e2,4\n");
+  EXPECT_THAT(series.names, ElementsAre("a", "b"));
+  EXPECT_THAT(series.values, ElementsAre(1.5, -2, 300, 4));
+  EXPECT_EQ(series.times.step_seconds(), 300);
+  EXPECT_EQ(notes(series), "");
+}
+
+TEST_F(Reader, WhatSurroundsTheTableDoesNotChangeIt) {
+  const std::string header = "time,a,b\n";
+  const std::string first = "2021-01-31,1.5,2\n";
+  const std::string second = "2021-02-01,3,4\n";
+  const std::string rows = first + second;
+  const std::vector<std::string> texts{
+      "\uFEFFsep=,\n" + header + rows,
+      "Pump 3\n\n" + header + rows,
+      "Site,North,Hall\nInterval,60,\nDate,2021-03-01,\n" + header + rows,
+      "# exported by 2\" meter, hall 1, north\n# " + header + rows,
+      ",Pump,Pump\n" + header + ",m3/h,1/min\nMinimum,0,0\n" + rows,
+      header + "s,bar,K\n" + rows,
+      header + first + "\n  \n,,\n# cleaned\n,,// and checked\n" + second,
+      header + first + "#2021-01-31,9,9\n\uFEFF" + header + second,
+      header + rows + "Total,4.5,6\nEnd of report\n",
+      "\" time \", a\u00A0,b ,\n2021-01-31, 1.5 ,\"2\",\n2021-02-01,3,4",
+      ",time,a,b\n0,2021-01-31,1.5,2\n1,2021-02-01,3,4\n",
+      "Unnamed: 0,a,b,time\n0,1.5,2,2021-01-31\n1,3,4,2021-02-01\n",
+      "time,a,b,Comment\n" + first + "2021-02-01,3,4,\"two,\nlines\"\n",
+  };
+  for (const std::string& text : texts) {
+    SCOPED_TRACE(text);
+    const Series series = read(text);
+    EXPECT_THAT(series.names, ElementsAre("a", "b"));
+    EXPECT_THAT(series.values, ElementsAre(1.5, 2, 3, 4));
+    EXPECT_EQ(series.times.format(1), "2021-02-01T00:00:00");
+  }
+}
+
+TEST_F(Reader, AnyWayOfSavingGivesTheSameSeries) {
+  EXPECT_TRUE(rc::check([this] {
+    const auto signals = *rc::gen::inRange<std::size_t>(1, 6);
+    const auto rows = *rc::gen::inRange<std::size_t>(1, 40);
+    const char delimiter = *rc::gen::element(',', ';', '\t', '|');
+    const std::string line_end = *rc::gen::element("\n"s, "\r\n"s, "\r"s);
+    const bool decimal_comma = *rc::gen::arbitrary<bool>();
+    const bool quoted = *rc::gen::arbitrary<bool>() || (decimal_comma && delimiter == ',');
+    const auto field = [&](const std::string& text) { return quoted ? '"' + text + '"' : text; };
+    std::string text = *rc::gen::element(""s, "\uFEFF"s, "Title" + line_end) + field("time");
+    for (std::size_t i = 0; i < signals; ++i) text += delimiter + field(fmt::format("m {}", i));
+    std::vector<double> values;
+    for (std::size_t row = 0; row < rows; ++row) {
+      text += line_end + field(fmt::format("2021-01-31 00:{:02}:00", row));
+      for (std::size_t i = 0; i < signals; ++i) {
+        values.push_back(*rc::gen::arbitrary<int>() / 16.0);
+        std::string number = fmt::format("{:.4f}", values.back());
+        if (decimal_comma) std::ranges::replace(number, '.', ',');
+        text += delimiter + field(number);
+      }
+    }
+    const Series series = read(text + *rc::gen::element(""s, line_end));
+    RC_ASSERT(series.values == values);
+    RC_ASSERT(series.times.format(rows - 1) == fmt::format("2021-01-31T00:{:02}:00", rows - 1));
+  }));
+}
+
+TEST_F(Reader, AnyMixOfFragmentsIsReadOrRefused) {
+  const std::vector<std::string> fragments{
+      ",",  ",",  ",", ";",    "\n",  "\n",    "\n",   "\"",         "1",     "2.5", "1,234", "a",
+      "# ", "\t", "-", "time", "NaN", "1e300", "sep=", "2021-01-31", "10:00", " ",   "()",    "\r"};
+  EXPECT_TRUE(rc::check([&] {
+    std::string text = *rc::gen::element(""s, "a,b\n1,2\n"s, "time,a\n"s);
+    for (const auto& piece :
+         *rc::gen::container<std::vector<std::string>>(rc::gen::elementOf(fragments))) {
+      text += piece;
+    }
+    if (refusal(text) != "no error") return;
+    const Series series = read(text);
+    RC_ASSERT(series.rows() > 0U);
+    RC_ASSERT(series.times.ticks.empty() || series.times.ticks.size() == series.rows());
+  }));
+}
+
+TEST_F(Reader, NamesMayBeNumbers) {
+  EXPECT_THAT(read(",0,1\n0,5.5,6\n1,7,8\n").names, ElementsAre("0", "1"));
+  EXPECT_THAT(read("time,101,102\n0,5.5,6\n1,7,8\n").names, ElementsAre("101", "102"));
+}
+
+TEST_F(Reader, ABrokenFileIsRefusedWithItsCause) {
+  for (const auto& [text, message] : Cases{
+           {"", "a.csv is empty."},
+           {"\uFEFF\n \n", "a.csv is empty."},
+           {"time,a\n", "a.csv has a header but no rows of data."},
+           {"1,2\n3,4\n", "a.csv has no header: line 1 already holds data."},
+           {"2021-01-01,2\n2021-01-02,4\n", "no header"},
+           {"a;b;c\n1,2,3\n4,5,6\n", "line 1 has 1 field, but line 2 has 3"},
+           {"a,b,a\n1,2,3\n", "a.csv has 2 columns named \"a\"."},
+           {"a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3, has 2 fields, but the header on line 1 has 3."},
+           {"a,b,c\n4,5\n1,2,3\n6,7,8\n", "line 2, has 2 fields"},
+           {"a,b\r1,2\r3,4,5\r6,7\r", "line 3, has 3 fields"},
+           {"a,b,c\r\n1,2,3\r\n4,5", "line 3: the last line is cut short"},
+           {"a,b\n1,2\n\"3,4\n5,6\n", "line 3: a quote is not closed"},
+           {"a,b,c\n1,2,x\n3,4,\"\n5,6,\"\n7,8,x\n", "line 3: a quote is not closed"},
+           {"a,b\n1,2\nb,a\n3,4\n", "line 3: the columns change their order"},
+           {"a b\n1 2\n3 4\n", "Fields must be separated by"},
+           {"time,a\n2021-01-01,5 bar\n", "column \"a\" holds \"5 bar\" on line 2"},
+           {"a,b\n<0.1,2\n3,4\n5,6\n", "line 2: \"<0.1\" in column \"a\" is not a number."},
+           {"a,b\n1,2\n3,\x1b[2J\n5,6\n", R"("\x1b[2J")"},
+           {"\x1F\x8B\x08", "gzip"},
+           {"PK\x03\x04", "Excel"},
+           {"PAR1\x15\x04", "Parquet"},
+           {"a,b\n1,2\n\0\0\0"s, "line 3, has a zero byte"},
+           {"a,b\n1,2" + std::string(10'000, ','), "the limit is 10,000"},
+       }) {
+    EXPECT_THAT(refusal(text), HasSubstr(message)) << text;
+  }
+}
+
+TEST_F(Reader, AMissingFileOrAFolderIsNamed) {
+  for (const auto& [path, message] :
+       Cases{{"no-such.csv", "no-such.csv does not exist."}, {"src", "src is a folder."}}) {
+    const std::vector<std::filesystem::path> paths{path};
+    EXPECT_THAT([&] { read_series(paths, {}); },
+                testing::ThrowsMessage<InputError>(HasSubstr(message)));
+  }
+}
+
+TEST_F(Reader, OtherEncodingsAreReadOnlyWhenNamed) {
+  const std::string latin = "Report\n\na,T \260C\n1,2\n";
+  EXPECT_THAT(refusal(latin), AllOf(HasSubstr("line 3"), HasSubstr("--encoding")));
+  EXPECT_THAT(read(latin, {.encoding = "latin1"}).names, ElementsAre("a", "T °C"));
+  EXPECT_THAT(read("\377\376a\0\n\0007\0"s, {.encoding = "utf-16"}).values, ElementsAre(7));
+  EXPECT_THAT(refusal(latin, {.encoding = "klingon"}), HasSubstr("\"klingon\" is unknown"));
+}
+
+TEST_F(Reader, NumbersMayBeWrittenInManyWays) {
+  const std::vector<std::pair<std::string, double>> cases{
+      {"0,5", 0.5},     {"1.234,5", 1234.5}, {"1,234.5", 1234.5}, {"1,234,567", 1234567},
+      {"1 234", 1234},  {"1'234.5", 1234.5}, {"+3", 3},           {"−1\u202F234,5", -1234.5},
+      {"(2.5)", -2.5},  {"2.5-", -2.5},      {"1,5E-3", 0.0015},  {"1.234", 1.234},
+      {"0,123", 0.123}, {"TRUE", 1},         {"Off", 0}};
+  for (const auto& [text, value] : cases) {
+    EXPECT_THAT(read("a;b\n" + text + ";7\n").values, ElementsAre(value, 7)) << text;
+  }
+}
+
+TEST_F(Reader, OtherNumbersSettleAThousandsMark) {
+  EXPECT_THAT(read("a;b\n1.234;1\n2,5;1\n").values, ElementsAre(1234, 1, 2.5, 1));
+  EXPECT_THAT(read("a;b\n1,234;0,5\n").values, ElementsAre(1.234, 0.5));
+  const Series series = read("a,b\n\"1,234\",0.5\n");
+  EXPECT_THAT(series.values, ElementsAre(1234, 0.5));
+  EXPECT_THAT(notes(series), HasSubstr("as thousands"));
+}
+
+TEST_F(Reader, AnUnsettledMarkIsRefused) {
+  EXPECT_THAT(refusal("a;b\n1;1\n1,234;2\n"), HasSubstr("line 3: \"1,234\" in column \"a\" may"));
+  EXPECT_THAT(refusal("a;b\n987;1\n1.023;2\n"), HasSubstr("\"1.023\" in column \"a\" may"));
+  EXPECT_THAT(refusal("a;b\n0.5;1\n0,5;2\n"), HasSubstr("mixes decimal points and commas"));
+}
+
+TEST_F(Reader, MissingValuesAreNanAndCounted) {
+  for (const std::string word :
+       {"", "NaN", "null", "Bad", "I/O Timeout", "#N/A", "-inf", "1e999"}) {
+    const Series series = read(fmt::format("a,b\n{0},500\n1,{0}\n", word));
+    EXPECT_THAT(series.values, ElementsAre(IsNan(), 500, 1, IsNan())) << word;
+    EXPECT_THAT(notes(series), HasSubstr("2 missing values in \"a\", \"b\""));
+  }
+  EXPECT_THAT(read("a,b\nNaN,NaN\n1,2\n").values, ElementsAre(IsNan(), IsNan(), 1, 2));
+  EXPECT_EQ(notes(read("a,b\n1,2\n3,Störung\n")),
+            "a.csv: took 1 word as missing in \"b\", such as \"Störung\" on line 3.\n");
+}
+
+TEST_F(Reader, NothingIsLeftOutWithoutANote) {
+  const Series series = read("Title\n,a,state,dead\n0,1,run,\n# pause\n1,2,stop,NaN\n");
+  EXPECT_THAT(series.names, ElementsAre("a"));
+  EXPECT_EQ(notes(series),
+            "a.csv: skipped 1 line above the names on line 2.\n"
+            "a.csv: skipped 1 line with no data, such as \"# pause\" on line 4.\n"
+            "a.csv: skipped 1 column with no name, such as a row index.\n"
+            "a.csv: skipped 1 column with text, such as \"run\" on line 3: \"state\".\n"
+            "a.csv: skipped 1 column with no values: \"dead\".\n");
+}
+
+TEST_F(Reader, WantedSignalsComeInTheirOrder) {
+  const Series series = read("x,b,x,A,dead\n1,2,3,4,\n", {.wanted = {"a", "b", "dead"}});
+  EXPECT_THAT(series.values, ElementsAre(4, 2, IsNan()));
+  EXPECT_THAT(notes(series), AllOf(HasSubstr("ignored 2 columns"), HasSubstr("letter case")));
+  EXPECT_THAT(refusal("a,b\n1,open\n", {.wanted = {"b"}}), HasSubstr("\"open\" in column \"b\""));
+}
+
+TEST_F(Reader, AMissingSignalNamesTheClosestColumn) {
+  EXPECT_EQ(refusal("Level,Flow rate,Speed\n1,2,3\n", {.wanted = {"Level", "Flow"}}),
+            "a.csv has no column \"Flow\", which the model needs. The closest is \"Flow rate\".");
+}
+
+TEST_F(Reader, IgnoredNamesMustExistOnlyForTraining) {
+  const std::string text = "a,anomaly\n1,0\n";
+  EXPECT_THAT(notes(read(text)), HasSubstr("--ignore \"anomaly\""));
+  EXPECT_EQ(notes(read(text, {.ignore = {"anomaly"}})), "");
+  EXPECT_THAT(refusal(text, {.ignore = {"anomally"}}), HasSubstr("The closest is \"anomaly\"."));
+  EXPECT_THAT(read(text, {.wanted = {"a"}, .ignore = {"other"}}).names, ElementsAre("a"));
+  EXPECT_THAT(refusal(text, {.wanted = {"a"}, .ignore = {"a"}}), HasSubstr("the model needs"));
+}
+
+TEST_F(Reader, ALongLayoutIsNotTakenForOneSignal) {
+  EXPECT_THAT(refusal("time,tag,value\n1,Flow,5\n2,Level,80\n3,Flow,6\n"),
+              HasSubstr("long layout"));
+  EXPECT_THAT(refusal("time,what,x\n1,a,5\n1,b,8\n2,a,6\n2,b,7\n3,a,6\n3,b,7\n"),
+              HasSubstr("column \"what\" naming its signal"));
+  EXPECT_THAT(read("time,state,value\n1,run,5\n2,stop,8\n").names, ElementsAre("value"));
+}
+
+TEST_F(Reader, FilesAreJoinedByTimeAndName) {
+  const Series series = read_all({"time,a,b\n3,5,6\n4,7,8\n", "b;time;a\n2;1;1\n4;2;3\n"});
+  EXPECT_THAT(series.values, ElementsAre(1, 2, 3, 4, 5, 6, 7, 8));
+  EXPECT_EQ(series.times.format(2), "3");
+  EXPECT_THAT(read_all({"a,b\n1,\n", "a,b\n3,4\n"}).values, ElementsAre(1, IsNan(), 3, 4));
+  EXPECT_EQ(read_all({"a,label\n1,0\n", "a,label\n2,0\n"}).notes.size(), 1U);
+}
+
+TEST_F(Reader, FilesThatDoNotFitTogetherAreRefused) {
+  const std::string first = "time,a\n1,5\n2,6\n";
+  EXPECT_THAT(refusal_of_all({first, "time,a\n2,5\n3,6\n"}), HasSubstr("a.csv and b.csv overlap"));
+  EXPECT_THAT(refusal_of_all({first, "a\n5\n"}), HasSubstr("b.csv has no time column"));
+  EXPECT_THAT(refusal_of_all({first, "time,a,b\n3,5,6\n"}), HasSubstr("a.csv has no column \"b\""));
+}
+
+TEST(RealFiles, HaveTheirKnownReadings) {
+  const std::filesystem::path shared = "../shared";
+  if (!exists(shared / "exports")) GTEST_SKIP() << shared << " is absent";
+  struct Case {
+    std::string file;
+    std::string encoding;
+    std::string reading;
+  };
+  for (const auto& [file, encoding, reading] : std::vector<Case>{
+           {"data/skab/anomaly-free/anomaly-free.csv", "", "9405 x 8 to 2020-02-08T16:16:47"},
+           {"exports/toa5_excel_windmast.csv", "", "188 x 31 to 2016-01-10T23:50:00Z"},
+           {"exports/pv_scada_cr_only.csv", "latin1", "1440 x 19 to 1990-10-13T23:55:00"},
+           {"exports/nivus_flow.txt", "latin1", "904 x 11 to 2014-03-28T16:16:00"},
+           {"exports/labview.lvm", "", "10446 x 3 to 10445"},
+           {"exports/sma_inverter.csv", "", "2 columns named"},
+           {"exports/grafana_long.csv", "", "long layout"},
+           {"exports/fluvius_dst_long.csv", "", "long layout"},
+       }) {
+    std::string result;
+    try {
+      const Series series = read_series(std::vector{shared / file}, {.encoding = encoding});
+      result = fmt::format("{} x {} to {}", series.rows(), series.signals(),
+                           series.times.format(series.rows() - 1));
+    } catch (const InputError& error) {
+      result = error.what();
+    }
+    EXPECT_THAT(result, HasSubstr(reading));
+  }
+}
+
+}  // namespace
+}  // namespace mscred

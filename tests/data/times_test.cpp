@@ -1,0 +1,155 @@
+#include <fmt/format.h>
+
+#include "core/random.h"
+#include "csv_files.h"
+
+namespace mscred {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+using Times = CsvFiles;
+
+std::string with_times(const std::vector<std::string>& times, const std::string& name = "time") {
+  std::string text = name + ";a\n";
+  for (std::size_t row = 0; row < times.size(); ++row)
+    text += fmt::format("{};{}\n", times[row], row % 7);
+  return text;
+}
+
+TEST_F(Times, AreReadInTheUsualForms) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"2021-01-31T13:05:09", "2021-01-31T13:05:09"},
+      {"2021-01-31 13:05:09.250", "2021-01-31T13:05:09.25"},
+      {"2021-01-31T13:05:09,000000001Z", "2021-01-31T13:05:09.000000001Z"},
+      {"2021-01-31T00:05+02:00", "2021-01-30T22:05:00Z"},
+      {"2021-01-31 13:05:09 -0130", "2021-01-31T14:35:09Z"},
+      {"2021-01-31 13:05:09 UTC", "2021-01-31T13:05:09Z"},
+      {"2021/1/31", "2021-01-31T00:00:00"},
+      {"31.01.2021 13:05", "2021-01-31T13:05:00"},
+      {"1/31/21 1:05:09 PM", "2021-01-31T13:05:09"},
+      {"1/31/2021 12:05 am", "2021-01-31T00:05:00"},
+      {"31-Jan-2021 13:05", "2021-01-31T13:05:00"},
+      {"January 31, 2021 13:05", "2021-01-31T13:05:00"},
+      {"20210131T130509Z", "2021-01-31T13:05:09Z"},
+      {"20210131130509", "2021-01-31T13:05:09"},
+      {"1612098309", "2021-01-31T13:05:09Z"},
+      {"1612098309.123", "2021-01-31T13:05:09.123Z"},
+      {"1612098309123", "2021-01-31T13:05:09.123Z"},
+      {"1612098309123456", "2021-01-31T13:05:09.123456Z"},
+      {"1612098309123456789", "2021-01-31T13:05:09.123456789Z"},
+      {"-0,25", "-0.25"},
+      {"100", "100"},
+  };
+  for (const auto& [text, written] : cases) {
+    const Series series = read(with_times({text}));
+    EXPECT_EQ(series.times.format(0), written) << text;
+    EXPECT_THAT(series.names, ElementsAre("a"));
+  }
+}
+
+TEST_F(Times, WhatIsWrittenReadsBack) {
+  Random random(1);
+  for (const TimeKind kind : {TimeKind::local, TimeKind::utc}) {
+    Timeline times{.kind = kind};
+    std::vector<std::string> texts;
+    for (std::int64_t tick = -1'000'000'000'000'000'000; texts.size() < 500;) {
+      times.ticks.push_back(tick += static_cast<std::int64_t>(random.uniform(1, 1e16)));
+      texts.push_back(times.format(texts.size()));
+    }
+    const Timeline again = read(with_times(texts)).times;
+    EXPECT_EQ(again.kind, kind);
+    EXPECT_EQ(again.ticks, times.ticks);
+  }
+}
+
+TEST_F(Times, AreRowNumbersWithoutATimeColumn) {
+  const Series series = read("T,Cycle time\n1,2\n3,4\n");
+  EXPECT_THAT(series.names, ElementsAre("T", "Cycle time"));
+  EXPECT_EQ(series.times.format(1), "1");
+  EXPECT_EQ(series.times.step_seconds(), 0);
+}
+
+TEST_F(Times, AreNeverASignal) {
+  for (const std::string name : {"Time (s)", "elapsed_ms", "t", "sample_time"}) {
+    EXPECT_THAT(read(with_times({"0", "0.5"}, name)).names, ElementsAre("a")) << name;
+  }
+  EXPECT_THAT(read("epoch,a,when\n1612051200,1,2021-01-31\n").names, ElementsAre("a"));
+  EXPECT_THAT(read("a,cycle\n1,5\n", {.time_column = "cycle"}).names, ElementsAre("a"));
+  EXPECT_THAT(refusal("a,cycle\n1,5\n", {.time_column = "cycl"}),
+              HasSubstr("closest is \"cycle\""));
+}
+
+TEST_F(Times, MayBeSplitOrLackADate) {
+  EXPECT_EQ(read("Time,Date,a\n13:05,31/01/2021,1\n").times.format(0), "2021-01-31T13:05:00");
+  EXPECT_EQ(read(with_times({"23:59:59", "00:00:00"})).times.format(1), "86400");
+}
+
+TEST_F(Times, SerialDatesNeedADateName) {
+  const std::vector<std::string> serials{"44227", "44227.003472"};
+  EXPECT_EQ(read(with_times(serials, "Date")).times.format(1), "2021-01-31T00:05:00");
+  EXPECT_THAT(notes(read(with_times(serials))), HasSubstr("as plain numbers"));
+}
+
+TEST_F(Times, TheWholeColumnSettlesDayAndMonth) {
+  const auto first = [&](const std::vector<std::string>& times) {
+    return read(with_times(times)).times.format(0).substr(0, 10);
+  };
+  EXPECT_EQ(first({"12/02/2021", "13/02/2021"}), "2021-02-12");
+  EXPECT_EQ(first({"02/12/2021", "02/13/2021"}), "2021-02-12");
+  EXPECT_EQ(first({"9/1/2021 23:40", "9/1/2021 23:50", "10/1/2021 0:00"}), "2021-01-09");
+}
+
+TEST_F(Times, AnUnsettledOrderNeedsAFormat) {
+  const std::string text = with_times({"01/02/2021 10:00:00", "01/02/2021 10:00:00.5"});
+  EXPECT_THAT(refusal(text), AllOf(HasSubstr("2021-02-01 (--time-format '%d/%m/%Y')"),
+                                   HasSubstr("2021-01-02 (--time-format '%m/%d/%Y')")));
+  for (const char* format : {"%d/%m/%Y", "%d/%m/%Y %H:%M:%S", "%d/%m/%Y %H:%M:%S.%f"}) {
+    EXPECT_EQ(read(text, {.time_format = format}).times.format(1), "2021-02-01T10:00:00.5");
+  }
+  EXPECT_THAT(refusal(text, {.time_format = "%Y-%m-%d"}), HasSubstr("does not fit --time-format"));
+  EXPECT_THAT(refusal(with_times({"01/01/2021", "01/02/2021", "01/03/2021"})), HasSubstr("may be"));
+}
+
+TEST_F(Times, ABadOneIsRefusedWithItsLine) {
+  for (const std::string bad : {"2021-02-30", "9999-01-01", "soon", "", "2021-02-01 00:00Z"}) {
+    EXPECT_THAT(refusal(with_times({"2021-01-31", bad, "2021-03-01"})), HasSubstr("line 3")) << bad;
+  }
+  EXPECT_THAT(refusal(with_times({"2021-13-45", "2021-03-01"})), HasSubstr("line 2"));
+  EXPECT_THAT(refusal(with_times({"1612098309", "0"})), HasSubstr("line 3"));
+  EXPECT_THAT(refusal(with_times({"week 1", "week 2"})), HasSubstr("--time-format"));
+}
+
+TEST_F(Times, NewestFirstIsReversed) {
+  const Series series = read(with_times({"2021-01-03", "2021-01-02", "2021-01-01"}));
+  EXPECT_THAT(series.values, ElementsAre(2, 1, 0));
+  EXPECT_EQ(series.times.format(0), "2021-01-01T00:00:00");
+  EXPECT_THAT(notes(series), HasSubstr("reversed"));
+}
+
+TEST_F(Times, AClockChangeDoesNotStopReading) {
+  EXPECT_EQ(
+      read(with_times({"2021-10-31 02:00+0200", "2021-10-31 02:00+0100"})).times.step_seconds(),
+      3600);
+  const Series series = read(
+      with_times({"2021-10-31 02:30", "2021-10-31 02:45", "2021-10-31 02:00", "2021-10-31 02:15"}));
+  EXPECT_THAT(series.values, ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(notes(series), HasSubstr("line 4 goes back"));
+}
+
+TEST_F(Times, ManyRepeatsOrARestartAreRefused) {
+  const std::string repeats = with_times({"1", "1", "2", "2", "3", "3"});
+  EXPECT_THAT(refusal(repeats), AllOf(HasSubstr("line 3 repeats"), HasSubstr("--ignore \"time\"")));
+  EXPECT_EQ(read(repeats, {.ignore = {"time"}}).times.kind, TimeKind::row_number);
+  EXPECT_THAT(refusal(with_times({"1", "2", "3", "1", "2", "3"})), HasSubstr("line 5 goes back"));
+}
+
+TEST_F(Times, GapsAndUnevenStepsAreNoted) {
+  EXPECT_THAT(notes(read(with_times({"0", "1", "2", "4", "5", "6", "60"}))),
+              AllOf(HasSubstr("not the usual 1 in 1 of 7 rows"), HasSubstr("1 gap, of up to 54")));
+}
+
+}  // namespace
+}  // namespace mscred
