@@ -36,7 +36,7 @@ void sort_by_time(std::vector<Part>& parts) {
            describe(part.table->times.kind));
   }
   if (first.times.kind == TimeKind::row_number) return;
-  std::ranges::stable_sort(parts, {}, [](const Part& part) { return part.table->times.ticks[0]; });
+  std::ranges::sort(parts, {}, [](const Part& part) { return part.table->times.ticks[0]; });
   for (size_t i = 1; i < parts.size(); ++i) {
     const Table& earlier = *parts[i - 1].table;
     const Table& later = *parts[i].table;

@@ -56,6 +56,16 @@ std::vector<size_t> rows_far_back(const Timeline& times) {
   });
 }
 
+std::string way_out(const Table& table) {
+  const auto label = std::ranges::find_if(table.columns, &Column::text_varies);
+  if (label != table.columns.end() && most_times_repeat(table.times)) {
+    return fmt::format(" If column {} tells machines apart, give each its own file.",
+                       quote(label->name()));
+  }
+  if (table.time_name.empty()) return "";
+  return fmt::format(" To take the rows as they stand, add --ignore {}.", quote(table.time_name));
+}
+
 }  // namespace
 
 void refuse_long_layout(const Table& table) {
@@ -110,13 +120,9 @@ bool order_rows(Table& table) {
       "the time repeats or goes back in {} of {}: {}", fmt::group_digits(stalled.size()),
       counted(times.ticks.size(), "row"), describe(far_back.empty() ? stalled[0] : far_back[0]));
   if (!far_back.empty() || stalled.size() > std::max<size_t>(2, times.ticks.size() / 100)) {
-    const std::string way_out =
-        table.time_name.empty() ? ""
-                                : fmt::format(" To take the rows as they stand, add --ignore {}.",
-                                              quote(table.time_name));
     refuse(
         "{}: {}. The file needs one row for each time, in order, and one column for each signal.{}",
-        table.file, fault, way_out);
+        table.file, fault, way_out(table));
   }
   table.notes.push_back(fault + ", perhaps as a clock was changed. The rows keep their order.");
   return newest_first;

@@ -96,7 +96,9 @@ Timeline choose_order(const TimeCells& cells, std::vector<Reading> readings,
     return other.times.ticks == readings[0].times.ticks;
   };
   if (std::ranges::all_of(readings, same)) return std::move(readings[0].times);
-  std::ranges::stable_sort(readings, {}, count_leaps);
+  std::ranges::sort(readings, {}, [](const Reading& reading) {
+    return std::pair(count_leaps(reading), reading.order);
+  });
   const auto describe = [&](size_t i) {
     return fmt::format("{} (--time-format '{}')", readings[i].times.format(0).substr(0, 10),
                        date_format(cells.texts[0], readings[i].order));

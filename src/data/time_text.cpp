@@ -62,7 +62,8 @@ std::string take_date_format(std::string_view& text, DateOrder order) {
     if (piece.empty()) return "";
     format += piece;
   }
-  return format;
+  // 31-Jan-21 is how spreadsheets write a day first.
+  return format.starts_with("%y") && format.find("%b") != kNowhere ? "" : format;
 }
 
 // The format of what follows a date. cctz finds out whether the text really fits it.

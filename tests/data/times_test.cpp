@@ -31,7 +31,7 @@ TEST_F(Times, AreReadInTheUsualForms) {
       {"31.01.2021 13:05", "2021-01-31T13:05:00"},
       {"1/31/21 1:05:09 PM", "2021-01-31T13:05:09"},
       {"1/31/2021 12:05 am", "2021-01-31T00:05:00"},
-      {"31-Jan-2021 13:05", "2021-01-31T13:05:00"},
+      {"31-Jan-21 13:05", "2021-01-31T13:05:00"},
       {"January 31, 2021 13:05", "2021-01-31T13:05:00"},
       {"20210131T130509Z", "2021-01-31T13:05:09Z"},
       {"20210131130509", "2021-01-31T13:05:09"},
@@ -144,6 +144,8 @@ TEST_F(Times, ManyRepeatsOrARestartAreRefused) {
   EXPECT_THAT(refusal(repeats), AllOf(HasSubstr("line 3 repeats"), HasSubstr("--ignore \"time\"")));
   EXPECT_EQ(read(repeats, {.ignore = {"time"}}).times.kind, TimeKind::row_number);
   EXPECT_THAT(refusal(with_times({"1", "2", "3", "1", "2", "3"})), HasSubstr("line 5 goes back"));
+  EXPECT_THAT(refusal("time,unit,a,b\n1,x,5,6\n1,y,5,6\n2,x,5,6\n2,y,5,6\n3,x,5,6\n3,y,5,6\n"),
+              HasSubstr("If column \"unit\" tells machines apart"));
 }
 
 TEST_F(Times, GapsAndUnevenStepsAreNoted) {
