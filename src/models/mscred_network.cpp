@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <ranges>
+
 #include "mscred/error.h"
 
 namespace mscred {
@@ -90,14 +92,14 @@ void MscredNetwork::rebuild(std::span<const std::int32_t> slots) {
   batch_ = slots.size() / shape_.steps;
   engine_.upload(slots, slots_.first(slots.size()));
   ConstView deeper;
-  for (auto level = levels_.rbegin(); level != levels_.rend(); ++level) {
-    const ConstView summary = level->lstm.forward(batch_slots());
-    const View joined = level->joined.first(batch_);
+  for (Level& level : std::views::reverse(levels_)) {
+    const ConstView summary = level.lstm.forward(batch_slots());
+    const View joined = level.joined.first(batch_);
     const size_t channels = channels_of(summary);
     if (!deeper.empty()) engine_.run(ChannelCopy{deeper, 0, joined, 0, channels});
     engine_.run(ChannelCopy{summary, 0, joined, channels_of(joined) - channels, channels});
-    level->decoder.forward(joined, level->decoded.first(batch_));
-    deeper = level->decoded.first(batch_);
+    level.decoder.forward(joined, level.decoded.first(batch_));
+    deeper = level.decoded.first(batch_);
   }
 }
 

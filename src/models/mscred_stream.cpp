@@ -11,6 +11,7 @@ constexpr size_t kNoFrame = std::numeric_limits<size_t>::max();
 
 /// Slots form a ring with a place for every frame that a piece of windows may touch.
 Capacity ring_capacity(const MscredShape& shape, size_t stride, size_t frame_spacing) {
+  if (stride == 0) throw std::logic_error("a stream's stride is at least 1");
   const size_t slots_per_window = stride / frame_spacing;
   const size_t piece = shape.windows_per_piece(false);
   const size_t windows = std::clamp<size_t>(4 * piece / slots_per_window, 1, piece);

@@ -41,6 +41,23 @@ HWY_INLINE auto with_tile(size_t columns, const Use& use) {
   return use(WideTile());
 }
 
+/// A row to load whole vectors from: `row` itself, or a copy of its `columns` padded with zeros.
+template <bool kPartial, size_t kColumns>
+HWY_INLINE const float* padded(const float* row, size_t columns,
+                               std::array<float, kColumns>& buffer) {
+  if constexpr (!kPartial) return row;
+  for (size_t c = 0; c < kColumns; ++c) buffer[c] = c < columns ? row[c] : 0.0F;
+  return buffer.data();
+}
+
+/// The loop has a fixed length so that it does not become a call, which would spill the sums.
+template <size_t kColumns>
+HWY_INLINE void store_part(const std::array<float, kColumns>& buffer, size_t columns, float* row) {
+  for (size_t c = 0; c < kColumns; ++c) {
+    if (c < columns) row[c] = buffer[c];
+  }
+}
+
 /// Computes one tile. A tile that overhangs the last row repeats it; one that overhangs the last
 /// column (`kPartial`) goes through a buffer. Loops over rows and vectors must unroll fully for
 /// the sums to stay in registers.
@@ -57,11 +74,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
   for (size_t r = 0; r < T::kRows; ++r) {
     const size_t row = std::min(first_row + r, product.rows - 1);
     source[r] = product.source[row];
-    const float* start = product.start[row] + first_column;
-    if constexpr (kPartial) {
-      for (size_t c = 0; c < T::kColumns; ++c) buffer[c] = c < columns ? start[c] : 0.0F;
-      start = buffer.data();
-    }
+    const float* start = padded<kPartial>(product.start[row] + first_column, columns, buffer);
     for (size_t v = 0; v < T::kVectors; ++v) sums[r][v] = hn::LoadU(d, start + v * T::kLanes);
   }
 
@@ -86,15 +99,11 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
 #pragma GCC unroll 8
   for (size_t r = 0; r < T::kRows; ++r) {
     float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
+    float* vectors = kPartial ? buffer.data() : target;
     for (size_t v = 0; v < T::kVectors; ++v) {
-      hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d,
-                 (kPartial ? buffer.data() : target) + v * T::kLanes);
+      hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d, vectors + v * T::kLanes);
     }
-    if constexpr (kPartial) {
-      for (size_t c = 0; c < T::kColumns; ++c) {
-        if (c < columns) target[c] = buffer[c];
-      }
-    }
+    if constexpr (kPartial) store_part(buffer, columns, target);
   }
 }
 

@@ -90,7 +90,8 @@ class ReferenceBackend final : public HostBackend {
   void run(const Context&, const Signatures& op) const override {
     const size_t signals = op.series.shape()[1];
     const double* series = op.series.as<double>();
-    double* cell = op.frames.as<double>();
+    const std::span cells(op.frames.as<double>(), op.frames.size());
+    auto cell = cells.begin();
     for (size_t frame = 0; frame < op.frames.items(); ++frame) {
       const size_t end = index_at(op.ends, frame);
       for (size_t pair = 0; pair < signals * signals; ++pair) {
