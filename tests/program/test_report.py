@@ -84,9 +84,9 @@ def visit(browser):
 
 @pytest.fixture(scope="module")
 def train(mscred, tmp_path_factory):
-    def train_on_waves(signals, names=None):
+    def train_on_waves(signals, names=None, rows=2000):
         folder = tmp_path_factory.mktemp("model")
-        table = write_table(folder / "train.csv", waves(2000, signals), names)
+        table = write_table(folder / "train.csv", waves(rows, signals), names)
         mscred("train", table, "-o", folder / "waves.mscred", "--epochs", "1")
         return folder / "waves.mscred"
 
@@ -152,6 +152,23 @@ def test_dragging_zooms_and_show_all_undoes_it(demo_page):
     expect(shown).to_have_text(whole)
 
 
+def test_shift_dragging_pans_and_a_click_chooses_the_event_under_it(demo_page):
+    demo_page.locator("#event-rows tr").first.click()
+    demo_page.get_by_role("button", name="Show on the score chart").click()
+    before = demo_page.evaluate("page.scoreChart.rowsInView()")
+    demo_page.locator("#event-rows tr").last.click()
+    chart = demo_page.locator("#score-chart")
+    x = demo_page.evaluate(
+        "page.scoreChart.chart.toDomXCoord(page.report.timeline.x(page.report.events[0].peak))"
+    )
+    chart.click(position={"x": x, "y": 100})
+    expect(demo_page.locator("#event-title")).to_contain_text("Event 1:")
+
+    demo_page.keyboard.down("Shift")
+    chart.drag_to(chart, target_position={"x": 200, "y": 100})
+    assert demo_page.evaluate("page.scoreChart.rowsInView()")[0] > before[0]
+
+
 def test_choosing_an_event_shows_its_traces_and_heat_maps(demo_page, demo_results):
     residuals = set()
     for number, event in enumerate(read_table(demo_results / "events.csv")[:2], 1):
@@ -186,8 +203,7 @@ def test_a_heat_map_cell_is_the_product_of_the_signals_it_names(report, model, t
 
 def test_a_narrow_window_needs_no_sideways_scrolling(demo_page):
     demo_page.set_viewport_size({"width": 375, "height": 700})
-    demo_page.reload()
-    assert demo_page.evaluate("document.documentElement.scrollWidth") == 375
+    expect(demo_page.locator("html")).to_have_js_property("scrollWidth", 375)
 
 
 def test_hostile_names_stay_text(report, train, tmp_path):
@@ -251,9 +267,9 @@ def test_only_the_worst_of_many_events_have_details(report, model, tmp_path):
 
 
 def test_heat_maps_of_many_signals_keep_the_blamed_one(report, train, tmp_path):
-    values = waves(400, 45)
-    values[300:340, 44] += 4
-    page = report(train(45), write_table(tmp_path / "new.csv", values))
+    values = waves(100, 45)
+    values[70:, 44] += 4
+    page = report(train(45, rows=400), write_table(tmp_path / "new.csv", values))
     expect(page.locator("#maps-note")).to_contain_text("40 most involved of the 45 signals")
     assert 44 in page.evaluate("page.eventView.heatMaps.detail.mapped")
 
@@ -265,3 +281,9 @@ def test_a_quiet_file_has_a_chart_with_a_gap_and_no_events(report, model, tmp_pa
     drawn = drawn_scores(page)
     assert np.isnan(drawn[0])
     assert np.isfinite(drawn[-1])
+
+
+def test_too_few_rows_are_not_reported_as_normal(report, model, tmp_path):
+    page = report(model, write_table(tmp_path / "new.csv", waves(10)))
+    expect(page.locator("#verdict")).to_contain_text("No row could be scored")
+    expect(page.locator("#scores")).to_be_hidden()

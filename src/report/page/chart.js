@@ -1,8 +1,6 @@
 // What the score chart and the traces share.
 
 const LINE_COLOUR = '#1f5fa8';
-const EVENT_COLOUR = 'rgba(240, 140, 40, 0.2)';
-const CHOSEN_COLOUR = 'rgba(240, 120, 20, 0.36)';
 
 /**
  * dygraphs writes its labels and legend as markup, so it is never given a signal's name.

@@ -30,10 +30,12 @@ class EventList {
       byId(id).hidden = report.events.length <= EVENTS_PER_PAGE;
     }
     const [short, middle, long] = report.windows.map((rows) => formatNumber(rows));
-    setText(
-        'events-note',
-        `Severity is the longest view in which the event stood out: low for ${short} rows, ` +
-            `medium for ${middle}, high for ${long}.`);
+    const severity =
+        `Severity is the longest view in which the event stood out: low for ${short} ` +
+        `rows, medium for ${middle}, high for ${long}.`;
+    const detailed = report.events.filter((event) => event.detail).length;
+    const limit = ` Only the ${detailed} with the highest peaks have traces and heat maps.`;
+    setText('events-note', severity + (detailed < report.events.length ? limit : ''));
     this.turnTo(0);
   }
 

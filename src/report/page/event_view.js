@@ -20,11 +20,6 @@ class EventView {
     this.report = report;
     this.heatMaps = new HeatMaps(report);
     this.charts = [];
-    const detailed = report.events.filter((event) => event.detail).length;
-    setText(
-        'no-detail',
-        `To keep this file small, only the ${detailed} events with the highest peaks have traces ` +
-            'and heat maps. For this one, make a report of a shorter period.');
   }
 
   /** @param {!AlarmEvent} event */
@@ -88,14 +83,14 @@ class EventView {
     const digits = traceDigits(trace);
     return new Dygraph(holder, points, {
       ...chartOptions(timeline, readout, (y) => formatNumber(y, digits)),
-      dateWindow: [timeline.x(firstRow), timeline.x(lastRow)],
+      dateWindow: [timeline.towards(event.start, firstRow), timeline.towards(event.end, lastRow)],
       valueRange: [low - margin, high + margin],
       interactionModel: {},
       underlayCallback: (context, area, chart) => {
         const [bottom, top] = trace.normal.map((value) => chart.toDomYCoord(value));
         context.fillStyle = 'rgba(60, 160, 90, 0.16)';
         context.fillRect(area.x, top - 1, area.w, bottom - top + 2);
-        shadeEvent(context, chart, timeline, event, EVENT_COLOUR);
+        shadeEvent(context, chart, timeline, event, 'rgba(240, 140, 40, 0.2)');
       },
     });
   }

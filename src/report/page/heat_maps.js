@@ -1,11 +1,11 @@
 // The observed, rebuilt and residual signature matrices at an event's peak.
 
-// A map is drawn at one size, finely enough for the page to scale it.
+// A map is drawn finely enough for the page to scale it after a resize, or for print.
 const MAP = {
-  width: 368,
+
   top: 8,
   line: 10.5,
-  fineness: 3,
+  fineness: 2,
   font: '10px system-ui, sans-serif'
 };
 const WIDEST_NAME = 96;
@@ -73,7 +73,8 @@ class HeatMaps {
     context.font = MAP.font;
     const widths = detail.mapped.map((signal) => context.measureText(signals[signal]).width);
     this.left = Math.ceil(Math.min(WIDEST_NAME, Math.max(...widths))) + NAME_GAP;
-    this.side = MAP.width - this.left - 1;
+    this.width = Math.max(250, byId('observed').clientWidth);
+    this.side = this.width - this.left - 1;
 
     const both = [...this.cells.observed, ...this.cells.rebuilt];
     const shared = [Math.min(0, ...both), Math.max(0, ...both)];
@@ -92,7 +93,7 @@ class HeatMaps {
   draw(id, [low, high], colours) {
     const {left, side} = this;
     const canvas = byId(id);
-    [canvas.width, canvas.height] = [MAP.width * MAP.fineness, (side + 42) * MAP.fineness];
+    [canvas.width, canvas.height] = [this.width * MAP.fineness, (side + 42) * MAP.fineness];
     const context = canvas.getContext('2d');
     context.scale(MAP.fineness, MAP.fineness);
     const limit = Math.max(-low, high) || 1;
@@ -154,7 +155,7 @@ class HeatMaps {
 
   pointAt({target, offsetX, offsetY}) {
     const {mapped} = this.detail;
-    const zoom = MAP.width / target.clientWidth;
+    const zoom = this.width / target.clientWidth;
     const [row, column] = [offsetY * zoom - MAP.top, offsetX * zoom - this.left].map(
         (place) => Math.floor(place * mapped.length / this.side));
     if (!(row in mapped && column in mapped)) return;

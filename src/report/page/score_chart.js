@@ -2,6 +2,8 @@
 
 const SCORE_BUCKETS = 1200;
 const FEWEST_ROWS_SHOWN = 16;
+const EVENT_COLOUR = '#fce3c8';
+const CHOSEN_COLOUR = '#fac79f';
 
 class ScoreChart {
   /**
@@ -34,7 +36,7 @@ class ScoreChart {
       interactionModel:
           {mousedown, willDestroyContextMyself, dblclick: () => this.show(this.whole)},
       underlayCallback: (context, area, chart) => this.shadeEvents(context, chart),
-      drawCallback: (chart) => queueMicrotask(() => this.follow(chart.xAxisRange())),
+      drawCallback: () => queueMicrotask(() => this.follow()),
       clickCallback: (click) => this.clickAt(this.chart.eventToDomCoords(click)[0], choose),
     });
     byId('log').onchange = () => this.show(this.range);
@@ -100,9 +102,9 @@ class ScoreChart {
   }
 
   /** Catches up after dygraphs has zoomed or panned. */
-  follow(range) {
-    const moved = this.chart.xAxisRange().some((x, side) => x !== this.range[side]);
-    if (moved) this.show(range);
+  follow() {
+    const range = this.chart.xAxisRange();
+    if (range.some((x, side) => x !== this.range[side])) this.show(range);
   }
 
   zoom(factor) {
@@ -137,6 +139,9 @@ class ScoreChart {
 
   shadeEvents(context, chart) {
     const events = this.eventsInView(chart);
+    context.save();
+    // Events that share a pixel must not hide the chosen one, or a number.
+    context.globalCompositeOperation = 'darken';
     context.font = '11px system-ui, sans-serif';
     context.textAlign = 'center';
     let free = 0;
@@ -149,6 +154,7 @@ class ScoreChart {
       context.fillText(event.index + 1, middle, 11);
       free = middle + context.measureText(event.index + 1).width + 6;
     }
+    context.restore();
   }
 
   clickAt(pixel, choose) {

@@ -44,6 +44,12 @@ class Timeline {
     return this.dated && row > 0 && this.x(row) - this.x(row - 1) > 20 * 1000 * this.stepSeconds;
   }
 
+  /** The x of `other`, or nearer to `row` if an outage between them would fill the chart. */
+  towards(row, other) {
+    const reach = this.dated ? 2 * 1000 * this.stepSeconds * Math.abs(other - row) : Infinity;
+    return Math.max(this.x(row) - reach, Math.min(this.x(other), this.x(row) + reach));
+  }
+
   format(row) {
     if (this.kind === 'row') return `row ${row}`;
     const ticks = this.origin + BigInt(this.offsets[row]) * this.unit;
@@ -69,7 +75,7 @@ class Timeline {
 
   /** dygraphs' options for an axis of these times. */
   axis() {
-    if (!this.dated) return {pixelsPerLabel: 80, axisLabelFormatter: (x) => formatNumber(x, 15)};
+    if (!this.dated) return {pixelsPerLabel: 64, axisLabelFormatter: (x) => formatNumber(x, 15)};
     const axisLabelFormatter = (x, granularity) => {
       const date = new Date(x);
       const [, day, month, year] = date.toUTCString().split(' ');
