@@ -50,9 +50,11 @@ HWY_INLINE const float* padded(const float* row, size_t columns,
   return buffer.data();
 }
 
-/// The loop has a fixed length so that it does not become a call, which would spill the sums.
-template <size_t kColumns>
-HWY_INLINE void store_part(const std::array<float, kColumns>& buffer, size_t columns, float* row) {
+/// Ends a partial row, whose vectors went to `buffer`. The loop has a fixed length so that it does
+/// not become a call, which would spill the sums.
+template <bool kPartial, size_t kColumns>
+HWY_INLINE void flush(const std::array<float, kColumns>& buffer, size_t columns, float* row) {
+  if constexpr (!kPartial) return;
   for (size_t c = 0; c < kColumns; ++c) {
     if (c < columns) row[c] = buffer[c];
   }
@@ -103,7 +105,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
     for (size_t v = 0; v < T::kVectors; ++v) {
       hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d, vectors + v * T::kLanes);
     }
-    if constexpr (kPartial) store_part(buffer, columns, target);
+    flush<kPartial>(buffer, columns, target);
   }
 }
 
