@@ -54,6 +54,13 @@ void note_weaknesses(const Model& model, const Series& series, const Console& co
     console.note(fmt::format("left out the first {}, before every signal had had a value.",
                              counted(dropped, "row")));
   }
+  const size_t cells = model.signals.size() * model.signals.size();
+  if (model.calibration.count_above > 0 && model.threshold() >= static_cast<double>(cells)) {
+    console.note(
+        fmt::format("this model can never alarm: its threshold is {}, and a score counts at most "
+                    "{}. Train for more --epochs, or drop --preset paper.",
+                    score_text(model.threshold()), counted(cells, "cell")));
+  }
   if (model.record.held_out_rows < kFewHeldOutRows) {
     console.note(
         fmt::format("the threshold rests on only {}. A longer history gives fewer false alarms.",

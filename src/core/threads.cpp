@@ -49,6 +49,12 @@ Threads::~Threads() = default;
 
 void Threads::run(std::size_t tasks,
                   const std::function<void(std::size_t, std::size_t)>& body) const {
+  // An arena always has room for two callers, and the second would be worker 1 of a single one.
+  if (count_ == 1) {
+    [[maybe_unused]] const FlushDenormals flush;
+    for (std::size_t task = 0; task < tasks; ++task) body(task, 0);
+    return;
+  }
   using Range = tbb::blocked_range<std::size_t>;
   pool_->arena.execute([&] {
     tbb::parallel_for(Range(0, tasks), [&](const Range& range) {

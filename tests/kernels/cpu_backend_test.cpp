@@ -1,9 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <cstdlib>
+#include <future>
 #include <optional>
 
-#include "kernels/cpu/cpu_backend.h"
+#include "agreement.h"
 #include "mscred/error.h"
 
 namespace mscred::testing {
@@ -49,6 +50,23 @@ TEST_F(InstructionSet, ThatIsUnknownIsRefusedWithTheChoices) {
   EXPECT_THAT([] { make_cpu_backend(1); },
               ThrowsMessage<InputError>(
                   AllOf(HasSubstr("MSCRED_ISA"), HasSubstr("\"mmx\""), HasSubstr("scalar"))));
+}
+
+TEST(CpuBackend, ServesSeveralEnginesAtOnce) {
+  const Scenario scenario = [](Rig& rig) {
+    const ConvShape shape{19, 19, 7, 7, 3, 1};
+    const WeightGradient op{rig.filter(shape), rig.uniform(shape.input(4)),
+                            rig.uniform(shape.output(4)), rig.zeros(shape.weights())};
+    for (int repeat = 0; repeat < 50; ++repeat) rig.run(op);
+    return Views{op.gradient};
+  };
+  for (const size_t threads : {1U, 2U}) {
+    const auto backend = make_cpu_backend(threads);
+    const Results alone = results_on(backend, scenario);
+    std::array<std::future<Results>, 3> jobs;
+    for (auto& job : jobs) job = std::async(std::launch::async, results_on, backend, scenario);
+    for (auto& job : jobs) EXPECT_TRUE(job.get() == alone) << threads << " threads";
+  }
 }
 
 }  // namespace

@@ -137,6 +137,11 @@ def test_the_paper_preset_is_the_published_recipe(mscred, small, tmp_path):
     assert {row % 10 for row in changes} == {9}
 
 
+def test_a_paper_model_that_cannot_alarm_says_so(mscred, small, tmp_path):
+    untrained = ["--preset", "paper", "--width", 1, "--epochs", 1]
+    assert "never alarm" in mscred("train", small.train, "-o", tmp_path / "m", *untrained).stderr
+
+
 def test_names_stay_text_in_spreadsheets_and_terminals(mscred, small, tmp_path):
     names = ["=1+1", 'a,"b"', "\x1b[2Jred", "@x;=y", "°C"]
     for name, source in ("train.csv", small.train), ("test.csv", small.test):
