@@ -109,10 +109,25 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
   }
 }
 
+/// A tile cannot start before its first sums arrive, and they are seldom in cache.
+template <class T>
+HWY_INLINE void prefetch_tile(const Product& product, size_t first_row, size_t first_column) {
+  if (first_row >= product.rows) {
+    first_row = 0;
+    first_column += T::kColumns;
+  }
+  if (first_column >= product.matrix.columns) return;
+  for (size_t row = first_row; row < std::min(first_row + T::kRows, product.rows); ++row) {
+    __builtin_prefetch(product.start[row] + first_column);
+    __builtin_prefetch(product.target[row] + first_column);
+  }
+}
+
 /// Rows go innermost, so that a panel comes from memory once and from cache after that.
 template <class T, bool kPartial>
 HWY_NOINLINE void multiply_panel(const Product& product, size_t first_column) {
   for (size_t row = 0; row < product.rows; row += T::kRows) {
+    if constexpr (T::kVectors > 1) prefetch_tile<T>(product, row + T::kRows, first_column);
     multiply_tile<T, kPartial>(product, row, first_column);
   }
 }
