@@ -29,6 +29,9 @@ std::vector<ConvShape> awkward_shapes() {
   // Whole tiles; then more rows and columns than one block of a weight gradient has.
   shapes.push_back({8, 8, 16, 32, 3, 2});
   shapes.push_back({3, 3, 131, 133, 2, 1});
+  // Winograd's method: whole and overhanging tiles, two blocks, and a short last set of columns.
+  shapes.push_back({6, 6, 32, 32, 2, 1});
+  shapes.push_back({8, 11, 32, 96, 2, 1});
   return shapes;
 }
 
@@ -80,6 +83,7 @@ TEST(Convolution, ParameterGradientsAgreeWithTheReference) {
 TEST(Convolution, ParameterGradientsOfManyPixelsAreSummedInSlices) {
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 2, 19, 2, 1}, 9)));
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({7, 7, 33, 133, 2, 1}, 11)));
+  EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 32, 32, 2, 1}, 4)));
 }
 
 RC_GTEST_PROP(Convolution, AnyShapeAgreesWithTheReference, ()) {
@@ -160,7 +164,7 @@ TEST(LstmStep, AgreesWithTheReferenceForwardAndBackward) {
   const auto gates = [](Rig& rig, Shape shape) { return rig.uniform(shape, -3, 3); };
   // Channels choose the vector: each of 16, 8, 4 and 1 lanes is met.
   for (const auto& [side, channels] : std::vector<std::pair<size_t, size_t>>{
-           {1, 33}, {2, 19}, {2, 32}, {7, 7}, {7, 8}, {19, 2}, {19, 4}, {33, 1}}) {
+           {1, 33}, {2, 19}, {2, 32}, {7, 7}, {7, 8}, {8, 32}, {19, 2}, {19, 4}, {33, 1}}) {
     const ConvShape shape{side, side, channels, 4 * channels, 2, 1};
     EXPECT_TRUE(agrees_with_reference(lstm_steps(shape, gates))) << describe(shape);
   }

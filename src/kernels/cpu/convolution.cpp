@@ -1,5 +1,6 @@
 #include "kernels/cpu/operators.h"
 #include "kernels/cpu/packed_filter.h"
+#include "kernels/cpu/winograd.h"
 
 namespace mscred::cpu {
 namespace {
@@ -35,28 +36,68 @@ size_t gate_row_stride(const ConvShape& shape) {
   return round_up(shape.out_channels, kLineFloats) + kLineFloats;
 }
 
-}  // namespace
-
-void run(const Launch& launch, const Convolution& op) {
-  const PackedFilter& filter = packed(op.filter);
-  const float* bias = op.bias.empty() ? filter.zeros() : op.bias.as<float>();
-  float* output = op.output.as<float>();
-  const size_t image_size = op.output.shape().item_size();
-  const size_t channels = op.output.shape()[3];
-  const auto convolve = [&](const GatherPlan::Block& block, Product& product, size_t) {
-    for (size_t row = 0; row < block.rows; ++row) {
-      float* target = output + block.image[row] * image_size + block.target_pixel[row] * channels;
-      product.target[row] = target;
-      product.start[row] = op.accumulate ? target : bias;
-    }
-    product.selu = op.activation == Activation::selu;
-    launch.simd.multiply(product);
-  };
-  for_each_block(launch, filter.direction(op.transposed), op.input.items(), op.input, convolve);
+/// A worker's scratch holds the gates of one block, and then what Winograd's method needs.
+size_t gate_scratch(const ConvShape& shape) {
+  return (suits_winograd(shape) ? TileBlock::kPixels : kBlockRows) * gate_row_stride(shape);
 }
 
-size_t lstm_scratch(const ConvShape& shape, size_t workers) {
-  return workers * kBlockRows * gate_row_stride(shape);
+float* worker_scratch(const Launch& launch, const ConvShape& shape, size_t worker) {
+  return launch.scratch(convolution_scratch(shape, launch.threads.count())) +
+         convolution_scratch(shape, worker);
+}
+
+/// Applies the filter of `op` to its input, in blocks. aim(pixel, row, scratch) says where the sum
+/// of a target pixel, counted through the batch, starts and goes; done(pixels, sums) follows each
+/// block. An absent input counts as zeros, and leaves the sums where they start.
+template <class Aim, class Done>
+void apply_filter(const Launch& launch, const Convolution& op, const Aim& aim, const Done& done) {
+  const ConvShape& shape = op.filter.shape();
+  const size_t batch = op.output.items();
+  if (suits_winograd(shape) && op.activation == Activation::none && !op.input.empty()) {
+    launch.threads.for_each(TileBlock::count(shape, batch), [&](size_t index, size_t worker) {
+      float* scratch = worker_scratch(launch, shape, worker);
+      TileBlock block(shape, batch, index);
+      for (size_t row = 0; row < block.rows; ++row) {
+        std::tie(block.start[row], block.target[row]) = aim(block.pixel[row], row, scratch);
+      }
+      convolve_tiles(launch, op.filter, op.transposed, op.input, block,
+                     scratch + gate_scratch(shape));
+      done(std::span(block.pixel).first(block.rows), block.target.data());
+    });
+    return;
+  }
+  const size_t image_pixels = op.output.shape()[1] * op.output.shape()[2];
+  const auto multiply = [&](const GatherPlan::Block& block, Product& product, size_t worker) {
+    float* scratch = worker_scratch(launch, shape, worker);
+    PerRow<size_t> pixels;
+    for (size_t row = 0; row < block.rows; ++row) {
+      pixels[row] = block.image[row] * image_pixels + block.target_pixel[row];
+      std::tie(product.start[row], product.target[row]) = aim(pixels[row], row, scratch);
+    }
+    product.selu = op.activation == Activation::selu;
+    if (!op.input.empty()) launch.simd.multiply(product);
+    done(std::span(pixels).first(block.rows),
+         op.input.empty() ? product.start.data() : product.target.data());
+  };
+  for_each_block(launch, packed(op.filter).direction(op.transposed), batch, op.input, multiply);
+}
+
+}  // namespace
+
+size_t convolution_scratch(const ConvShape& shape, size_t workers) {
+  return workers *
+         (gate_scratch(shape) + (suits_winograd(shape) ? convolve_tiles_scratch(shape) : 0));
+}
+
+void run(const Launch& launch, const Convolution& op) {
+  const float* bias = op.bias.empty() ? packed(op.filter).zeros() : op.bias.as<float>();
+  float* output = op.output.as<float>();
+  const size_t channels = op.output.shape()[3];
+  const auto aim = [&](size_t pixel, size_t /*row*/, float* /*scratch*/) {
+    float* target = output + pixel * channels;
+    return std::pair(op.accumulate ? target : bias, target);
+  };
+  apply_filter(launch, op, aim, [](std::span<const size_t>, const float* const*) {});
 }
 
 // A block's gates go to the worker's scratch and are consumed from there, still in cache.
@@ -64,30 +105,25 @@ void run(const Launch& launch, const LstmStep& op) {
   const ConvShape& shape = op.hidden_filter.shape();
   const size_t pixels = shape.out_pixels();
   const size_t stride = gate_row_stride(shape);
-  float* scratch = launch.scratch(lstm_scratch(shape, launch.threads.count()));
   const float* frame_gates = op.frame_gates.as<float>();
   const auto* slots = op.slots.as<std::int32_t>();
-  const bool first_step = op.previous_hidden.empty();
-  const auto advance = [&](const GatherPlan::Block& block, Product& product, size_t worker) {
-    PerRow<size_t> state_pixels;
-    for (size_t row = 0; row < block.rows; ++row) {
-      const auto slot = static_cast<size_t>(slots[block.image[row]]);
-      state_pixels[row] = block.image[row] * pixels + block.target_pixel[row];
-      product.start[row] =
-          frame_gates + (slot * pixels + block.target_pixel[row]) * shape.out_channels;
-      product.target[row] = scratch + (worker * kBlockRows + row) * stride;
-    }
-    if (!first_step) launch.simd.multiply(product);
+  const auto aim = [&](size_t pixel, size_t row, float* scratch) {
+    const auto slot = static_cast<size_t>(slots[pixel / pixels]);
+    return std::pair(frame_gates + (slot * pixels + pixel % pixels) * shape.out_channels,
+                     scratch + row * stride);
+  };
+  const auto advance = [&](std::span<const size_t> state_pixels, const float* const* sums) {
     launch.simd.update_cells({.channels = shape.in_channels,
-                              .pixels = {state_pixels.data(), block.rows},
-                              .sums = first_step ? product.start.data() : product.target.data(),
+                              .pixels = state_pixels,
+                              .sums = sums,
                               .previous_cell = op.previous_cell.as<float>(),
                               .hidden = op.hidden.as<float>(),
                               .cell = op.cell.as<float>(),
                               .gates = op.gates.as<float>()});
   };
-  for_each_block(launch, packed(op.hidden_filter).direction(false), op.hidden.items(),
-                 op.previous_hidden, advance);
+  apply_filter(launch,
+               {.filter = op.hidden_filter, .input = op.previous_hidden, .output = op.hidden}, aim,
+               advance);
 }
 
 void run(const Launch& launch, const LstmStepGradient& op) {

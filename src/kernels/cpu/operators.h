@@ -15,7 +15,7 @@ void run(const Launch& launch, const Signatures& op);
 void run(const Launch& launch, const Convolution& op);
 void run(const Launch& launch, const LstmStep& op);
 void run(const Launch& launch, const LstmStepGradient& op);
-size_t lstm_scratch(const ConvShape& shape, size_t workers);
+size_t convolution_scratch(const ConvShape& shape, size_t workers);
 
 // parameter_gradients.cpp
 void run(const Launch& launch, const WeightGradient& op);

@@ -14,7 +14,8 @@ class PackedFilter final : public Filter {
   struct Direction {
     GatherPlan plan;
     PackedMatrix matrix;
-    Memory panels;
+    PackedMatrix points;  ///< for Winograd's method; empty where that does not suit
+    Memory panels;        ///< of both
   };
 
   PackedFilter(const ConvShape& shape, const Backend& backend, const Launch& launch);

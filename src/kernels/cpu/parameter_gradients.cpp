@@ -2,7 +2,9 @@
 // the slices' sums are added in order, so the result does not depend on the threads.
 
 #include "kernels/cpu/operators.h"
+#include "kernels/cpu/outer_products.h"
 #include "kernels/cpu/packed_filter.h"
+#include "kernels/cpu/winograd.h"
 
 namespace mscred::cpu {
 namespace {
@@ -19,11 +21,13 @@ struct Partition {
   explicit Partition(const ConvShape& shape)
       : block_taps(std::clamp<size_t>(kBlockSide / shape.in_channels, 1, shape.taps())),
         row_blocks(ceil_div(shape.taps(), block_taps)),
-        blocks(row_blocks * ceil_div(shape.out_channels, kBlockSide)),
+        blocks(suits_winograd(shape) ? ceil_div(shape.out_channels, kTileColumns)
+                                     : row_blocks * ceil_div(shape.out_channels, kBlockSide)),
         max_slices(ceil_div(kTasks, blocks)),
         // An odd number of lines spreads a column of inputs over all cache sets.
         input_stride((ceil_div(block_taps * shape.in_channels, kLineFloats) | 1U) * kLineFloats),
-        worker_floats(kDepth * (input_stride + kBlockSide)) {}
+        worker_floats(suits_winograd(shape) ? tile_gradient_scratch(shape)
+                                            : kDepth * (input_stride + kBlockSide)) {}
 
   size_t block_taps;
   size_t row_blocks;
@@ -118,20 +122,13 @@ class GradientBlock {
   }
 
   void multiply() {
-    const Run run{.length = depth_};
-    Product product;
-    product.source_step = input_stride_;
-    product.runs = {&run, 1};
-    product.matrix = {panels_, kDepth, columns_};
-    const size_t rows = taps_ * shape_.in_channels;
-    for (size_t first = 0; depth_ > 0 && first < rows; first += kBlockRows) {
-      product.rows = std::min(kBlockRows, rows - first);
-      for (size_t row = 0; row < product.rows; ++row) {
-        product.source[row] = inputs_ + first + row;
-        product.start[row] = product.target[row] = sums_ + (first + row) * shape_.out_channels;
-      }
-      simd_.multiply(product);
-    }
+    add_outer_products(simd_, {.inputs = inputs_,
+                               .input_stride = input_stride_,
+                               .rows = taps_ * shape_.in_channels,
+                               .depth = depth_,
+                               .gradients = {panels_, kDepth, columns_},
+                               .sums = sums_,
+                               .sums_stride = shape_.out_channels});
     depth_ = 0;
   }
 
@@ -177,14 +174,22 @@ void run(const Launch& launch, const WeightGradient& op) {
   const Partition partition(shape);
   const size_t size = op.gradient.size();
   const size_t pixels = op.input.items() * shape.out_pixels();
-  const size_t slices = std::clamp<size_t>(pixels / (2 * kDepth), 1, partition.max_slices);
+  const bool by_tiles = suits_winograd(shape);
+  // A slice must be long enough to pay for clearing its sums and adding them up.
+  const size_t slice_pixels = (by_tiles ? 16 : 2) * kDepth;
+  const size_t slices = std::clamp<size_t>(pixels / slice_pixels, 1, partition.max_slices);
   float* scratch = launch.scratch(weight_scratch(shape, launch.threads.count()));
   float* slice_sums = scratch + launch.threads.count() * partition.worker_floats;
   launch.threads.for_each(slices * partition.blocks, [&](size_t task, size_t worker) {
     const size_t slice = task / partition.blocks;
-    GradientBlock block(launch, op, partition, task % partition.blocks,
-                        scratch + worker * partition.worker_floats,
-                        slice == 0 ? op.gradient.as<float>() : slice_sums + (slice - 1) * size);
+    const size_t index = task % partition.blocks;
+    float* own_scratch = scratch + worker * partition.worker_floats;
+    float* sums = slice == 0 ? op.gradient.as<float>() : slice_sums + (slice - 1) * size;
+    if (by_tiles) {
+      add_tile_gradient(launch, op, slice, slices, index * kTileColumns, sums, own_scratch);
+      return;
+    }
+    GradientBlock block(launch, op, partition, index, own_scratch, sums);
     if (slice > 0) block.zero_sums();
     block.add_pixels(pixels * slice / slices, pixels * (slice + 1) / slices);
   });

@@ -8,6 +8,7 @@
 
 #include "kernels/cpu/lstm_cell-inl.h"
 #include "kernels/cpu/product-inl.h"
+#include "kernels/cpu/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
@@ -50,7 +51,7 @@ constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
                               : HWY_TARGET == HWY_NEON ? "neon"
                                                        : "scalar";
 
-constexpr SimdKernels kKernels{kName,         panel_width, multiply,   update_cells,
+constexpr SimdKernels kKernels{kName,         panel_width, multiply,   transform, update_cells,
                                cell_gradient, dot,         add_scaled, copy_rows};
 
 }  // namespace

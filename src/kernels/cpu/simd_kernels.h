@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -68,10 +69,35 @@ struct CellGradient {
   float* frame_gates_gradient = nullptr;
 };
 
+/// Winograd's method reads a patch of 4 x 4 pixels to make a tile of 3 x 3.
+constexpr size_t kPatchSide = 4;
+constexpr size_t kTileSide = 3;
+constexpr size_t kPoints = kPatchSide * kPatchSide;
+
+enum class PatchTransform : std::uint8_t {
+  input,
+  filter,
+  output,
+  output_gradient,
+  filter_gradient
+};
+
+/// The elements of a transform, row by row. Each is `groups` times `count` values: contiguous in
+/// `from`, and `group_stride` apart in `to`. `count` must be a whole number of vectors.
+struct Patch {
+  std::array<const float*, kPoints> from{};
+  std::array<const float*, kPoints> start{};  ///< added, when coming back from the points
+  std::array<float*, kPoints> to{};
+  size_t count = 0;
+  size_t groups = 1;
+  size_t group_stride = 0;
+};
+
 struct SimdKernels {
   const char* name;
   size_t (*panel_width)(size_t columns);
   void (*multiply)(const Product&);
+  void (*transform)(PatchTransform, const Patch&);
   void (*update_cells)(const CellUpdate&);
   void (*cell_gradient)(const CellGradient&);
   float (*dot)(const float* a, const float* b, size_t count);
