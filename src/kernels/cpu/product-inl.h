@@ -88,6 +88,8 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
       hn::Vec<typename T::Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
       for (size_t v = 0; v < T::kVectors; ++v) operands[v] = hn::LoadU(d, weights + v * T::kLanes);
       weights += T::kColumns;
+      // Wide filters outgrow the L2 cache.
+      if constexpr (T::kVectors > 1) __builtin_prefetch(weights + 16 * T::kColumns);
 #pragma GCC unroll 8
       for (size_t r = 0; r < T::kRows; ++r) {
         const auto value = hn::Set(d, source[r][at]);
