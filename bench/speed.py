@@ -1,6 +1,6 @@
 """Compares the CPU back end with MSCRED in PyTorch, and prints a Markdown table.
 
-    build/torch/bin/python bench/speed.py [--signals 30] [--width 32] [--rounds 5]
+    build/torch/bin/python bench/speed.py [--signals 30] [--width 32] [--rounds 9]
 
 The two take turns, each in a new process on all the cores that this one may use (choose them with
 taskset), so that a machine whose speed drifts treats both alike.
@@ -56,7 +56,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/mscred_throughput")
     parser.add_argument("--signals", type=int, default=30)
     parser.add_argument("--width", type=int, default=32)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     args = parser.parse_args()
     if min(args.signals, args.width, args.rounds) < 1:
         parser.error("--signals, --width and --rounds must be at least 1")
