@@ -55,7 +55,7 @@ lint: test-build
 
 format:
 	@scripts/install.sh test lint
-	git ls-files -co --exclude-standard '*.h' '*.cpp' | xargs clang-format-19 -i
+	git ls-files -co --exclude-standard '*.h' '*.cpp' | xargs clang-format-22 -i
 	$(TOOLS)/ruff format
 
 # The next two need micromamba, which fetches PyTorch.

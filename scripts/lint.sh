@@ -5,9 +5,9 @@ cd "$(dirname "$0")/.."
 build=$1
 sources() { git ls-files -co --exclude-standard "$@"; }
 
-sources '*.h' '*.cpp' | xargs clang-format-19 --dry-run --Werror
+sources '*.h' '*.cpp' | xargs clang-format-22 --dry-run --Werror
 build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
-sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-19 -p "$build" --quiet \
+sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build" --quiet \
   2> >(grep -v 'warnings\? generated' >&2)

@@ -7,6 +7,7 @@
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
+#include "detect/warnings.h"
 #include "report/report.h"
 #include "store/csv_files.h"
 #include "store/model_file.h"
@@ -27,6 +28,7 @@ Series read_for(const Model& model, const Input& input) {
                     "may be wrong.",
                     series.source, duration_text(step), duration_text(trained)));
   }
+  std::ranges::move(model_warnings(model), std::back_inserter(series.notes));
   return series;
 }
 
@@ -69,10 +71,9 @@ Exit run(const DetectCommand& command, const Console& console) {
     outputs.emplace_back(command.report).write(render_report(subject, backend));
   }
   for (AtomicFile& output : outputs) output.flush();
-  for (AtomicFile& output : outputs) output.commit();
-
   console.result(detection_json(model, series, detection),
                  detection_text(model, series, detection));
+  for (AtomicFile& output : outputs) output.commit();
   return command.fail_on_alarm && detection.alarm_rows > 0 ? Exit::alarm : Exit::done;
 }
 

@@ -84,9 +84,9 @@ std::string detection_text(const Model& model, const Series& series, const Detec
                        series.rows() < model.shape().span() ? "" : "too few with values among its ",
                        counted(series.rows(), "row"));
   }
-  const std::string scope =
-      fmt::format("{} of {} scored; the threshold is {}", fmt::group_digits(detection.scored_rows),
-                  counted(series.rows(), "row"), score_text(model.threshold()));
+  const std::string scope = fmt::format(
+      "{} of {} have a score; the threshold is {}", fmt::group_digits(detection.scored_rows),
+      counted(series.rows(), "row"), score_text(model.threshold()));
   if (detection.events.empty()) return fmt::format("No events ({}).\n", scope);
   return fmt::format("{}, with {} in alarm ({}).\n\n{}", counted(detection.events.size(), "event"),
                      counted(detection.alarm_rows, "row"), scope,

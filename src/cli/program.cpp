@@ -121,6 +121,7 @@ void add_flags(CLI::App& app, TrainCommand& command) {
   add_path(app, "-o,--out", command.model, "The model file to write")->required();
   app.add_option("--detector", "auto and mscred both train MSCRED")
       ->check(CLI::IsMember({"auto", "mscred"}))
+      ->type_name("TEXT")
       ->expected(1);
   app.add_flag("--resume", command.resume, "Go on from the checkpoint that Ctrl-C left");
   add_settings(app, command.settings);
@@ -191,8 +192,9 @@ int report_failure(const char* message, Exit exit) {
 }  // namespace
 
 int run_program(int argc, char** argv) {
-  // A file size limit then fails the write, as a full disk does, and the output is cleared away.
+  // A file size limit or a closed pipe then fails the write, and the outputs are cleared away.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGPIPE, SIG_IGN);
   try {
     return static_cast<int>(parse_and_run(argc, argv));
   } catch (const InputError& error) {

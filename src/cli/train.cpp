@@ -6,6 +6,7 @@
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
 #include "core/text.h"
+#include "detect/warnings.h"
 #include "store/checkpoint_file.h"
 #include "store/model_file.h"
 
@@ -40,34 +41,6 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
   }
 }
 
-void note_weaknesses(const Model& model, const Series& series, const Console& console) {
-  constexpr size_t kFewHeldOutRows = 200;
-  std::vector<std::string> constant;
-  for (size_t signal = 0; signal < model.signals.size(); ++signal) {
-    if (model.scaler.scale[signal] == 0) constant.push_back(model.signals[signal]);
-  }
-  if (!constant.empty()) {
-    console.note(fmt::format("{} never changed, so any change will count as abnormal: {}.",
-                             counted(constant.size(), "signal"), name_list(constant)));
-  }
-  if (const size_t dropped = series.rows() - model.record.rows; dropped > 0) {
-    console.note(fmt::format("left out the first {}, before every signal had had a value.",
-                             counted(dropped, "row")));
-  }
-  const size_t cells = model.signals.size() * model.signals.size();
-  if (model.calibration.count_above > 0 && model.threshold() >= static_cast<double>(cells)) {
-    console.note(
-        fmt::format("this model can never alarm: its threshold is {}, and a score counts at most "
-                    "{}. Train for more --epochs, or drop --preset paper.",
-                    score_text(model.threshold()), counted(cells, "cell")));
-  }
-  if (model.record.held_out_rows < kFewHeldOutRows) {
-    console.note(
-        fmt::format("the threshold rests on only {}. A longer history gives fewer false alarms.",
-                    counted(model.record.held_out_rows, "held-out row")));
-  }
-}
-
 }  // namespace
 
 Exit run(const TrainCommand& command, const Console& console) {
@@ -90,13 +63,17 @@ Exit run(const TrainCommand& command, const Console& console) {
   save_model(model, command.model);
   if (command.resume) fs::remove(checkpoint, ignored);
 
-  note_weaknesses(model, series, console);
-  console.result(
-      model_summary(model, command.model),
-      fmt::format("Wrote {}: {} learnt from {}, epoch {} kept, threshold {}.\n",
-                  printable(command.model.string()), counted(model.signals.size(), "signal"),
-                  counted(model.record.rows, "row"), model.record.best_epoch,
-                  score_text(model.threshold())));
+  Json summary = model_summary(model, command.model);
+  summary["warnings"] = series.notes;
+  for (const std::string& warning : training_warnings(model, series)) {
+    console.note(warning);
+    summary["warnings"].push_back(warning);
+  }
+  console.result(summary, fmt::format("Wrote {}: {} learnt from {}, epoch {} kept, threshold {}.\n",
+                                      printable(command.model.string()),
+                                      counted(model.signals.size(), "signal"),
+                                      counted(model.record.rows, "row"), model.record.best_epoch,
+                                      score_text(model.threshold())));
   return Exit::done;
 }
 

@@ -1,6 +1,7 @@
 #include "core/atomic_file.h"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -30,19 +31,39 @@ fs::file_status status_of(const fs::path& path) {
   return fs::status(path, ignored);
 }
 
+/// Whether `path` is where this descriptor leads, as /dev/stdout is when redirected to a log.
+bool leads_to(int descriptor, const fs::path& path) {
+  struct stat open{};
+  struct stat named{};
+  return fstat(descriptor, &open) == 0 && stat(path.c_str(), &named) == 0 &&
+         open.st_dev == named.st_dev && open.st_ino == named.st_ino;
+}
+
+/// Sharing a standard stream's descriptor keeps the place in a log, and what the log holds.
+std::FILE* open_directly(const fs::path& path) {
+  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
+    if (!leads_to(stream, path)) continue;
+    const int shared = dup(stream);
+    return shared < 0 ? nullptr : fdopen(shared, "wb");
+  }
+  return std::fopen(path.c_str(), "wb");
+}
+
 }  // namespace
 
 AtomicFile::AtomicFile(fs::path path) : path_(std::move(path)) {
   const fs::file_status status = status_of(path_);
   if (fs::is_directory(status) || !path_.has_filename()) fail(path_, EISDIR);
-  if (fs::is_other(status)) {
-    file_.reset(std::fopen(path_.c_str(), "wb"));
+  if (fs::is_other(status) || leads_to(STDOUT_FILENO, path_) || leads_to(STDERR_FILENO, path_)) {
+    file_.reset(open_directly(path_));
     if (!file_) fail(path_, errno);
     return;
   }
   std::error_code error;
   target_ = fs::weakly_canonical(path_, error);
   if (error) fail(path_, error.value());
+  // That leaves a link whose target does not exist yet.
+  if (fs::is_symlink(target_, error)) target_ = target_.parent_path() / fs::read_symlink(target_);
   if (fs::exists(status) && access(target_.c_str(), W_OK) != 0) fail(path_, errno);
   temporary_ = target_.parent_path() / fmt::format(".mscred-{:08x}.tmp", std::random_device()());
   file_.reset(std::fopen(temporary_.c_str(), "wbx"));

@@ -8,7 +8,7 @@
 namespace mscred {
 
 /// An output that appears whole or not at all: until `commit`, the path keeps what it had.
-/// Devices and pipes cannot be replaced, so they are written directly.
+/// Devices, pipes and the standard streams cannot be replaced, so they are written directly.
 class AtomicFile {
  public:
   /// Throws `InputError` if the path is at fault, and `Error` otherwise, as do the methods.

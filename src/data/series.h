@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 #include <string>
@@ -8,6 +9,10 @@
 #include "data/timeline.h"
 
 namespace mscred {
+
+inline bool is_blank(std::span<const double> row) {
+  return std::ranges::all_of(row, [](double value) { return std::isnan(value); });
+}
 
 /// Signals sampled together, oldest row first.
 struct Series {

@@ -54,9 +54,9 @@ void check_ignored(std::span<const Table> tables, const ReadOptions& options) {
            quote(name), quote(closest));
   }
   refuse(
-      "{} has no column {}, which another of the files has. The closest is {}. Rename it, or add "
+      "{} has no column {}, which another of the files has. Give it the same name in all, or add "
       "--ignore {}.",
-      table.file, quote(name), quote(closest), quote(name));
+      table.file, quote(name), quote(name));
 }
 
 Column& find_column(Table& table, const std::string& name, std::span<const std::string> names,

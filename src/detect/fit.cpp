@@ -24,9 +24,19 @@ void require_rows(const Series& series, size_t usable, const Settings& settings)
   throw InputError(fmt::format(
       "{} has {}{}, and training needs at least {}. Use a longer history, or shorter --windows "
       "and --gap.",
-      series.source, counted(usable, "row"),
-      usable < series.rows() ? " from where every signal has had a value" : "",
+      series.source, counted(usable, "row"), usable < series.rows() ? " with values" : "",
       counted(settings.rows_needed(), "row")));
+}
+
+/// Blank rows are left out: filled in, an outage would pass for a very steady machine.
+std::vector<float> usable_rows(const Series& series, const Scaler& scaler) {
+  RowFiller filler(scaler);
+  std::vector<float> scaled;
+  scaled.reserve(series.values.size());
+  for (size_t row = 0; row < series.rows(); ++row) {
+    if (!is_blank(series.slice(row, 1))) filler.append(series.slice(row, 1), scaled);
+  }
+  return scaled;
 }
 
 void train_network(const MscredShape& shape, std::span<const float> scaled, TrainingRun& run,
@@ -55,8 +65,8 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
   Model model{.signals = series.names,
               .settings = run.settings,
               .scaler = Scaler::fit(series, run.settings)};
-  std::vector<float> scaled;
-  const size_t rows = series.rows() - RowFiller(model.scaler).append(series.values, scaled);
+  const std::vector<float> scaled = usable_rows(series, model.scaler);
+  const size_t rows = scaled.size() / series.signals();
   require_rows(series, rows, run.settings);
 
   train_network(model.shape(), scaled, run, backend, on_progress, stop);

@@ -1,9 +1,12 @@
 #include "detect/scorer.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace mscred {
+namespace {
+
+// More blank rows in a row than this are an outage, which no window may bridge.
+constexpr size_t kBridgedRows = 2;
+
+}  // namespace
 
 std::string_view name_of(Status status) {
   constexpr std::array<std::string_view, 3> kNames{"ok", "warming_up", "no_data"};
@@ -20,10 +23,7 @@ void Scorer::push(std::span<const double> rows, const Sink& sink) {
   const size_t first_row = standing_.row;
   const auto report_until = [&](size_t end_row) {
     for (; standing_.row < end_row; ++standing_.row) {
-      const auto values = rows.subspan((standing_.row - first_row) * signals, signals);
-      const bool absent = standing_.row < dropped_ ||
-                          std::ranges::all_of(values, [](double x) { return std::isnan(x); });
-      sink(absent ? RowScore{.row = standing_.row, .status = Status::no_data} : standing_);
+      sink(result_for(rows.subspan((standing_.row - first_row) * signals, signals)));
     }
   };
 
@@ -36,7 +36,18 @@ void Scorer::push(std::span<const double> rows, const Sink& sink) {
   report_until(first_row + rows.size() / signals);
 }
 
+RowScore Scorer::result_for(std::span<const double> values) {
+  blank_rows_ = is_blank(values) ? blank_rows_ + 1 : 0;
+  if (blank_rows_ > kBridgedRows) {
+    warm_from_ = standing_.row + model_.shape().span();
+    standing_ = {.row = standing_.row};
+  }
+  if (blank_rows_ == 0 && standing_.row >= dropped_) return standing_;
+  return {.row = standing_.row, .status = Status::no_data};
+}
+
 void Scorer::adopt(const WindowScore& window) {
+  if (standing_.row < warm_from_) return;
   contributions_.assign(window.contributions.begin(), window.contributions.end());
   standing_.contributions = contributions_;
   standing_.status = Status::ok;

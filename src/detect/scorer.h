@@ -36,10 +36,11 @@ class Scorer {
 
   /// `rows` is [count, signals] in the signals' own units, with NaN for missing values. `sink` is
   /// called once for each of them, in order. A row with no value at all is `no_data`, as are the
-  /// rows before every signal has had one.
+  /// rows before every signal has had one. After an outage the scorer warms up again.
   void push(std::span<const double> rows, const Sink& sink);
 
  private:
+  RowScore result_for(std::span<const double> values);
   void adopt(const WindowScore& window);
 
   const Model& model_;
@@ -49,6 +50,8 @@ class Scorer {
   std::vector<float> contributions_;
   RowScore standing_;   ///< the latest window's result, and the next row to report
   size_t dropped_ = 0;  ///< rows that never reached the network
+  size_t blank_rows_ = 0;
+  size_t warm_from_ = 0;  ///< the first row whose window is clear of the last outage
 };
 
 }  // namespace mscred

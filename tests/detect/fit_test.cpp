@@ -63,6 +63,13 @@ TEST(Fit, AnInterruptedRunGoesOnToTheSameModel) {
   }
 }
 
+TEST(Fit, AnOutageIsNotLearntAsNormal) {
+  Series series = plant(2, 400, 1);
+  const Model expected = trained(series, brief(1));
+  series.values.resize(size_t{600} * 2, NAN);
+  EXPECT_EQ(trained(series, brief(1)).threshold(), expected.threshold());
+}
+
 TEST(Fit, TheDataHashCoversValuesAndNames) {
   const auto hash = [](const Series& series) { return TrainingRun::start(series, {}).data_hash; };
   Series series = plant(2, 10, 1);

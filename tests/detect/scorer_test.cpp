@@ -93,6 +93,17 @@ TEST(Scorer, RowsWithoutValuesHaveNoScore) {
   EXPECT_EQ(streamed(series, 200).statuses, expected);
 }
 
+TEST(Scorer, AnOutageIsFollowedByAWarmUpAndNoAlarm) {
+  Series series = plant(4, 300, 2);
+  std::ranges::fill(std::span(series.values).subspan(size_t{100} * 4, size_t{60} * 4), NAN);
+  std::vector expected(300, Status::warming_up);
+  std::fill(expected.begin() + kWarmUp, expected.begin() + 100, Status::ok);
+  std::fill(expected.begin() + 100, expected.begin() + 160, Status::no_data);
+  std::fill(expected.begin() + 160 + kWarmUp, expected.end(), Status::ok);
+  EXPECT_EQ(streamed(series, 7).statuses, expected);
+  EXPECT_THAT(detected(model(), series).events, IsEmpty());
+}
+
 TEST(Scorer, AMissingCellIsNotZero) {
   Series series = plant(4, 200, 2);
   cell(series, 199, 3) = NAN;

@@ -1,5 +1,6 @@
 """Each failure names its cause, and leaves every output as it was."""
 
+import os
 import resource
 import signal
 import subprocess
@@ -161,3 +162,24 @@ def test_an_output_keeps_its_link_and_permissions(mscred, small, tmp_path):
     mscred("detect", small.model, small.test, "--events", tmp_path / "link.csv")
     assert (tmp_path / "private.csv").read_text().startswith("start,")
     assert (tmp_path / "private.csv").stat().st_mode & 0o777 == 0o600
+    (tmp_path / "private.csv").unlink()
+    mscred("detect", small.model, small.test, "--events", tmp_path / "link.csv")
+    assert (tmp_path / "private.csv").exists()
+
+
+def test_standard_output_as_a_path_adds_to_a_log(program, small, tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    with open(tmp_path / "log", "a") as log:
+        arguments = ["detect", small.model, small.test, "--events", "/dev/stdout"]
+        subprocess.run([program, *arguments], stdout=log, check=True)
+    text = (tmp_path / "log").read_text()
+    assert text.startswith("earlier\nstart,end,")
+    assert "Signals to blame" in text
+
+
+def test_a_closed_pipe_leaves_nothing(program, small, tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    arguments = ["detect", small.model, small.test, "--scores", tmp_path / "scores.csv"]
+    assert subprocess.run([program, *arguments], stdout=writer).returncode == 1
+    assert not list(tmp_path.iterdir())

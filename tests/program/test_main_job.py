@@ -140,6 +140,20 @@ def test_the_paper_preset_is_the_published_recipe(mscred, small, tmp_path):
 def test_a_paper_model_that_cannot_alarm_says_so(mscred, small, tmp_path):
     untrained = ["--preset", "paper", "--width", 1, "--epochs", 1]
     assert "never alarm" in mscred("train", small.train, "-o", tmp_path / "m", *untrained).stderr
+    assert "never alarm" in mscred("detect", tmp_path / "m", small.test).stderr
+
+
+def test_a_glitch_in_the_training_rows_is_pointed_out(mscred, small, tmp_path):
+    def warnings(file):
+        done = mscred("train", file, "-o", tmp_path / "m", "--epochs", 3, "--json")
+        return " ".join(json.loads(done.stdout)["warnings"])
+
+    lines = small.train.read_text().splitlines()
+    lines[1901] = lines[1901].rpartition(",")[0] + ",-9999"
+    (tmp_path / "glitch.csv").write_text("\n".join(lines) + "\n")
+    said = warnings(tmp_path / "glitch.csv")
+    assert '"m05" is -9999 at 2021-01-02T07:40:00' in said
+    assert warnings(small.train) == ""
 
 
 def test_names_stay_text_in_spreadsheets_and_terminals(mscred, small, tmp_path):

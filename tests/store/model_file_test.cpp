@@ -36,7 +36,7 @@ class ModelFile : public ::testing::Test {
 
 TEST_F(ModelFile, ALoadedModelScoresAndSavesAsTheOriginal) {
   Model model = trained(series, settings);
-  model.signals = {"\"checksum\":\"0\"", "Température\n°C"};
+  model.signals = {R"("checksum":"0")", "Température\n°C"};
   save_model(model, path);
   const std::string saved = read();
   const Model loaded = load_model(path);

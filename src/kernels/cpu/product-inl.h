@@ -60,6 +60,12 @@ HWY_INLINE void flush(const std::array<float, kColumns>& buffer, size_t columns,
   }
 }
 
+/// Wide filters outgrow the L2 cache.
+template <class T>
+HWY_INLINE void prefetch_weights(const float* weights) {
+  if constexpr (T::kVectors > 1) __builtin_prefetch(weights + 16 * T::kColumns);
+}
+
 /// Computes one tile. A tile that overhangs the last row repeats it; one that overhangs the last
 /// column (`kPartial`) goes through a buffer. Loops over rows and vectors must unroll fully for
 /// the sums to stay in registers.
@@ -88,8 +94,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
       hn::Vec<typename T::Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
       for (size_t v = 0; v < T::kVectors; ++v) operands[v] = hn::LoadU(d, weights + v * T::kLanes);
       weights += T::kColumns;
-      // Wide filters outgrow the L2 cache.
-      if constexpr (T::kVectors > 1) __builtin_prefetch(weights + 16 * T::kColumns);
+      prefetch_weights<T>(weights);
 #pragma GCC unroll 8
       for (size_t r = 0; r < T::kRows; ++r) {
         const auto value = hn::Set(d, source[r][at]);
