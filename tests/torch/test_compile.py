@@ -1,8 +1,12 @@
 """The operators' registrations, and torch.compile on top of them."""
 
+import shutil
+
 import plain
 import pytest
 import torch
+import torch._dynamo.config as dynamo
+import torch._inductor.config as inductor
 from mscred_torch import MSCRED, conv_lstm, signature_matrices
 from plain import assert_agree, assert_near, flat, lstm_tensors
 
@@ -56,10 +60,23 @@ def test_a_whole_training_step_is_one_graph(device):
         assert_near(*pair)
 
 
+def test_autocast_reaches_a_compiled_graph(device):
+    def ours(*tensors):
+        with torch.autocast(device, torch.bfloat16):
+            return flat(conv_lstm(*tensors))
+
+    compiled = torch.compile(ours, fullgraph=True, backend="aot_eager")
+    tensors = [tensor.to(device).bfloat16() for tensor in lstm_tensors()[:4]]
+    torch.testing.assert_close(compiled(*tensors), ours(*tensors), rtol=0, atol=0)
+
+
 # Inductor asserts at run time that the strides are those of the fake kernels.
+@pytest.mark.skipif(not shutil.which("g++"), reason="Inductor needs a compiler")
 def test_inductor_compiles_once_for_all_batch_sizes(device):
+    torch.compiler.reset()
     ours = torch.compile(lambda *tensors: flat(conv_lstm(*tensors)), fullgraph=True, dynamic=True)
-    with torch._dynamo.config.patch(error_on_recompile=True):
+    # A cached graph would hide a change to a backward pass.
+    with inductor.patch(fx_graph_cache=False), dynamo.patch(error_on_recompile=True):
         for batch in (6, 7):
             tensors = lstm_tensors(batch)[:4]
             assert_agree(ours, lambda *tensors: flat(plain.conv_lstm(*tensors)), tensors, device)

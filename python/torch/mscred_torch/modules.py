@@ -1,5 +1,8 @@
 """ConvLSTM and MSCRED, with the parameters of the reference and of the model file."""
 
+# PyTorch is absent where mypy runs, so its classes have no types.
+# mypy: allow-subclassing-any
+
 from typing import Self
 
 import torch

@@ -5,6 +5,9 @@ strides; results are contiguous. `operands` is what a GPU rounds the operands of
 A fake kernel also allocates the real one's results, so that the two cannot disagree.
 """
 
+# PyTorch is absent where mypy runs, so its decorators have no types.
+# mypy: allow-untyped-decorators
+
 from collections.abc import Sequence
 from pathlib import Path
 
