@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(mscred VERSION 0.1.0 LANGUAGES CXX)
 
 option(MSCRED_TESTS "Build the tests and benchmarks" OFF)
+option(MSCRED_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(MSCRED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -15,14 +16,14 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 # Argument structs leave out the fields that do not apply, by design.
-add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers)
+string(APPEND CMAKE_CXX_FLAGS " -Wall -Wextra -Wshadow -Wconversion -Wno-missing-field-initializers")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # It misfires on "text" + std::string.
+  string(APPEND CMAKE_CXX_FLAGS " -Wno-restrict")  # It misfires on "text" + std::string.
 endif()
 # Without these two, loops with a square root or a comparison are not vectorised.
-add_compile_options(-fno-math-errno -fno-trapping-math)
+string(APPEND CMAKE_CXX_FLAGS " -fno-math-errno -fno-trapping-math")
 if(MSCRED_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -39,6 +40,7 @@ find_library(SODIUM sodium REQUIRED)
 include(cmake/layers.cmake)
 mscred_layer(core LIBRARIES fmt::fmt TBB::tbb ${SODIUM})
 mscred_layer(kernels USES core LIBRARIES hwy::hwy)
+include(cmake/cuda.cmake)
 mscred_layer(nn USES kernels)
 mscred_layer(models USES nn)
 mscred_layer(data USES core LIBRARIES FastFloat::fast_float ${CCTZ} ${CSV})
@@ -54,11 +56,25 @@ set_source_files_properties(src/core/version.cpp
 target_compile_options(mscred_cli PRIVATE -O1)
 
 add_executable(mscred src/main.cpp)
-target_link_libraries(mscred PRIVATE mscred_cli)
+target_link_libraries(mscred PRIVATE mscred_cli mscred_cuda)
 
 if(MSCRED_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_executable(mscred_throughput bench/throughput.cpp)
   target_link_libraries(mscred_throughput PRIVATE mscred_models CLI11::CLI11)
+  target_compile_options(mscred_throughput PRIVATE -O1)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/bench/stages.cpp")
+    add_library(stages OBJECT bench/stages.cpp)
+    target_link_libraries(stages PUBLIC mscred_models CLI11::CLI11)
+    target_compile_options(stages PRIVATE -O1)
+    add_executable(mscred_stages)
+    target_link_libraries(mscred_stages PRIVATE stages mscred_cuda)
+    add_executable(mscred_stages_emulated)
+    target_link_libraries(mscred_stages_emulated PRIVATE stages mscred_emulated_cuda)
+  endif()
+endif()
+
+if(MSCRED_TORCH_PYTHON)
+  add_subdirectory(python/torch)
 endif()

@@ -16,7 +16,7 @@ export MSCRED_PROGRAM := $(abspath $(PROGRAM))
 configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
 
-.PHONY: all demo test test-build sanitize lint format check-torch bench bench-quality clean
+.PHONY: all demo test test-build sanitize lint format test-torch gpu-bundle gpu-check bench bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -49,24 +49,35 @@ sanitize:
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit_tests
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error
 
-lint: test-build
-	@scripts/install.sh lint
-	scripts/lint.sh $(BUILD)
+# Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
+lint:
+	@scripts/install.sh build test lint
+	$(configure) -B $(BUILD)/lint -DMSCRED_TESTS=ON -DMSCRED_CUDA=OFF
+	scripts/lint.sh $(BUILD)/lint
 
 format:
 	@scripts/install.sh test lint
-	git ls-files -co --exclude-standard '*.h' '*.cpp' | xargs clang-format-22 -i
+	git ls-files -co --exclude-standard '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-22 -i
 	$(TOOLS)/ruff format
 
 # The next two need micromamba, which fetches PyTorch.
-check-torch: test-build
+test-torch: test-build
 	@scripts/install.sh torch
+	scripts/test-torch.sh
 	$(TORCH) reference/expected_values.py --check
 	MSCRED_TORCH_PYTHON=$(TORCH) $(TOOLS)/pytest tests/program/test_pytorch.py
 
 bench: test-build
 	@scripts/install.sh torch
 	$(TORCH) bench/speed.py
+
+gpu-bundle: test-build
+	scripts/gpu-bundle.sh $(BUILD)
+
+# On a machine that was given the bundle, this builds and installs nothing.
+gpu-check:
+	@test -d build/gpu-bundle || $(MAKE) gpu-bundle
+	scripts/gpu-check.sh
 
 bench-quality: all
 	@scripts/install.sh test

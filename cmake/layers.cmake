@@ -7,6 +7,7 @@ function(mscred_layer name)
   file(MAKE_DIRECTORY "${view}")
   file(CREATE_LINK "${folder}" "${view}/${name}" SYMBOLIC)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp")
+  list(FILTER sources EXCLUDE REGEX "/src/kernels/cuda/")  # a library of its own: cuda.cmake
   list(TRANSFORM arg_USES PREPEND mscred_)
 
   add_library(mscred_${name} STATIC ${sources})

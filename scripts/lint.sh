@@ -1,13 +1,14 @@
 #!/usr/bin/env bash
-# Checks all C++ and Python, tests included. Takes a build folder that has the tests built.
+# Checks all C++ and Python, tests included. Takes a build folder that has the tests configured.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=$1
 sources() { git ls-files -co --exclude-standard "$@"; }
 
-sources '*.h' '*.cpp' | xargs clang-format-22 --dry-run --Werror
+sources '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-22 --dry-run --Werror
 build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
-sources '*.cpp' | xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build" --quiet \
+# The PyTorch extension needs PyTorch's headers, so test-torch.sh checks it.
+sources '*.cpp' '*.cu' ':!python' | xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build" --quiet \
   2> >(grep -v 'warnings\? generated' >&2)

@@ -51,6 +51,9 @@ struct InfoCommand {
   std::filesystem::path model;
 };
 
+struct DoctorCommand {};
+
+Exit run(const DoctorCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);

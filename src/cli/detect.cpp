@@ -48,7 +48,6 @@ Detection detect_with_progress(const Model& model, const Series& series,
 }  // namespace
 
 Exit run(const DetectCommand& command, const Console& console) {
-  const auto backend = command.device.open();
   auto inputs = command.input.files;
   inputs.push_back(command.model);
   check_outputs({command.scores, command.events, command.report}, inputs);
@@ -56,6 +55,7 @@ Exit run(const DetectCommand& command, const Console& console) {
   const Series series = read_for(model, command.input);
   for (const std::string& note : series.notes) console.note(note);
 
+  const auto backend = command.device.open(console);
   std::list<AtomicFile> outputs;
   std::optional<ScoresWriter> scores;
   if (!command.scores.empty()) {

@@ -42,6 +42,16 @@ CLI::Option* add_path(CLI::App& app, const std::string& flag, std::filesystem::p
   return app.add_option_function<std::string>(flag, set, help)->type_name("PATH");
 }
 
+template <class Choice, size_t kCount>
+CLI::Option* add_choice(CLI::App& app, const std::string& flag, Choice& choice,
+                        const std::array<const char*, kCount>& names, const std::string& help) {
+  const auto set = [&](const std::string& name) {
+    choice = static_cast<Choice>(std::find(names.begin(), names.end(), name) - names.begin());
+  };
+  return app.add_option_function<std::string>(flag, set, help)
+      ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
+}
+
 void add_input(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
@@ -65,6 +75,15 @@ void add_device(CLI::App& app, Device& device) {
   app.add_option("--device", device.kind, "Where to compute")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   add_count(app, "--threads", device.threads, "The most threads to use (default: all cores)");
+  CudaOptions& cuda = device.cuda;
+  for (CLI::Option* option :
+       {add_choice(app, "--precision", cuda.precision, kPrecisionNames,
+                   "Of products (default: tf32)"),
+        add_choice(app, "--kernel", cuda.kernel, kKernelNames, "Of convolutions (default: tensor)"),
+        app.add_option("--tile", cuda.tile, "Of the shared kernel (default: 16)")
+            ->check(CLI::IsMember({8, 16, 32}))}) {
+    option->group("On a GPU");
+  }
 }
 
 void add_settings(CLI::App& app, Settings& settings) {
@@ -147,6 +166,8 @@ void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
 
+void add_flags(CLI::App& /*app*/, DoctorCommand& /*command*/) {}
+
 template <class Command>
 void add_command(CLI::App& program, const char* name, const char* help, Exit& exit) {
   CLI::App& app = *program.add_subcommand(name, help);
@@ -170,6 +191,7 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
+  add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -45,12 +45,12 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
 
 Exit run(const TrainCommand& command, const Console& console) {
   command.settings.validate();
-  const auto backend = command.device.open();
   const fs::path checkpoint = command.model.string() + ".checkpoint";
   check_outputs({command.model}, command.input.files);
   const Series series = read_series(command.input.files, command.input.options);
   for (const std::string& note : series.notes) console.note(note);
 
+  const auto backend = command.device.open(console);
   TrainingRun training = TrainingRun::start(series, command.settings);
   std::error_code ignored;
   if (command.resume) {

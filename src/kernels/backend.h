@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -9,10 +10,27 @@
 
 namespace mscred {
 
+/// Where a device keeps one job's operations in order. Back ends on the host need none.
+class Queue {
+ public:
+  Queue() = default;
+  virtual ~Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+};
+
 /// Where an operation runs, and the scratch memory that it may use.
 struct Context {
-  void* stream = nullptr;  ///< A device's queue; back ends on the host ignore it.
+  Queue* queue = nullptr;
   std::span<std::byte> workspace;
+};
+
+/// What a back end has room for. A large batch runs in pieces.
+struct MemoryLimits {
+  const char* owner = "";  ///< for messages: "this machine"
+  size_t available_bytes = 0;
+  size_t piece_bytes = 0;
+  size_t piece_windows = 0;
 };
 
 using Memory = std::unique_ptr<std::byte, void (*)(std::byte*)>;
@@ -28,7 +46,11 @@ class Backend {
 
   virtual std::string name() const = 0;
   virtual ElementType element_type() const = 0;
+  /// The rounding of a product's operands, where that is coarser than the element type's.
+  virtual double operand_epsilon() const { return 0; }
+  virtual MemoryLimits memory_limits() const = 0;
 
+  virtual std::unique_ptr<Queue> make_queue() const { return nullptr; }
   virtual Memory allocate(size_t bytes) const = 0;
   virtual std::unique_ptr<Filter> make_filter(const ConvShape& shape) const = 0;
 
@@ -39,19 +61,12 @@ class Backend {
   /// Gives a filter new weights, which must stay in place until it gets others.
   virtual void load_filter(const Context&, ConstView weights, Filter& filter) const = 0;
 
-  virtual void run(const Context&, const Signatures&) const = 0;
-  virtual void run(const Context&, const Convolution&) const = 0;
-  virtual void run(const Context&, const WeightGradient&) const = 0;
-  virtual void run(const Context&, const BiasGradient&) const = 0;
-  virtual void run(const Context&, const SeluGradient&) const = 0;
-  virtual void run(const Context&, const LstmStep&) const = 0;
-  virtual void run(const Context&, const LstmStepGradient&) const = 0;
-  virtual void run(const Context&, const Attention&) const = 0;
-  virtual void run(const Context&, const AttentionGradient&) const = 0;
-  virtual void run(const Context&, const ChannelCopy&) const = 0;
-  virtual void run(const Context&, const SquaredError&) const = 0;
-  virtual void run(const Context&, const ResidualScores&) const = 0;
-  virtual void run(const Context&, const AdamStep&) const = 0;
+  virtual void run(const Context&, const Operation& operation) const = 0;
+  /// Lets a device launch all that `operations` runs at once. That may upload indices, but must not
+  /// copy anything else, or allocate. If it throws, a device drops what it had gathered.
+  virtual void run_as_graph(const Context&, const std::function<void()>& operations) const {
+    operations();
+  }
 };
 
 }  // namespace mscred

@@ -11,9 +11,14 @@ namespace mscred {
 /// that its operations run in. Layers take all their memory here when they are built.
 class Engine {
  public:
-  explicit Engine(std::shared_ptr<const Backend> backend) : backend_(std::move(backend)) {}
+  explicit Engine(std::shared_ptr<const Backend> backend)
+      : backend_(std::move(backend)),
+        queue_(backend_->make_queue()),
+        context_{.queue = queue_.get()} {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
+
+  MemoryLimits memory_limits() const { return backend_->memory_limits(); }
 
   /// Uninitialised, and valid for as long as the engine.
   View tensor(Shape shape) { return allocate(backend_->element_type(), shape); }
@@ -34,9 +39,11 @@ class Engine {
     return filter;
   }
 
-  template <class Operation>
-  void run(const Operation& operation) const {
-    backend_->run(context_, operation);
+  void run(const Operation& operation) const { backend_->run(context_, operation); }
+
+  template <class Operations>
+  void run_as_graph(const Operations& operations) const {
+    backend_->run_as_graph(context_, std::cref(operations));  // A reference needs no allocation.
   }
 
   void zero(View view) const { backend_->zero(context_, view); }
@@ -64,6 +71,7 @@ class Engine {
   }
 
   std::shared_ptr<const Backend> backend_;
+  std::unique_ptr<Queue> queue_;
   std::vector<Memory> tensors_;
   Memory workspace_{nullptr, nullptr};
   Context context_;

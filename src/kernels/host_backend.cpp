@@ -1,5 +1,7 @@
 #include "kernels/host_backend.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <new>
 
@@ -8,6 +10,11 @@ namespace {
 
 // A cache line, so that no vector load straddles two.
 constexpr std::align_val_t kAlignment{64};
+// At 30 signals the deepest level has 16 pixels a window, too few to pay for reading its weights.
+constexpr size_t kPieceWindows = 16;
+constexpr size_t kPieceBytes = size_t{256} << 20U;
+
+}  // namespace
 
 void convert(ConstView from, View to) {
   if (from.size() != to.size()) throw std::logic_error("a copy's two sides differ in size");
@@ -21,7 +28,10 @@ void convert(ConstView from, View to) {
   }
 }
 
-}  // namespace
+MemoryLimits HostBackend::memory_limits() const {
+  const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return {"this machine", installed, kPieceBytes, kPieceWindows};
+}
 
 Memory HostBackend::allocate(size_t bytes) const {
   return {static_cast<std::byte*>(::operator new(bytes, kAlignment)),

@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <variant>
 
 #include "core/view.h"
 #include "kernels/conv_shape.h"
@@ -163,5 +164,9 @@ struct AdamStep {
   double weight_decay = 0;
   double max_norm = 0;  ///< A longer gradient is scaled down to this; 0 for no limit.
 };
+
+using Operation = std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient,
+                               LstmStep, LstmStepGradient, Attention, AttentionGradient,
+                               ChannelCopy, SquaredError, ResidualScores, AdamStep>;
 
 }  // namespace mscred

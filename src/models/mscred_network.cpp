@@ -1,7 +1,6 @@
 #include "models/mscred_network.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <ranges>
 
@@ -10,14 +9,14 @@
 namespace mscred {
 namespace {
 
-void require_memory(const MscredShape& shape, Capacity capacity) {
-  const auto needed = static_cast<double>(shape.memory_bytes(capacity));
-  const auto present = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  if (needed <= present) return;
-  throw InputError(fmt::format(
-      "{} signals at width {} need about {:.1f} GB of memory, and this machine has {:.1f} GB. "
-      "Leave signals out (--ignore), or train a narrower network (--width).",
-      shape.signals, shape.width, needed / 1e9, present / 1e9));
+void require_memory(const MscredShape& shape, Capacity capacity, const MemoryLimits& limits) {
+  const size_t needed = shape.memory_bytes(capacity);
+  if (needed <= limits.available_bytes) return;
+  throw InputError(
+      fmt::format("{} signals at width {} need about {} MB of memory, and {} has room for {} MB. "
+                  "Leave signals out (--ignore), or train a narrower network (--width).",
+                  shape.signals, shape.width, fmt::group_digits(ceil_div(needed, 1'000'000)),
+                  limits.owner, fmt::group_digits(limits.available_bytes / 1'000'000)));
 }
 
 size_t channels_of(ConstView image) {
@@ -28,7 +27,7 @@ size_t channels_of(ConstView image) {
 
 MscredNetwork::MscredNetwork(Engine& engine, const MscredShape& shape, Capacity capacity)
     : engine_(engine), shape_(shape), capacity_(capacity) {
-  require_memory(shape, capacity);
+  require_memory(shape, capacity, engine.memory_limits());
   parameters_.layout = shape.parameter_layout();
   parameters_.values = engine.tensor({parameters_.layout.size()});
   if (capacity.training) parameters_.gradient = engine.zeros({parameters_.layout.size()});

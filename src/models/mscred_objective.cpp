@@ -8,8 +8,9 @@ namespace {
 // Where training is sampled so is the held-out loss, so that neither grows with the history.
 constexpr size_t kHeldOutRuns = 32;
 
-Capacity piece_capacity(const MscredShape& shape, const Sampling& sampling) {
-  const size_t windows = std::min(shape.windows_per_piece(true), sampling.batch);
+Capacity piece_capacity(const MscredShape& shape, const Sampling& sampling, const Engine& engine) {
+  const size_t windows =
+      std::min(shape.windows_per_piece(true, engine.memory_limits()), sampling.batch);
   const size_t runs = std::min(windows, ceil_div(windows, sampling.run_length) + 1);
   return {.frames = windows + runs * (shape.steps - 1), .windows = windows, .training = true};
 }
@@ -38,7 +39,7 @@ MscredObjective::MscredObjective(Engine& engine, const MscredShape& shape,
                                  std::span<const float> series, const Sampling& sampling)
     : engine_(engine),
       sampling_(sampling),
-      network_(engine, shape, piece_capacity(shape, sampling)),
+      network_(engine, shape, piece_capacity(shape, sampling, engine)),
       series_(engine.tensor({series.size() / shape.signals, shape.signals})),
       held_out_loss_(engine.tensor({1})),
       held_out_(regular_windows(shape, sampling.fit_rows, series_.items())) {

@@ -8,10 +8,6 @@ namespace {
 constexpr std::array<size_t, MscredShape::kLevels> kKernels{3, 3, 2, 2};
 constexpr std::array<size_t, MscredShape::kLevels> kStrides{1, 2, 2, 2};
 
-// At 30 signals the deepest level has 16 pixels a window, too few to pay for reading its weights.
-constexpr size_t kPieceWindows = 16;
-constexpr size_t kPieceBytes = size_t{256} << 20U;
-
 }  // namespace
 
 ConvLayer::Spec MscredShape::encoder(size_t level) const {
@@ -61,9 +57,13 @@ size_t MscredShape::memory_bytes(Capacity capacity) const {
          (capacity.frames * per_frame + capacity.windows * per_window + weights + gather_plans);
 }
 
-size_t MscredShape::windows_per_piece(bool training) const {
+size_t MscredShape::windows_per_piece(bool training, const MemoryLimits& limits) const {
   const size_t per_window = memory_bytes({1, 1, training}) - memory_bytes({0, 0, training});
-  return std::clamp<size_t>(kPieceBytes / per_window, 1, kPieceWindows);
+  // A run of windows has `steps` - 1 frames more than windows, and a piece may hold several runs.
+  const size_t fixed = memory_bytes({2 * steps, 0, training});
+  const size_t room = limits.available_bytes - std::min(fixed, limits.available_bytes);
+  return std::clamp<size_t>(std::min(limits.piece_bytes, room / 2) / per_window, 1,
+                            limits.piece_windows);
 }
 
 }  // namespace mscred

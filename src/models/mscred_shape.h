@@ -32,7 +32,7 @@ struct MscredShape {
   /// About what a network of this capacity takes in float32, the optimiser's state included.
   size_t memory_bytes(Capacity capacity) const;
   /// How many windows to run at once: enough to share weights and frames, within a memory budget.
-  size_t windows_per_piece(bool training) const;
+  size_t windows_per_piece(bool training, const MemoryLimits& limits) const;
 };
 
 }  // namespace mscred

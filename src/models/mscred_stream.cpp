@@ -10,10 +10,11 @@ namespace {
 constexpr size_t kNoFrame = std::numeric_limits<size_t>::max();
 
 /// Slots form a ring with a place for every frame that a piece of windows may touch.
-Capacity ring_capacity(const MscredShape& shape, size_t stride, size_t frame_spacing) {
+Capacity ring_capacity(const MscredShape& shape, size_t stride, size_t frame_spacing,
+                       const Engine& engine) {
   if (stride == 0) throw std::logic_error("a stream's stride is at least 1");
   const size_t slots_per_window = stride / frame_spacing;
-  const size_t piece = shape.windows_per_piece(false);
+  const size_t piece = shape.windows_per_piece(false, engine.memory_limits());
   const size_t windows = std::clamp<size_t>(4 * piece / slots_per_window, 1, piece);
   const size_t reach = (shape.steps - 1) * shape.gap + (windows - 1) * stride;
   return {.frames = reach / frame_spacing + 1, .windows = windows};
@@ -26,7 +27,7 @@ MscredStream::MscredStream(Engine& engine, const MscredShape& shape, std::span<c
     : engine_(engine),
       stride_(stride),
       frame_spacing_(std::gcd(stride, shape.gap)),
-      network_(engine, shape, ring_capacity(shape, stride, frame_spacing_)),
+      network_(engine, shape, ring_capacity(shape, stride, frame_spacing_, engine)),
       series_(engine.tensor(
           {shape.span() + (network_.capacity().windows - 1) * stride, shape.signals})) {
   network_.set_weights(weights);

@@ -45,7 +45,8 @@ class Loop {
     objective_.draw_batches(Random(plan_.seed, epoch() + 1));
     auto reported = Clock::now();
     while (step_ < steps_) {
-      take_step(stop);
+      engine_.run_as_graph([&] { take_step(stop); });
+      ++step_;
       if (Clock::now() - reported < kReportInterval) continue;
       report(progress());
       reported = Clock::now();
@@ -89,7 +90,6 @@ class Loop {
                          .weight_decay = plan_.weight_decay,
                          .max_norm = plan_.max_gradient_norm});
     objective_.weights_changed();
-    ++step_;
   }
 
   TrainingProgress progress() const {

@@ -34,7 +34,7 @@ inline ::testing::AssertionResult agrees_with_reference(const Scenario& scenario
     const Results actual = results_on(backend, scenario);
     for (size_t i = 0; i < expected.size(); ++i) {
       const double error = relative_error(actual[i], expected[i], 1);
-      if (error <= kRoundings * epsilon_of(*backend)) continue;
+      if (error <= kRoundings * epsilon_of(*backend) + 2 * backend->operand_epsilon()) continue;
       return ::testing::AssertionFailure()
              << backend->name() << ": result " << i << " is off by " << error << " of its norm";
     }

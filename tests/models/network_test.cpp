@@ -59,8 +59,8 @@ void expect_agreement_with_the_reference(const Specimen& specimen) {
     SCOPED_TRACE(backend->name());
     const Pass pass = specimen.unshared(backend, ends);
     EXPECT_LE(relative_error(pass.rebuilt, expected.rebuilt), network_tolerance(*backend));
-    EXPECT_LE(specimen.gradient_error(pass.gradient, expected.gradient),
-              network_tolerance(*backend));
+    EXPECT_LE(specimen.gradient_error(*backend, pass.gradient, expected.gradient),
+              gradient_tolerance(*backend));
   }
 }
 

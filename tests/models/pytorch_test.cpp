@@ -70,9 +70,9 @@ TEST(PyTorch, GivesTheSameGradients) {
   for (const auto& backend : all_backends()) {
     for (const size_t signals : {7U, 10U}) {
       const Specimen specimen = stored_specimen(signals);
-      EXPECT_LE(specimen.gradient_error(specimen.unshared(backend, kWindowEnds).gradient,
+      EXPECT_LE(specimen.gradient_error(*backend, specimen.unshared(backend, kWindowEnds).gradient,
                                         stored_weights(fmt::format("gradient_{}", signals))),
-                network_tolerance(*backend))
+                gradient_tolerance(*backend))
           << backend->name() << ", " << signals << " signals";
     }
   }

@@ -58,7 +58,8 @@ TEST(Training, SharedFramesGiveTheSameLossAndGradientAsUnshared) {
           specimen.unshared(backend, learner.objective.epoch_windows().first(sampling.batch));
       EXPECT_LE(relative_error(learner.engine.download<double>(loss), expected.loss),
                 network_tolerance(*backend));
-      EXPECT_LE(specimen.gradient_error(gradient, expected.gradient), network_tolerance(*backend));
+      EXPECT_LE(specimen.gradient_error(*backend, gradient, expected.gradient),
+                gradient_tolerance(*backend));
     }
   }
 }

@@ -9,6 +9,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = os.environ.get("MSCRED_PROGRAM", str(ROOT / "build/bin/mscred"))
+# These tests expect the CPU's exact results, also on a machine that has a GPU.
+os.environ["CUDA_VISIBLE_DEVICES"] = ""
 
 
 @pytest.fixture(scope="session")

@@ -122,7 +122,7 @@ def test_a_bad_flag_is_named(fails, small, flags):
 def test_bad_usage(fails, small):
     fails(says="name a command")
     fails("detect", small.model, small.test, "--contributions", says="--scores")
-    fails("detect", small.model, small.test, "--device", "cuda", says="CUDA")
+    fails("detect", small.model, small.test, "--device", "cuda", says="--device cuda")
     fails("train", small.train, "-o", "old", "--resume", says="old.checkpoint: No such file")
 
 
@@ -131,7 +131,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes_to_the_same_model(
 ):
     train = ["train", small.train, "-o", "model"]
     with subprocess.Popen([program, *train], cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        assert process.stderr.readline().startswith(b"epoch 1/")
+        assert any(line.startswith(b"epoch 1/") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert b"--resume" in process.stderr.read()
     assert process.returncode == 1

@@ -1,4 +1,4 @@
-"""Run by `make check-torch`, which names a Python that has PyTorch."""
+"""Run by `make test-torch`, which names a Python that has PyTorch."""
 
 import csv
 import os
@@ -11,7 +11,7 @@ PYTHON = os.environ.get("MSCRED_TORCH_PYTHON")
 REFERENCE = Path(__file__).parents[2] / "reference/mscred_reference.py"
 
 
-@pytest.mark.skipif(not PYTHON, reason="needs PyTorch: make check-torch")
+@pytest.mark.skipif(not PYTHON, reason="needs PyTorch: make test-torch")
 @pytest.mark.parametrize("signals", [7, 30])
 def test_the_reference_gives_a_paper_models_scores(mscred, tmp_path, signals):
     mscred("synth", "--out", tmp_path, "--signals", signals, "--rows", 2000)

@@ -12,15 +12,9 @@ namespace mscred::testing {
 
 using BackendFactory = std::function<std::shared_ptr<const Backend>(size_t threads)>;
 
-/// Every back end that this machine can run, but for the reference. One added here is put through
-/// all the tests of kernels and models.
-inline std::vector<BackendFactory> tuned_backends() {
-  std::vector<BackendFactory> factories;
-  for (const std::string& name : cpu_instruction_sets()) {
-    factories.emplace_back([name](size_t threads) { return make_cpu_backend(threads, name); });
-  }
-  return factories;
-}
+/// The back ends under test: the CPU's instruction sets in cpu_backends.cpp, and the versions of
+/// the CUDA back end in cuda/cuda_backends.cpp. The same suite is linked with each.
+std::vector<BackendFactory> tuned_backends();
 
 /// The reference, then the tuned back ends.
 inline std::vector<std::shared_ptr<const Backend>> all_backends() {

@@ -27,21 +27,9 @@ class CpuBackend final : public HostBackend {
     dynamic_cast<cpu::PackedFilter&>(filter).load(launch(context), weights);
   }
 
-  void run(const Context& c, const Signatures& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const Convolution& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const WeightGradient& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const BiasGradient& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const SeluGradient& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const LstmStep& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const LstmStepGradient& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const Attention& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const AttentionGradient& op) const override {
-    cpu::run(launch(c), op);
+  void run(const Context& context, const Operation& operation) const override {
+    std::visit([&](const auto& op) { cpu::run(launch(context), op); }, operation);
   }
-  void run(const Context& c, const ChannelCopy& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const SquaredError& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const ResidualScores& op) const override { cpu::run(launch(c), op); }
-  void run(const Context& c, const AdamStep& op) const override { cpu::run(launch(c), op); }
 
  private:
   cpu::Launch launch(const Context& context) const { return {simd_, threads_, context.workspace}; }

@@ -87,7 +87,12 @@ class ReferenceBackend final : public HostBackend {
     dynamic_cast<ReferenceFilter&>(filter).weights = weights.as<double>();
   }
 
-  void run(const Context&, const Signatures& op) const override {
+  void run(const Context& context, const Operation& operation) const override {
+    std::visit([&](const auto& op) { apply(context, op); }, operation);
+  }
+
+ private:
+  void apply(const Context&, const Signatures& op) const {
     const size_t signals = op.series.shape()[1];
     const double* series = op.series.as<double>();
     const std::span cells(op.frames.as<double>(), op.frames.size());
@@ -106,7 +111,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const Convolution& op) const override {
+  void apply(const Context&, const Convolution& op) const {
     const double* input = op.input.as<double>();
     const double* weights = weights_of(op.filter);
     double* output = op.output.as<double>();
@@ -122,7 +127,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const WeightGradient& op) const override {
+  void apply(const Context&, const WeightGradient& op) const {
     const double* input = op.input.as<double>();
     const double* output_gradient = op.output_gradient.as<double>();
     double* gradient = op.gradient.as<double>();
@@ -131,20 +136,20 @@ class ReferenceBackend final : public HostBackend {
     });
   }
 
-  void run(const Context&, const BiasGradient& op) const override {
+  void apply(const Context&, const BiasGradient& op) const {
     for (size_t i = 0; i < op.output_gradient.size(); ++i) {
       op.gradient.as<double>()[i % op.gradient.size()] += op.output_gradient.as<double>()[i];
     }
   }
 
-  void run(const Context&, const SeluGradient& op) const override {
+  void apply(const Context&, const SeluGradient& op) const {
     for (size_t i = 0; i < op.output.size(); ++i) {
       const double output = op.output.as<double>()[i];
       op.gradient.as<double>()[i] *= output > 0 ? kSeluScale : output + kSeluScale * kSeluAlpha;
     }
   }
 
-  void run(const Context&, const LstmStep& op) const override {
+  void apply(const Context&, const LstmStep& op) const {
     const size_t channels = op.hidden.shape()[3];
     const size_t pixels = op.hidden.shape().item_size() / channels;
     for (size_t i = 0; i < op.hidden.size(); ++i) {
@@ -165,7 +170,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const LstmStepGradient& op) const override {
+  void apply(const Context&, const LstmStepGradient& op) const {
     const size_t channels = op.cell.shape()[3];
     for (size_t i = 0; i < op.cell.size(); ++i) {
       double* gates = op.gates.as<double>() + i / channels * 4 * channels + i % channels;
@@ -191,7 +196,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context& context, const Attention& op) const override {
+  void apply(const Context& context, const Attention& op) const {
     const size_t batch = op.summary.items();
     const size_t steps = op.weights.shape()[1];
     const size_t size = op.summary.shape().item_size();
@@ -216,7 +221,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context& context, const AttentionGradient& op) const override {
+  void apply(const Context& context, const AttentionGradient& op) const {
     const size_t batch = op.summary_gradient.items();
     const size_t steps = op.weights.shape()[1];
     const size_t size = op.summary_gradient.shape().item_size();
@@ -241,7 +246,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const ChannelCopy& op) const override {
+  void apply(const Context&, const ChannelCopy& op) const {
     const size_t from_channels = op.from.shape()[3];
     for (size_t pixel = 0; pixel < op.from.size() / from_channels; ++pixel) {
       std::copy_n(op.from.as<double>() + pixel * from_channels + op.from_channel, op.count,
@@ -249,7 +254,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const SquaredError& op) const override {
+  void apply(const Context&, const SquaredError& op) const {
     const size_t size = op.output.shape().item_size();
     for (size_t i = 0; i < op.output.size(); ++i) {
       const double error = op.output.as<double>()[i] -
@@ -259,7 +264,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context& context, const ResidualScores& op) const override {
+  void apply(const Context& context, const ResidualScores& op) const {
     const size_t signals = op.rebuilt.shape()[1];
     const size_t size = op.rebuilt.shape().item_size();
     zero(context, op.scores);
@@ -277,7 +282,7 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
-  void run(const Context&, const AdamStep& op) const override {
+  void apply(const Context&, const AdamStep& op) const {
     const double* gradient = op.gradient.as<double>();
     const double norm = std::sqrt(dot(gradient, gradient, op.gradient.size()));
     const double clip =

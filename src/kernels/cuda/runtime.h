@@ -1,0 +1,33 @@
+#pragma once
+
+// Checked calls to the CUDA runtime, and owners for what it hands out.
+
+#include <cuda_runtime.h>
+
+#include <memory>
+#include <type_traits>
+
+#include "kernels/backend.h"
+
+namespace mscred::cuda {
+
+/// Throws `Error` unless the call succeeded. `doing` completes "CUDA failed while".
+void check(cudaError_t status, const char* doing);
+
+/// For destructors, which cannot throw. A lasting fault fails the next checked call anyway.
+inline void forget(cudaError_t status) {
+  if (status != cudaSuccess) cudaGetLastError();
+}
+
+/// On the current device. Running out gives a message with the size wanted and the size free.
+Memory allocate_on_device(size_t bytes);
+
+template <class Handle, cudaError_t (*kDestroy)(Handle)>
+struct Destroy {
+  void operator()(Handle handle) const { forget(kDestroy(handle)); }
+};
+
+template <class Handle, cudaError_t (*kDestroy)(Handle)>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Destroy<Handle, kDestroy>>;
+
+}  // namespace mscred::cuda

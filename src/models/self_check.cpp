@@ -1,0 +1,88 @@
+#include "models/self_check.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "models/mscred_network.h"
+#include "mscred/error.h"
+
+namespace mscred {
+namespace {
+
+// Width 4 takes the kernels' vector loads, and the three scales their scalar ones.
+constexpr MscredShape kShape{.signals = 9, .width = 4, .windows = {2, 3, 4}, .gap = 1, .steps = 2};
+constexpr std::array<std::int32_t, 3> kFrameEnds{3, 4, 5};
+constexpr std::array<std::int32_t, 4> kSlots{0, 1, 1, 2};
+constexpr size_t kWindows = kSlots.size() / kShape.steps;
+
+struct Result {
+  const char* name;
+  std::vector<double> values;
+};
+
+std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
+  Engine engine(std::move(backend));
+  MscredNetwork network(engine, kShape, {kFrameEnds.size(), kWindows, true});
+  const Parameters& parameters = network.parameters();
+  auto draw = [&, random = Random(1)](Shape shape, double low) mutable {
+    std::vector<float> values(shape.size());
+    for (float& value : values) value = static_cast<float>(random.uniform(low, 2));
+    const View tensor = engine.tensor(shape);
+    engine.upload(values, tensor);
+    return tensor;
+  };
+  const View series = draw({kFrameEnds.back() + 1, kShape.signals}, -2);
+  const View usual = draw({kShape.signals, kShape.signals, kScales}, 1);
+  const View scores = engine.tensor({kWindows, kShape.signals, kScales});
+  const View loss = engine.zeros({1});
+  const AdamStep adam{.weights = parameters.values,
+                      .gradient = parameters.gradient,
+                      .mean = engine.zeros(parameters.values.shape()),
+                      .mean_square = engine.zeros(parameters.values.shape()),
+                      .max_norm = 0.01};
+  network.set_weights(parameters.layout.initial_weights(Random(0)));
+  engine.run_as_graph([&] {
+    network.encode(series, kFrameEnds, 0);
+    network.rebuild(kSlots);
+    engine.run(ResidualScores{network.frames(), network.target_slots(), network.rebuilt(), usual,
+                              usual, 0, scores});
+    network.add_loss(1, loss);
+    network.backward();
+    engine.run(adam);
+  });
+  return {{"reconstruction", engine.download<double>(network.rebuilt())},
+          {"scores", engine.download<double>(scores)},
+          {"loss", engine.download<double>(loss)},
+          {"gradient", engine.download<double>(parameters.gradient)},
+          {"optimiser's state", engine.download<double>(adam.mean)}};
+}
+
+double relative_distance(const std::vector<double>& actual, const std::vector<double>& expected) {
+  const auto squared_difference = [](double a, double b) { return (a - b) * (a - b); };
+  return std::sqrt(std::inner_product(actual.begin(), actual.end(), expected.begin(), 0.0,
+                                      std::plus(), squared_difference) /
+                   std::inner_product(expected.begin(), expected.end(), expected.begin(), 0.0));
+}
+
+}  // namespace
+
+void require_agreement(const std::shared_ptr<const Backend>& tested,
+                       const std::shared_ptr<const Backend>& trusted) {
+  // Rounding may also move a value across SELU's kink, which changes its gradient by far more.
+  const double tolerance = 1e-3 + 16 * tested->operand_epsilon();
+  const std::vector<Result> actual = results_on(tested);
+  const std::vector<Result> expected = results_on(trusted);
+  for (size_t i = 0; i < actual.size(); ++i) {
+    const double distance = relative_distance(actual[i].values, expected[i].values);
+    if (distance <= tolerance) continue;
+    throw Error(
+        fmt::format("{} failed its self-check: its {} is off by {:.2g} of that on {}, where "
+                    "rounding explains {:.2g}.",
+                    tested->name(), actual[i].name, distance, trusted->name(), tolerance));
+  }
+}
+
+}  // namespace mscred
