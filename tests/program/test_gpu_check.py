@@ -1,0 +1,39 @@
+"""`make gpu-check`, as far as it goes without a GPU."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_table_has_every_version_and_target(program):
+    stages = Path(program).with_name("mscred_stages_emulated")
+    size = "--rows 100 --signals 2 --width 1 --repeats 1"
+    command = [sys.executable, ROOT / "bench/gpu_table.py", stages, *size.split()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+
+    lines = [line for line in done.stdout.splitlines() if line.startswith("|")]
+    rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
+    versions = ["CPU", "global", "shared 8", "shared 16", "shared 32"]
+    versions += ["tensor, tf32", "tensor, bf16", "tensor, fp16"]
+    timed = [row for row in rows if len(row) == 5 and row[-1][0].isdigit()]
+    assert [row[0] for row in timed] == versions * 2
+    verdicts = {row[0]: row[2] for row in rows if len(row) == 3}
+    assert verdicts["An epoch in 0.25 s with bf16"] in ("met", "missed")
+    assert verdicts["Scoring: shared memory ahead of global"] in ("met", "missed")
+    assert verdicts["Scoring: 3 times as fast as PyTorch plain, tf32"] == "not measured"
+
+
+def test_without_a_gpu_the_check_stops_and_says_so(program, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/mscred").symlink_to(Path(program).resolve())
+    environment = {**os.environ, "GPU_BUNDLE": str(tmp_path), "GPU_CHECK_OUT": str(tmp_path)}
+    done = subprocess.run(
+        ROOT / "scripts/gpu-check.sh", env=environment, capture_output=True, text=True, timeout=600
+    )
+    assert done.returncode == 1
+    assert "there is no usable GPU, so nothing was checked" in done.stderr
+    assert "== suite" not in done.stdout
