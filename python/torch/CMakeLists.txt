@@ -21,7 +21,7 @@ if(NOT torch_headers OR NOT torch_cpu)
 endif()
 
 set(package "${PROJECT_BINARY_DIR}/python/mscred_torch")
-add_library(mscred_torch_kernels MODULE EXCLUDE_FROM_ALL csrc/lane.cpp csrc/operators.cpp)
+add_library(mscred_torch_kernels MODULE EXCLUDE_FROM_ALL src/lane.cpp src/operators.cpp)
 target_compile_definitions(mscred_torch_kernels PRIVATE TORCH_TARGET_VERSION=0x020a000000000000)
 target_include_directories(mscred_torch_kernels SYSTEM PRIVATE "${torch_headers}")
 # These files only convert arguments.
@@ -29,7 +29,8 @@ target_compile_options(mscred_torch_kernels PRIVATE -O1)
 # Without libtorch_cuda, one binary serves PyTorch's CPU and CUDA builds.
 target_link_libraries(mscred_torch_kernels PRIVATE mscred_cuda "${torch_cpu}")
 # Our static CUDA runtime must not mix with PyTorch's.
-target_link_options(mscred_torch_kernels PRIVATE LINKER:--exclude-libs,ALL LINKER:--as-needed)
+target_link_options(mscred_torch_kernels PRIVATE
+  LINKER:--exclude-libs,ALL LINKER:--as-needed LINKER:--no-undefined)
 set_target_properties(mscred_torch_kernels PROPERTIES
   PREFIX "" OUTPUT_NAME _kernels LIBRARY_OUTPUT_DIRECTORY "${package}" CXX_VISIBILITY_PRESET hidden
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
