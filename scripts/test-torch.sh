@@ -8,5 +8,11 @@ python=$(realpath --no-symlinks "$(command -v "${2:-build/torch/bin/python}")")
 
 cmake -S . -B "$build" --log-level=WARNING -DMSCRED_TORCH_PYTHON="$python"
 cmake --build "$build" -j "${JOBS:-$(nproc)}" --target mscred_torch
+# lint.sh cannot do this, as it runs without PyTorch's headers.
+if command -v clang-tidy-22 >/dev/null; then
+  clang-tidy-22 -p "$build" --quiet python/torch/src/*.cpp 2> >(grep -v 'warnings\? generated' >&2)
+else
+  echo "skipped: clang-tidy-22 on the extension; make lint installs it"
+fi
 export MSCRED_PROGRAM=${MSCRED_PROGRAM:-$build/bin/mscred}
 PYTHONPATH=$build/python timeout 600 "$python" -m pytest tests/torch "${@:3}"
