@@ -60,10 +60,10 @@ format:
 	git ls-files -co --exclude-standard '*.h' '*.cpp' '*.cu' '*.cuh' | xargs clang-format-22 -i
 	$(TOOLS)/ruff format
 
-# The next two need micromamba, which fetches PyTorch.
+# This and `bench` need micromamba, which fetches PyTorch.
 test-torch: test-build
 	@scripts/install.sh torch
-	scripts/test-torch.sh
+	scripts/test-torch.sh $(BUILD) $(TORCH)
 	$(TORCH) reference/expected_values.py --check
 	MSCRED_TORCH_PYTHON=$(TORCH) $(TOOLS)/pytest tests/program/test_pytorch.py
 

@@ -1,7 +1,6 @@
 // Runs a grid block by block, with a fiber for each thread that has to wait.
 
 #include <cuda_runtime.h>
-#include <sanitizer/asan_interface.h>
 
 #include <boost/context/fiber.hpp>
 #include <cstring>
@@ -9,6 +8,13 @@
 #include <span>
 #include <utility>
 #include <vector>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(first, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(first, bytes)
+#endif
 
 // NOLINTBEGIN(readability-identifier-naming, *-avoid-c-arrays)
 dim3 threadIdx;

@@ -12,8 +12,8 @@ namespace {
 using cuda::check;
 using cuda::CudaQueue;
 
-// Enough windows to fill a large GPU at the deepest level, in well under 2 GB.
-constexpr size_t kPieceWindows = 128;
+// The paper's batch then runs as two even pieces, in well under 2 GB with CUDA's own context.
+constexpr size_t kPieceWindows = 64;
 constexpr size_t kPieceBytes = size_t{900} << 20U;
 
 CudaOptions supported(CudaOptions options, const Gpu& gpu) {

@@ -25,7 +25,8 @@ using std::max;
 using std::min;
 
 struct dim3 {
-  dim3(unsigned across = 1, unsigned down = 1, unsigned deep = 1) : x(across), y(down), z(deep) {}
+  dim3(unsigned across = 1, unsigned down = 1, unsigned deep = 1) noexcept
+      : x(across), y(down), z(deep) {}
   unsigned x, y, z;
 };
 struct alignas(16) float4 {
