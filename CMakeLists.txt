@@ -23,7 +23,7 @@ endif()
 # Without these two, loops with a square root or a comparison are not vectorised.
 string(APPEND CMAKE_CXX_FLAGS " -fno-math-errno -fno-trapping-math")
 if(MSCRED_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-O0 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
@@ -40,6 +40,13 @@ find_library(SODIUM sodium REQUIRED)
 include(cmake/layers.cmake)
 mscred_layer(core LIBRARIES fmt::fmt TBB::tbb ${SODIUM})
 mscred_layer(kernels USES core LIBRARIES hwy::hwy)
+if(MSCRED_SANITIZE)
+  # Instrumented code is slow to optimise, so only the kernels are. In their unrolled loops, UBSan's
+  # pointer checks take minutes to compile, and ASan checks the same accesses.
+  target_compile_options(mscred_kernels PRIVATE -O1)
+  set_source_files_properties(src/kernels/cpu/simd_kernels.cpp PROPERTIES COMPILE_OPTIONS
+    "-fno-sanitize=null,alignment,pointer-overflow,object-size;-fno-sanitize-address-use-after-scope")
+endif()
 include(cmake/cuda.cmake)
 mscred_layer(nn USES kernels)
 mscred_layer(models USES nn)

@@ -38,7 +38,8 @@ list(FILTER emulated_sources INCLUDE REGEX "\\.cu$")
 set_source_files_properties(${emulated_sources} PROPERTIES LANGUAGE CXX)
 add_library(mscred_emulated_cuda STATIC ${MSCRED_CUDA_SOURCES} emulator/runtime.cpp emulator/threads.cpp)
 target_include_directories(mscred_emulated_cuda PRIVATE emulator/include)
-target_compile_options(mscred_emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing)
+target_compile_options(mscred_emulated_cuda PRIVATE -Wno-unknown-pragmas -fno-strict-aliasing
+  $<$<BOOL:${MSCRED_SANITIZE}>:-O1>)
 target_link_libraries(mscred_emulated_cuda PUBLIC mscred_kernels PRIVATE Boost::context)
 
 add_executable(mscred_emulated ../src/main.cpp)
@@ -55,7 +56,7 @@ target_link_libraries(emulated_test PRIVATE cuda_suite emulated_suite mscred_emu
 # Emulation is slow. The first of these adds nothing on kernels, and takes a minute.
 set(too_slow Stream.Pieces*)
 if(MSCRED_SANITIZE)
-  set(too_slow Stream.*:Training.*:PyTorch.*:Network.*:Convolution.Agrees*:*.LittleMemory*)
+  set(too_slow Stream.*:Training.*:PyTorch.*:Network.*:Convolution.Agrees*:*.ParameterGradientsAgree*:*.LittleMemory*)
 endif()
 mscred_discover(emulated_test 10 TEST_PREFIX Emulated. TEST_FILTER -${too_slow})
 

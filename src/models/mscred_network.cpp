@@ -14,7 +14,8 @@ void require_memory(const MscredShape& shape, Capacity capacity, const MemoryLim
   if (needed <= limits.available_bytes) return;
   throw InputError(
       fmt::format("{} signals at width {} need about {} MB of memory, and {} has room for {} MB. "
-                  "Leave signals out (--ignore), or train a narrower network (--width).",
+                  "Free some, use another --device, leave signals out (--ignore), or train a "
+                  "narrower network (--width).",
                   shape.signals, shape.width, fmt::group_digits(ceil_div(needed, 1'000'000)),
                   limits.owner, fmt::group_digits(limits.available_bytes / 1'000'000)));
 }

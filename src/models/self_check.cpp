@@ -12,15 +12,18 @@
 namespace mscred {
 namespace {
 
-// Width 4 takes the kernels' vector loads, and the three scales their scalar ones.
-constexpr MscredShape kShape{.signals = 9, .width = 4, .windows = {2, 3, 4}, .gap = 1, .steps = 2};
+// Width 4 takes the kernels' vector loads, and the three scales their scalar ones. Ten signals are
+// enough pixels for a weight gradient to be summed in slices.
+constexpr MscredShape kShape{.signals = 10, .width = 4, .windows = {2, 3, 4}, .gap = 1, .steps = 2};
 constexpr std::array<std::int32_t, 3> kFrameEnds{3, 4, 5};
-constexpr std::array<std::int32_t, 4> kSlots{0, 1, 1, 2};
-constexpr size_t kWindows = kSlots.size() / kShape.steps;
+constexpr size_t kWindows = 2;
+constexpr std::array<std::array<std::int32_t, kShape.steps * kWindows>, 2> kSlots{
+    {{1, 0, 0, 1}, {0, 1, 1, 2}}};
 
 struct Result {
-  const char* name;
+  std::string name;
   std::vector<double> values;
+  bool gradient = false;
 };
 
 std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
@@ -44,20 +47,31 @@ std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
                       .mean_square = engine.zeros(parameters.values.shape()),
                       .max_norm = 0.01};
   network.set_weights(parameters.layout.initial_weights(Random(0)));
-  engine.run_as_graph([&] {
-    network.encode(series, kFrameEnds, 0);
-    network.rebuild(kSlots);
-    engine.run(ResidualScores{network.frames(), network.target_slots(), network.rebuilt(), usual,
-                              usual, 0, scores});
-    network.add_loss(1, loss);
-    network.backward();
-    engine.run(adam);
-  });
-  return {{"reconstruction", engine.download<double>(network.rebuilt())},
-          {"scores", engine.download<double>(scores)},
-          {"loss", engine.download<double>(loss)},
-          {"gradient", engine.download<double>(parameters.gradient)},
-          {"optimiser's state", engine.download<double>(adam.mean)}};
+  // The second step has other arguments, so a device must update its graph.
+  for (const auto& slots : kSlots) {
+    engine.run_as_graph([&] {
+      engine.zero(parameters.gradient);
+      network.load_weights();
+      network.encode(series, kFrameEnds, 0);
+      network.rebuild(slots);
+      engine.run(ResidualScores{network.frames(), network.target_slots(), network.rebuilt(), usual,
+                                usual, 0, scores});
+      network.add_loss(1, loss);
+      network.backward();
+      engine.run(adam);
+    });
+  }
+  std::vector<Result> results{{"reconstruction", engine.download<double>(network.rebuilt())},
+                              {"scores", engine.download<double>(scores)},
+                              {"loss", engine.download<double>(loss)},
+                              {"optimiser's state", engine.download<double>(adam.mean)}};
+  // One by one, so that a small gradient does not hide behind a large one.
+  const auto gradient = engine.download<double>(parameters.gradient);
+  for (const ParameterSpec& spec : parameters.layout.specs()) {
+    const auto part = std::span(gradient).subspan(spec.offset, spec.shape.size());
+    results.push_back({"gradient of " + spec.name, {part.begin(), part.end()}, true});
+  }
+  return results;
 }
 
 double relative_distance(const std::vector<double>& actual, const std::vector<double>& expected) {
@@ -71,12 +85,13 @@ double relative_distance(const std::vector<double>& actual, const std::vector<do
 
 void require_agreement(const std::shared_ptr<const Backend>& tested,
                        const std::shared_ptr<const Backend>& trusted) {
-  // Rounding may also move a value across SELU's kink, which changes its gradient by far more.
-  const double tolerance = 1e-3 + 16 * tested->operand_epsilon();
+  const double epsilon = tested->operand_epsilon();
   const std::vector<Result> actual = results_on(tested);
   const std::vector<Result> expected = results_on(trusted);
   for (size_t i = 0; i < actual.size(); ++i) {
     const double distance = relative_distance(actual[i].values, expected[i].values);
+    // Rounding may move a value across SELU's kink, which changes its gradient by far more.
+    const double tolerance = 1e-3 + (actual[i].gradient ? 4 * std::sqrt(epsilon) : 16 * epsilon);
     if (distance <= tolerance) continue;
     throw Error(
         fmt::format("{} failed its self-check: its {} is off by {:.2g} of that on {}, where "

@@ -58,10 +58,11 @@ struct Format<Precision::tf32> {
 };
 #endif
 
-/// A tile in shared memory. Rows are padded by 16 bytes, which spreads them over the banks.
+/// A tile in shared memory. Padding spreads its rows over the banks, and PTX wants each aligned to
+/// a fragment, which is up to 32 bytes.
 template <class Element, int kHeight, int kWidth>
 struct alignas(32) Tile {
-  static constexpr int kStride = kWidth + 16 / static_cast<int>(sizeof(Element));
+  static constexpr int kStride = kWidth + 32 / static_cast<int>(sizeof(Element));
   Element at[kHeight][kStride];
 };
 

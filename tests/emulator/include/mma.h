@@ -40,8 +40,8 @@ inline float __float_to_tf32(float value) {
 
 template <class Stored>
 void check_access(const Stored* memory, unsigned stride) {
-  if (reinterpret_cast<std::uintptr_t>(memory) % 32 != 0 || stride * sizeof(Stored) % 16 != 0) {
-    emulator::fault("wmma needs an address aligned to 32 bytes, and a stride of a multiple of 16");
+  if (reinterpret_cast<std::uintptr_t>(memory) % 32 != 0 || stride * sizeof(Stored) % 32 != 0) {
+    emulator::fault("wmma needs rows that are aligned to 32 bytes");
   }
 }
 
