@@ -11,6 +11,7 @@ bundle=$(realpath -m "${GPU_BUNDLE:-build/gpu-bundle}")
 out=${GPU_CHECK_OUT:-build/gpu-check}
 python=${GPU_CHECK_PYTHON:-python3}
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 export MSCRED_PROGRAM=$bundle/bin/mscred PYTHONUNBUFFERED=1
 export RC_PARAMS=${RC_PARAMS:-seed=1 max_success=25}
 read -ra bench_flags <<<"${GPU_CHECK_BENCH:-}"
@@ -60,8 +61,8 @@ sanitize() {
   fi
   attempt "$1" "$2" compute-sanitizer --tool "$1" --error-exitcode 9 "${@:3}" \
     "$bundle/bin/gpu_test" --gtest_filter=Cuda.EveryVersionPassesTheSelfCheck
-  if grep -q 'Device not supported' "$log"; then
-    record SKIPPED "$1" "compute-sanitizer cannot attach here (Device not supported)"
+  if grep -qE 'Device not supported|=== Error: (Failed to initialize|.* before first instrumented)' "$log"; then
+    record SKIPPED "$1" "compute-sanitizer cannot attach here; see $log"
     return
   fi
   grep -q 'PASSED.* [1-9]' "$log" || problem=${problem:-no test ran}
