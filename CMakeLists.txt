@@ -60,7 +60,11 @@ mscred_layer(cli USES store report LIBRARIES CLI11::CLI11)
 set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
 # Flags and JSON take long to optimise, and no time to run.
-target_compile_options(mscred_cli PRIVATE -O1)
+if(NOT MSCRED_SANITIZE)
+  target_compile_options(mscred_cli PRIVATE -O1)
+  target_compile_options(mscred_store PRIVATE -O1)
+  target_compile_options(mscred_report PRIVATE -O1)
+endif()
 
 add_executable(mscred src/main.cpp)
 target_link_libraries(mscred PRIVATE mscred_cli mscred_cuda)
