@@ -57,6 +57,11 @@ mscred_layer(report USES detect LIBRARIES nlohmann_json::nlohmann_json)
 include(cmake/report_page.cmake)
 mscred_layer(cli USES store report LIBRARIES CLI11::CLI11)
 
+if(MSCRED_SANITIZE)
+  # One translation unit for each folder, so a folder's private names must differ.
+  set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_store
+    PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+endif()
 set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
 # Flags and JSON take long to optimise, and no time to run.

@@ -10,5 +10,4 @@ build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
 # The PyTorch extension needs PyTorch's headers, so test-torch.sh checks it.
-sources '*.cpp' '*.cu' ':!python' | xargs -P "$(nproc)" -n 1 clang-tidy-22 -p "$build" --quiet \
-  2> >(grep -v 'warnings\? generated' >&2)
+sources '*.cpp' '*.cu' ':!python' | xargs build/venv/bin/python scripts/tidy.py "$build"

@@ -22,6 +22,11 @@ function(mscred_discover program cases)
     PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=${cases}" TIMEOUT 600)
 endfunction()
 
+if(MSCRED_SANITIZE)
+  # These train the longest, on the same code as their neighbours.
+  set(detect_options TEST_FILTER -Alarms.Units*:Alarms.AValves*:Alarms.SignalsThat*)
+endif()
+
 # One program for each layer, from the folder of the same name.
 mscred_test_code(cpu_backends SOURCES support/cpu_backends.cpp LIBRARIES mscred_kernels)
 foreach(layer core kernels nn models data detect store)
@@ -29,7 +34,7 @@ foreach(layer core kernels nn models data detect store)
   mscred_test_code(${layer}_suite SOURCES ${sources} LIBRARIES mscred_${layer})
   add_executable(${layer}_test)
   target_link_libraries(${layer}_test PRIVATE ${layer}_suite cpu_backends)
-  mscred_discover(${layer}_test 100)
+  mscred_discover(${layer}_test 100 ${${layer}_options})
 endforeach()
 
 # The CUDA sources as plain C++, on the emulator.

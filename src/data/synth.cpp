@@ -21,7 +21,7 @@ constexpr std::array<size_t, 3> kLengths{30, 60, 90};
 // Normal rows before each incident: a detector has warmed up, and forgotten the one before.
 constexpr size_t kQuietRows = 110;
 constexpr size_t kMinRows = 2 * kIncidents * (kQuietRows + kLengths.back());
-constexpr size_t kMaxRows = 50'000'000;
+constexpr size_t kMostSynthRows = 50'000'000;
 constexpr size_t kMaxValues = 500'000'000;
 
 constexpr std::int64_t kSecond = 1'000'000'000;
@@ -32,9 +32,9 @@ void validate(const SynthOptions& options) {
   if (options.rows < kMinRows) {
     throw InputError(fmt::format("--rows must be at least {}, to fit five incidents.", kMinRows));
   }
-  if (options.rows > std::min(kMaxRows, kMaxValues / options.signals)) {
+  if (options.rows > std::min(kMostSynthRows, kMaxValues / options.signals)) {
     throw InputError(fmt::format("synth makes at most {} rows, and {} rows times signals.",
-                                 fmt::group_digits(kMaxRows), fmt::group_digits(kMaxValues)));
+                                 fmt::group_digits(kMostSynthRows), fmt::group_digits(kMaxValues)));
   }
   if (std::isnan(options.noise) || options.noise < 0 || options.noise > 1e6) {
     throw InputError("--noise must be between 0 and 1e6.");

@@ -10,7 +10,7 @@
 namespace mscred {
 namespace {
 
-constexpr FileFormat kFormat{"checkpoint", 1};
+constexpr FileFormat kCheckpointFormat{"checkpoint", 1};
 
 template <class State, class Visit>
 void for_each_vector(State& state, const Visit& visit) {
@@ -43,7 +43,7 @@ void require_same_run(const TensorFile& file, const TrainingRun& run, const std:
 }  // namespace
 
 void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) {
-  TensorFile file(kFormat);
+  TensorFile file(kCheckpointFormat);
   file.put_text("data_sha256", run.data_hash);
   file.put_text("settings", Json(run.settings).dump());
   Json lengths;
@@ -58,7 +58,7 @@ void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) 
 }
 
 void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path) {
-  const TensorFile file = TensorFile::read(path, kFormat);
+  const TensorFile file = TensorFile::read(path, kCheckpointFormat);
   try {
     require_same_run(file, run, printable(path.string()));
     const Json lengths = Json::parse(file.text("lengths"));

@@ -7,7 +7,7 @@
 namespace mscred {
 namespace {
 
-constexpr FileFormat kFormat{"model", kModelFormatVersion};
+constexpr FileFormat kModelFormat{"model", kModelFormatVersion};
 
 /// Calls visit(name, values, shape) for every tensor but the weights.
 template <class AnyModel, class Visit>
@@ -41,7 +41,7 @@ Model read_metadata(const TensorFile& file) {
 }  // namespace
 
 void save_model(const Model& model, const std::filesystem::path& path) {
-  TensorFile file(kFormat);
+  TensorFile file(kModelFormat);
   file.put_text("detector", "mscred");
   file.put_text("signals", Json(model.signals).dump());
   file.put_text("settings", Json(model.settings).dump());
@@ -65,7 +65,7 @@ void save_model(const Model& model, const std::filesystem::path& path) {
 }
 
 Model load_model(const std::filesystem::path& path) {
-  const TensorFile file = TensorFile::read(path, kFormat);
+  const TensorFile file = TensorFile::read(path, kModelFormat);
   Model model;
   try {
     model = read_metadata(file);

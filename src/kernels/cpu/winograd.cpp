@@ -9,7 +9,7 @@ namespace {
 // Whole panels on every instruction set, and sums long enough to pay for a transform.
 constexpr size_t kChannelMultiple = 32;
 // Tiles per product of a weight gradient: all points of both operands then fit the L2 cache.
-constexpr size_t kDepth = 48;
+constexpr size_t kTileDepth = 48;
 
 size_t tiles_per_image(const ConvShape& shape) {
   return ceil_div(shape.height, kTileSide) * ceil_div(shape.width, kTileSide);
@@ -94,7 +94,7 @@ void transform_gradients(const Launch& launch, const WeightGradient& op, size_t 
   const float* values = op.output_gradient.as<float>() + first_column;
   const float* zeros = packed(op.filter).zeros();
   const size_t width = launch.simd.panel_width(columns);
-  Patch patch{.count = width, .groups = columns / width, .group_stride = kDepth * width};
+  Patch patch{.count = width, .groups = columns / width, .group_stride = kTileDepth * width};
   for (size_t tile = 0; tile < tiles; ++tile) {
     for_each_pixel<kTileSide>(
         shape, first_tile + tile, 0, [&](size_t i, bool inside, size_t pixel) {
@@ -179,8 +179,9 @@ void convolve_tiles(const Launch& launch, const Filter& any_filter, bool transpo
 }
 
 size_t tile_gradient_scratch(const ConvShape& shape) {
-  return Planes::floats(kDepth * row_stride(shape.in_channels)) +
-         Planes::floats(kDepth * kTileColumns) + Planes::floats(shape.in_channels * kTileColumns);
+  return Planes::floats(kTileDepth * row_stride(shape.in_channels)) +
+         Planes::floats(kTileDepth * kTileColumns) +
+         Planes::floats(shape.in_channels * kTileColumns);
 }
 
 void add_tile_gradient(const Launch& launch, const WeightGradient& op, size_t slice, size_t slices,
@@ -188,15 +189,15 @@ void add_tile_gradient(const Launch& launch, const WeightGradient& op, size_t sl
   const ConvShape& shape = op.filter.shape();
   const size_t channels = shape.in_channels;
   const size_t columns = std::min(kTileColumns, shape.out_channels - first_column);
-  const Planes inputs{scratch, kDepth * row_stride(channels)};
-  const Planes panels{inputs.end(), kDepth * kTileColumns};
+  const Planes inputs{scratch, kTileDepth * row_stride(channels)};
+  const Planes panels{inputs.end(), kTileDepth * kTileColumns};
   const Planes points{panels.end(), channels * kTileColumns};
   std::fill(points.first, points.end(), 0.0F);
 
   const size_t all_tiles = op.input.items() * tiles_per_image(shape);
   const size_t end = all_tiles * (slice + 1) / slices;
-  for (size_t tile = all_tiles * slice / slices; tile < end; tile += kDepth) {
-    const size_t depth = std::min(kDepth, end - tile);
+  for (size_t tile = all_tiles * slice / slices; tile < end; tile += kTileDepth) {
+    const size_t depth = std::min(kTileDepth, end - tile);
     transform_inputs(launch, packed(op.filter), op.input, 0, tile, depth, inputs);
     transform_gradients(launch, op, tile, depth, first_column, columns, panels);
     for (size_t point = 0; point < kPoints; ++point) {
@@ -204,7 +205,7 @@ void add_tile_gradient(const Launch& launch, const WeightGradient& op, size_t sl
                                        .input_stride = row_stride(channels),
                                        .rows = channels,
                                        .depth = depth,
-                                       .gradients = {panels.at(point, 0), kDepth, columns},
+                                       .gradients = {panels.at(point, 0), kTileDepth, columns},
                                        .sums = points.at(point, 0),
                                        .sums_stride = kTileColumns});
     }
