@@ -111,7 +111,7 @@ void run_warp(Scheduler& all, unsigned first, unsigned lanes) {
       resume(all, first + (reversed ? lanes - 1 - turn : turn));
     const auto shuffling = std::ranges::count(warp, State::at_shuffle, &Thread::state);
     if (shuffling == 0) return;
-    if (shuffling != kWarp) fault("only part of a warp reached a shuffle");
+    if (std::cmp_not_equal(shuffling, kWarp)) fault("only part of a warp reached a shuffle");
     for (Thread& thread : warp) {
       thread.received = warp[thread.partner].offered;
       thread.state = State::ready;
@@ -130,7 +130,7 @@ void run_block(Scheduler& all) {
       run_warp(all, first, std::min(kWarp, count - first));
     }
     const auto done = std::ranges::count(all.threads, State::done, &Thread::state);
-    if (done == count) return;
+    if (std::cmp_equal(done, count)) return;
     if (done != 0) fault("only part of a block reached a barrier");
   }
 }
