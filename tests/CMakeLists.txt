@@ -61,7 +61,8 @@ target_link_libraries(emulated_test PRIVATE cuda_suite emulated_suite mscred_emu
 # Emulation is slow. The first of these adds nothing on kernels, and takes a minute.
 set(too_slow Stream.Pieces*)
 if(MSCRED_SANITIZE)
-  set(too_slow Stream.*:Training.*:PyTorch.*:Network.*:Convolution.Agrees*:*.ParameterGradientsAgree*:*.LittleMemory*)
+  set(too_slow Stream.*:Training.*:PyTorch.*:Network.*:Convolution.Agrees*:*.ParameterGradientsAgree*)
+  string(APPEND too_slow :*.LittleMemory*:*.RemovingAny*:*.WhatACardLacks*)
 endif()
 mscred_discover(emulated_test 10 TEST_PREFIX Emulated. TEST_FILTER -${too_slow})
 
