@@ -10,7 +10,6 @@ namespace mscred {
 namespace {
 
 using std::size_t;
-constexpr size_t kNowhere = std::string_view::npos;
 
 constexpr std::string_view kMissingWords =
     "|-|--|---|?|.|–|—|na|n/a|n.a.|<na>|null|none|nil|\\n|missing|no data|bad|bad input|"

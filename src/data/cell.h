@@ -33,6 +33,8 @@ struct Cell {
 
 Cell parse_cell(std::string_view text);
 
+constexpr std::size_t kNowhere = std::string_view::npos;
+
 inline bool is_digit(char c) {
   return c >= '0' && c <= '9';
 }

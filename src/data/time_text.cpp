@@ -13,7 +13,6 @@ namespace mscred {
 namespace {
 
 using std::size_t;
-constexpr size_t kNotFound = std::string_view::npos;
 
 constexpr std::string_view kTimeWords =
     "|time|times|timestamp|datetime|date|epoch|unixtime|elapsed|zeit|zeitstempel|zeitpunkt|"
@@ -27,7 +26,7 @@ bool is_letter(char c) {
 }
 
 bool is_separator(char c) {
-  return std::string_view("-/., ").find(c) != kNotFound;
+  return std::string_view("-/., ").find(c) != kNowhere;
 }
 
 // Removes the run of matching characters that `text` starts with, and returns it.
@@ -63,7 +62,7 @@ std::string take_date_format(std::string_view& text, DateOrder order) {
     format += piece;
   }
   // 31-Jan-21 is how spreadsheets write a day first.
-  return format.starts_with("%y") && format.find("%b") != kNotFound ? "" : format;
+  return format.starts_with("%y") && format.find("%b") != kNowhere ? "" : format;
 }
 
 // The format of what follows a date. cctz finds out whether the text really fits it.
@@ -80,10 +79,10 @@ std::string clock_format(std::string_view text) {
   if (colons == 0 && clock.size() > 2) format += clock.size() == 4 ? "%M" : "%M%E*S";
   if (half_days) format += " %p";
   for (const std::string zone : {" UTC", " GMT"}) {
-    if (text.find(zone.substr(1)) != kNotFound) format += zone;
+    if (text.find(zone.substr(1)) != kNowhere) format += zone;
   }
   // Without a time of day, "-05" is more likely an hour than an offset.
-  if (!clock.empty() && text.find_first_of("+-Zz") != kNotFound) format += " %Ez";
+  if (!clock.empty() && text.find_first_of("+-Zz") != kNowhere) format += " %Ez";
   return format;
 }
 
@@ -93,7 +92,7 @@ std::optional<Instant> parse_exactly(const std::string& text, const std::string&
   if (!cctz::parse(format, text, cctz::utc_time_zone(), &time)) return std::nullopt;
   const auto ticks = to_ticks(time.time_since_epoch().count());
   if (!ticks) return std::nullopt;
-  const auto holds = [&](const char* piece) { return format.find(piece) != kNotFound; };
+  const auto holds = [&](const char* piece) { return format.find(piece) != kNowhere; };
   return Instant{*ticks, std::ranges::any_of(std::array{"%Ez", "%s", "UTC", "GMT"}, holds) ||
                              (format.ends_with('Z') && !format.ends_with("%Z"))};
 }
@@ -103,7 +102,7 @@ std::string with_decimal_point(std::string_view text) {
   std::string changed(text);
   const size_t colon = changed.find(':');
   const size_t comma = changed.find(',', colon);
-  if (comma != kNotFound) changed[comma] = '.';
+  if (comma != kNowhere) changed[comma] = '.';
   return changed;
 }
 
@@ -140,13 +139,13 @@ std::optional<Instant> parse_time(std::string_view text, std::string format) {
   replace_all(format, "%S", "%E*S");
   replace_all(format, "%f", "%E*f");
   replace_all(format, "%z", "%Ez");
-  if (format.find("%Y%m") != kNotFound) replace_all(format, "%Y", "%E4Y");
+  if (format.find("%Y%m") != kNowhere) replace_all(format, "%Y", "%E4Y");
   const auto instant = parse_exactly(std::string(text), format);
   return instant ? instant : parse_exactly(with_decimal_point(text), format);
 }
 
 std::optional<std::int64_t> parse_time_of_day(std::string_view text) {
-  if (text.find(':') == kNotFound) return std::nullopt;
+  if (text.find(':') == kNowhere) return std::nullopt;
   const std::string clock = with_decimal_point(text);
   const auto instant = parse_exactly(clock, clock_format(clock));
   return instant ? std::optional(instant->ticks) : std::nullopt;

@@ -31,7 +31,7 @@ Rows rows_around(const ReportSubject& subject, const Event& event) {
 /// Keeps the lowest and highest value of each bucket of rows, so that no spike is lost.
 json trace(const ReportSubject& subject, size_t signal, Rows rows) {
   const auto value = [&](size_t offset) { return subject.series.at(rows.first + offset, signal); };
-  const size_t bucket = (rows.count + kTraceBuckets - 1) / kTraceBuckets;
+  const size_t bucket = ceil_div(rows.count, kTraceBuckets);
   std::vector<size_t> offsets;
   for (size_t begin = 0; begin < rows.count; begin += bucket) {
     size_t low = begin;
