@@ -44,14 +44,6 @@ std::string columns(const std::vector<std::vector<std::string>>& rows) {
   return text;
 }
 
-std::string duration_text(double seconds) {
-  constexpr double kMinute = 60;
-  constexpr double kHour = 60 * kMinute;
-  if (seconds < kMinute) return fmt::format("{:.3g} s", seconds);
-  if (seconds < 2 * kHour) return fmt::format("{:.3g} min", seconds / kMinute);
-  return fmt::format("{:.4g} h", seconds / kHour);
-}
-
 std::string score_text(double score) {
   if (score < 1000 || score > 1e12) return fmt::format("{:.4g}", score);
   return fmt::to_string(fmt::group_digits(std::llround(score)));

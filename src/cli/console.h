@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/duration.h"
+
 namespace mscred::cli {
 
 /// Results go to standard output, and all else to standard error.
@@ -18,9 +20,6 @@ struct Console {
 
 /// Rows of cells, padded into columns. The cells must be printable.
 std::string columns(const std::vector<std::vector<std::string>>& rows);
-
-/// "45 s", "12 min", "3.5 h".
-std::string duration_text(double seconds);
 
 /// Three or four significant digits, and no exponent for the sizes that scores have.
 std::string score_text(double score);
