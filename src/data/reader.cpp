@@ -1,11 +1,12 @@
 #include "data/reader.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "core/text.h"
+#include "data/label_column.h"
 #include "data/refuse.h"
 #include "data/row_order.h"
 #include "data/signals.h"
@@ -18,14 +19,9 @@ using std::size_t;
 
 struct Part {
   Table* table = nullptr;
+  std::vector<std::uint8_t> labels;
   bool reversed = false;
 };
-
-std::string_view describe(TimeKind kind) {
-  constexpr std::array<std::string_view, 4> kKinds{"no time column", "plain numbers as times",
-                                                   "times with no zone", "times with a zone"};
-  return kKinds[static_cast<size_t>(kind)];
-}
 
 void sort_by_time(std::vector<Part>& parts) {
   const Table& first = *parts[0].table;
@@ -82,17 +78,20 @@ std::vector<std::string> merge_notes(std::span<const Part> parts) {
   return notes;
 }
 
-}  // namespace
-
-Series read_series(std::span<const std::filesystem::path> files, const ReadOptions& options) {
+LabelledSeries read_and_join(std::span<const std::filesystem::path> files, ReadOptions options,
+                             const std::optional<std::string>& label_column) {
   if (files.empty()) refuse("No input file was given.");
   std::vector<Table> tables;
   for (const std::filesystem::path& path : files) tables.push_back(read_table(path, options));
+  if (label_column) options.ignore.push_back(*label_column);
   std::vector<Part> parts;
   size_t rows = 0;
   for (Table& table : tables) {
     refuse_long_layout(table);
-    parts.push_back({&table, order_rows(table)});
+    Part& part = parts.emplace_back(Part{.table = &table});
+    if (label_column) part.labels = take_labels(table, *label_column, options.wanted);
+    part.reversed = order_rows(table);
+    if (part.reversed) std::ranges::reverse(part.labels);
     rows += table.lines.size();
   }
   sort_by_time(parts);
@@ -101,13 +100,28 @@ Series read_series(std::span<const std::filesystem::path> files, const ReadOptio
                 .names = options.wanted.empty() ? choose_signals(tables, options) : options.wanted,
                 .times = {.kind = tables[0].times.kind}};
   series.values.reserve(rows * series.signals());
-  for (const Part& part : parts) append(series, part, options);
+  std::vector<std::uint8_t> labels;
+  for (const Part& part : parts) {
+    append(series, part, options);
+    labels.insert(labels.end(), part.labels.begin(), part.labels.end());
+  }
 
   series.notes = merge_notes(parts);
   for (const std::string& note : describe_steps(series.times)) {
     series.notes.push_back(series.source + ": " + note);
   }
-  return series;
+  return {std::move(series), std::move(labels)};
+}
+
+}  // namespace
+
+Series read_series(std::span<const std::filesystem::path> files, const ReadOptions& options) {
+  return read_and_join(files, options, std::nullopt).series;
+}
+
+LabelledSeries read_labelled_series(std::span<const std::filesystem::path> files,
+                                    const ReadOptions& options, const std::string& label_column) {
+  return read_and_join(files, options, label_column);
 }
 
 }  // namespace mscred

@@ -23,4 +23,13 @@ struct ReadOptions {
 /// whatever cannot be read in one way only.
 Series read_series(std::span<const std::filesystem::path> files, const ReadOptions& options);
 
+struct LabelledSeries {
+  Series series;
+  std::vector<std::uint8_t> labels;  ///< 0 or 1 for each row
+};
+
+/// Also reads a column of 0 and 1, or false and true, which is no signal.
+LabelledSeries read_labelled_series(std::span<const std::filesystem::path> files,
+                                    const ReadOptions& options, const std::string& label_column);
+
 }  // namespace mscred

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 namespace mscred {
@@ -20,6 +21,12 @@ std::string format_billionths(std::int64_t ticks) {
 }
 
 }  // namespace
+
+std::string_view describe(TimeKind kind) {
+  constexpr std::array<std::string_view, 4> kKinds{"no time column", "plain numbers as times",
+                                                   "times with no zone", "times with a zone"};
+  return kKinds[static_cast<std::size_t>(kind)];
+}
 
 double ticks_between(std::int64_t from, std::int64_t to) {
   const auto distance = static_cast<std::uint64_t>(std::max(from, to)) -

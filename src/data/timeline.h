@@ -15,6 +15,9 @@ enum class TimeKind : std::uint8_t {
   utc,
 };
 
+/// For a message: "times with no zone".
+std::string_view describe(TimeKind kind);
+
 /// When each row of a series was taken.
 struct Timeline {
   TimeKind kind = TimeKind::row_number;

@@ -19,27 +19,39 @@ class CsvFiles : public testing::Test {
   void SetUp() override { std::filesystem::create_directories(folder_); }
   void TearDown() override { std::filesystem::remove_all(folder_); }
 
-  Series read_all(const std::vector<std::string>& texts, const ReadOptions& options = {}) const {
+  std::vector<std::filesystem::path> write(const std::vector<std::string>& texts) const {
     std::vector<std::filesystem::path> paths;
     for (const std::string& text : texts) {
       paths.emplace_back(folder_ + static_cast<char>('a' + paths.size()) + ".csv");
       std::ofstream(paths.back(), std::ios::binary) << text;
     }
-    return read_series(paths, options);
+    return paths;
+  }
+
+  Series read_all(const std::vector<std::string>& texts, const ReadOptions& options = {}) const {
+    return read_series(write(texts), options);
   }
 
   Series read(const std::string& text, const ReadOptions& options = {}) const {
     return read_all({text}, options);
   }
 
-  std::string refusal_of_all(const std::vector<std::string>& texts,
-                             const ReadOptions& options = {}) const {
+  /// What `action` returns, or the message with which it refuses.
+  template <class Action>
+  std::string outcome_of(Action action) const {
     try {
-      read_all(texts, options);
+      return action();
     } catch (const InputError& error) {
       return without_folder(error.what());
     }
-    return "no error";
+  }
+
+  std::string refusal_of_all(const std::vector<std::string>& texts,
+                             const ReadOptions& options = {}) const {
+    return outcome_of([&] {
+      read_all(texts, options);
+      return "no error";
+    });
   }
 
   std::string refusal(const std::string& text, const ReadOptions& options = {}) const {

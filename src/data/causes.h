@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "data/reader.h"
+#include "data/row_range.h"
+
+namespace mscred {
+
+/// The signals that were really at fault in some rows.
+struct KnownCause {
+  RowRange rows;
+  std::vector<std::size_t> signals;  ///< of the series; at least one, and none twice
+};
+
+/// Reads `start,end,signals`, with the ranges as for `read_ranges`.
+std::vector<KnownCause> read_causes(const std::filesystem::path& path, Series& series,
+                                    const ReadOptions& options);
+
+}  // namespace mscred
