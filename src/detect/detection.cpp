@@ -46,6 +46,10 @@ Detection detect(const Model& model, const Series& series,
     scorer.push(series.slice(row, std::min(kBlockRows, series.rows() - row)), record);
   }
   if (auto event = tracker.finish()) detection.events.push_back(std::move(*event));
+  MemberScores& member = detection.members.emplace_back("mscred", detection.scores);
+  // A model that counts residuals can have a threshold of 0.
+  const auto threshold = static_cast<float>(model.threshold());
+  for (float& score : member.scores) score = threshold > 0 ? score / threshold : score + 1;
   if (detection.events.empty()) return detection;
 
   Explainer explainer(model, series, backend);

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "detect/events.h"
 
 namespace mscred {
+
+struct MemberScores {
+  std::string name;
+  std::vector<float>
+      scores;  ///< per row, NaN where none; 1 is the top of that member's normal range
+};
 
 /// The outcome for a whole series.
 struct Detection {
@@ -13,6 +20,7 @@ struct Detection {
   size_t scored_rows = 0;
   size_t alarm_rows = 0;
   std::vector<Event> events;  ///< in order of time
+  std::vector<MemberScores> members;
 };
 
 /// Pushes a series with the model's signals through a `Scorer`, and shows `each_row` every result.
