@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "detect/detection.h"
+#include "detect/evaluation.h"
 
 namespace mscred {
 
@@ -12,6 +12,7 @@ struct ReportSubject {
   const Model& model;
   const Series& series;
   const Detection& detection;
+  const Evaluation* evaluation = nullptr;  ///< if there are labels
 };
 
 /// One HTML page that needs no other file and no network.

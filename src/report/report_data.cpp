@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "report/base64.h"
+#include "report/comparison_data.h"
 #include "report/event_detail.h"
 
 namespace mscred {
@@ -95,20 +96,23 @@ json events_data(const ReportSubject& subject, std::shared_ptr<const Backend> ba
 
 std::string report_data(const ReportSubject& subject, std::shared_ptr<const Backend> backend) {
   const Model& model = subject.model;
-  const json data{{"source", subject.series.source},
-                  {"notes", subject.series.notes},
-                  {"model", subject.model_name},
-                  {"signals", model.signals},
-                  {"trainingRows", model.record.rows},
-                  {"windows", model.settings.windows},
-                  {"span", model.shape().span()},
-                  {"threshold", model.threshold()},
-                  {"countAbove", model.calibration.count_above},
-                  {"scoredRows", subject.detection.scored_rows},
-                  {"alarmRows", subject.detection.alarm_rows},
-                  {"scores", base64(subject.detection.scores)},
-                  {"times", timeline_data(subject.series.times)},
-                  {"events", events_data(subject, std::move(backend))}};
+  const json data{
+      {"source", subject.series.source},
+      {"notes", subject.series.notes},
+      {"model", subject.model_name},
+      {"signals", model.signals},
+      {"trainingRows", model.record.rows},
+      {"windows", model.settings.windows},
+      {"span", model.shape().span()},
+      {"threshold", model.threshold()},
+      {"countAbove", model.calibration.count_above},
+      {"scoredRows", subject.detection.scored_rows},
+      {"alarmRows", subject.detection.alarm_rows},
+      {"scores", base64(subject.detection.scores)},
+      {"members", members_data(subject.detection)},
+      {"evaluation", subject.evaluation ? evaluation_data(*subject.evaluation) : json()},
+      {"times", timeline_data(subject.series.times)},
+      {"events", events_data(subject, std::move(backend))}};
   // A file's name need not be UTF-8.
   return data.dump(-1, ' ', false, json::error_handler_t::replace);
 }

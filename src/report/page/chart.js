@@ -1,4 +1,4 @@
-// What the score chart and the traces share.
+// What all charts over time share.
 
 const LINE_COLOUR = '#1f5fa8';
 
@@ -32,16 +32,22 @@ function chartOptions(timeline, readout, formatTick) {
   };
 }
 
+/** The events or incidents that lie, at least in part, in a chart's period. */
+function inView(chart, timeline, ranges) {
+  const [from, to] = chart.xAxisRange();
+  return ranges.filter(({start, end}) => timeline.x(end) >= from && timeline.x(start) <= to);
+}
+
 /**
- * Shades an event, wide enough to see at any zoom.
+ * Shades an event or incident from the bottom up, wide enough to see at any zoom.
  * @return {number} The middle of the shading, in pixels.
  */
-function shadeEvent(context, chart, timeline, event, colour) {
+function shadeEvent(context, chart, timeline, event, colour, height = chart.getArea().h) {
   const area = chart.getArea();
   const [start, end] = [event.start, event.end].map((row) => chart.toDomXCoord(timeline.x(row)));
   const left = Math.max(area.x, start - 1);
   const right = Math.min(area.x + area.w, end + 1);
   context.fillStyle = colour;
-  context.fillRect(left, area.y, right - left, area.h);
+  context.fillRect(left, area.y + area.h - height, right - left, height);
   return (left + right) / 2;
 }

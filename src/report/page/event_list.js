@@ -63,7 +63,7 @@ class EventList {
 
   /** @param {!AlarmEvent} event */
   row(event) {
-    const {timeline} = this.report;
+    const {timeline, evaluation} = this.report;
     const cells = [
       element('button', '', event.index + 1),
       timeline.format(event.start),
@@ -71,6 +71,7 @@ class EventList {
       timeline.length(event.start, event.end),
       element('span', `severity ${event.severity}`, event.severity),
       peakRatio(this.report, event),
+      ...evaluation ? [incidentMark(evaluation, event)] : [],
       suspects(this.report, event).join(', '),
     ];
     const row = element('tr', '', ...cells.map((cell) => element('td', '', cell)));

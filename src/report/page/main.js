@@ -27,6 +27,8 @@
  * @property {Float32Array} scores NaN where a row has none.
  * @property {Timeline} timeline
  * @property {AlarmEvent[]} events
+ * @property {?Members} members
+ * @property {?Evaluation} evaluation
  */
 
 /** @return {!Report} */
@@ -74,10 +76,12 @@ class Page {
     this.report = report;
     const worst = report.events.reduce((a, b) => b.score > a.score ? b : a, report.events[0]);
     showSummary(report, worst);
+    if (report.evaluation) showEvaluation(report.evaluation);
     if (report.scoredRows === 0) return;
     byId('scores').hidden = false;
     byId('events').hidden = byId('event').hidden = !worst;
     this.scoreChart = new ScoreChart(report, (index) => this.choose(index));
+    if (report.members) this.memberCharts = new MemberCharts(report, this.scoreChart);
     matchMedia('print').onchange = () => this.resize();
     if (!worst) return;
     this.eventList = new EventList(report, (index) => {
@@ -100,7 +104,8 @@ class Page {
   }
 
   resize() {
-    for (const chart of [this.scoreChart.chart, ...this.eventView?.charts ?? []]) chart.resize();
+    const others = [this.memberCharts, this.eventView].flatMap((part) => part?.charts ?? []);
+    for (const chart of [this.scoreChart.chart, ...others]) chart.resize();
   }
 }
 

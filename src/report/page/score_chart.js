@@ -14,6 +14,7 @@ class ScoreChart {
     const {timeline, threshold, scores} = report;
     this.report = report;
     this.chosen = -1;
+    this.onShow = () => {};
     this.whole = this.range = [timeline.x(0), timeline.x(timeline.rows - 1)];
 
     let [least, most] = [threshold > 0 ? threshold / 2 : 0.5, 0];
@@ -25,18 +26,14 @@ class ScoreChart {
     // One huge event would otherwise flatten the threshold and all the other events.
     byId('log').checked = threshold > 0 && most > 30 * threshold;
 
-    // Without dygraphs' touch handlers, a finger on the chart still scrolls the page.
-    const {mousedown, willDestroyContextMyself} = Dygraph.defaultInteractionModel;
     const {file, ...scale} = this.view();
     this.chart = new Dygraph(byId('score-chart'), file, {
-      ...chartOptions(timeline, byId('score-readout'), (y) => formatNumber(y, 4)),
+      ...this.options(byId('score-readout')),
       ...scale,
-      labels: ['time', 'score', 'threshold'],
-      series: {threshold: {color: '#b8322a', strokePattern: [6, 4], highlightCircleSize: 0}},
-      interactionModel:
-          {mousedown, willDestroyContextMyself, dblclick: () => this.show(this.whole)},
-      underlayCallback: (context, area, chart) => this.shadeEvents(context, chart),
-      drawCallback: () => queueMicrotask(() => this.follow()),
+      underlayCallback: (context, area, chart) => {
+        shadeIncidents(context, chart, report);
+        this.shadeEvents(context, chart);
+      },
       clickCallback: (click) => this.clickAt(this.chart.eventToDomCoords(click)[0], choose),
     });
     byId('log').onchange = () => this.show(this.range);
@@ -44,6 +41,20 @@ class ScoreChart {
     byId('zoom-out').onclick = () => this.zoom(3);
     byId('reset').onclick = () => this.show(this.whole);
     this.describe();
+  }
+
+  /** dygraphs' options for a chart of a score and its threshold that zooms and pans this one. */
+  options(readout) {
+    // Without dygraphs' touch handlers, a finger on the chart still scrolls the page.
+    const {mousedown, willDestroyContextMyself} = Dygraph.defaultInteractionModel;
+    return {
+      ...chartOptions(this.report.timeline, readout, (y) => formatNumber(y, 4)),
+      labels: ['time', 'score', 'threshold'],
+      series: {threshold: {color: '#b8322a', strokePattern: [6, 4], highlightCircleSize: 0}},
+      interactionModel:
+          {mousedown, willDestroyContextMyself, dblclick: () => this.show(this.whole)},
+      drawCallback: (chart) => queueMicrotask(() => this.follow(chart)),
+    };
   }
 
   /** The rows in view and one more on each side, so that the line reaches the edges. */
@@ -56,8 +67,8 @@ class ScoreChart {
    * Each bucket of time keeps its lowest and highest score, so no peak vanishes.
    * @return {number[][]} Points of x and score, which is NaN to break the line.
    */
-  thinned() {
-    const {timeline, scores} = this.report;
+  thinned(scores = this.report.scores) {
+    const {timeline} = this.report;
     const [first, last] = this.rowsInView();
     const width = (this.range[1] - this.range[0]) / SCORE_BUCKETS;
     const points = [];
@@ -98,12 +109,13 @@ class ScoreChart {
     const left = Math.max(start, Math.min((from + to - width) / 2, end - width));
     this.range = width >= end - start ? this.whole : [left, left + width];
     this.chart.updateOptions(this.view());
+    this.onShow();
     this.describe();
   }
 
   /** Catches up after dygraphs has zoomed or panned. */
-  follow() {
-    const range = this.chart.xAxisRange();
+  follow(chart) {
+    const range = chart.xAxisRange();
     if (range.some((x, side) => x !== this.range[side])) this.show(range);
   }
 
@@ -132,9 +144,7 @@ class ScoreChart {
   }
 
   eventsInView(chart) {
-    const {timeline, events} = this.report;
-    const [from, to] = chart.xAxisRange();
-    return events.filter(({start, end}) => timeline.x(end) >= from && timeline.x(start) <= to);
+    return inView(chart, this.report.timeline, this.report.events);
   }
 
   shadeEvents(context, chart) {

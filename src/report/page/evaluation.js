@@ -1,0 +1,38 @@
+// How the detection compares with the labels.
+
+/**
+ * @typedef {Object} Evaluation
+ * @property {string} headline
+ * @property {{name: string, value: string, remark: string}[]} figures
+ * @property {{name: string, aucPr: string, vusPr: string}[]} standings The whole model's, and then
+ *     each member's.
+ * @property {{start: number, end: number}[]} incidents The runs of labelled rows.
+ * @property {(?number)[]} eventIncidents The incident that each event belongs to, if any.
+ */
+
+const INCIDENT_COLOUR = '#e3defa';
+const INCIDENT_BAR_COLOUR = '#6247c4';
+const INCIDENT_BAR_HEIGHT = 5;
+
+/** @param {!Evaluation} evaluation */
+function showEvaluation({headline, figures}) {
+  for (const part of document.querySelectorAll('.labelled')) part.hidden = false;
+  setText('headline', headline);
+  byId('figures').append(...figures.map(({name, value, remark}) => element(
+      'div', '', element('dt', '', name), element('dd', 'value', value),
+      element('dd', 'hint', remark))));
+}
+
+/** Says whether an event belongs to a labelled incident. */
+function incidentMark({eventIncidents}, event) {
+  const inside = eventIncidents[event.index] !== null;
+  return element('span', inside ? 'inside' : 'outside', inside ? 'inside' : 'outside');
+}
+
+/** The bar along the bottom stays clear where an event's shading covers the incident's. */
+function shadeIncidents(context, chart, {timeline, evaluation}) {
+  for (const incident of inView(chart, timeline, evaluation?.incidents ?? [])) {
+    shadeEvent(context, chart, timeline, incident, INCIDENT_COLOUR);
+    shadeEvent(context, chart, timeline, incident, INCIDENT_BAR_COLOUR, INCIDENT_BAR_HEIGHT);
+  }
+}
