@@ -30,11 +30,15 @@ install_pip() {
   build/venv/bin/pip install --quiet --disable-pip-version-check "$@"
 }
 
+install_pip_alone() {
+  install_pip --no-deps "$@"
+}
+
 install_conda() {
   [[ -x build/torch/bin/python ]] || micromamba create --quiet -y -p "$PWD/build/torch" -c conda-forge "$@"
 }
 
-for source in apt pip conda; do
+for source in apt pip pip_alone conda; do
   mapfile -t packages < <(listed "$source")
   ((${#packages[@]} == 0)) || "install_$source" "${packages[@]}"
 done

@@ -12,6 +12,7 @@
 #include "data/reader.h"
 #include "data/synth.h"
 #include "detect/settings.h"
+#include "detect/vus.h"
 
 namespace mscred::cli {
 
@@ -47,6 +48,13 @@ struct DetectCommand {
   Device device;
 };
 
+struct EvaluateCommand {
+  DetectCommand detect;
+  std::string labels;            ///< a file of ranges, or else a column of the input
+  std::filesystem::path causes;  ///< empty if none are known
+  size_t vus_buffer = kDefaultVusBuffer;
+};
+
 struct InfoCommand {
   std::filesystem::path model;
 };
@@ -57,6 +65,7 @@ Exit run(const DoctorCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
+Exit run(const EvaluateCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);
 
 }  // namespace mscred::cli

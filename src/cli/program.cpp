@@ -162,6 +162,20 @@ void add_flags(CLI::App& app, DetectCommand& command) {
   add_device(app, command.device);
 }
 
+void add_flags(CLI::App& app, EvaluateCommand& command) {
+  constexpr size_t kLongestBuffer = 10'000;
+  const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
+  app.add_option("--labels", command.labels, "A column of 0 and 1, or a file of start,end ranges")
+      ->required()
+      ->check(not_empty)
+      ->type_name("COLUMN|FILE");
+  add_path(app, "--causes", command.causes, "A file of start,end,signals, to judge the blame by");
+  add_count(app, "--vus-buffer", command.vus_buffer, "The longest buffer of VUS-PR, in rows")
+      ->check(CLI::Range(size_t{0}, kLongestBuffer).description(""))
+      ->capture_default_str();
+  add_flags(app, command.detect);
+}
+
 void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
@@ -189,6 +203,7 @@ Exit parse_and_run(int argc, char** argv) {
   Exit exit = Exit::done;
   add_command<TrainCommand>(program, "train", "Learn from a history of normal operation", exit);
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
+  add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);

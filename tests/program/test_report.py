@@ -1,6 +1,8 @@
 """The HTML report, as a browser shows it."""
 
+import base64
 import csv
+import json
 import os
 import re
 import shutil
@@ -287,3 +289,70 @@ def test_too_few_rows_are_not_reported_as_normal(report, model, tmp_path):
     page = report(model, write_table(tmp_path / "new.csv", waves(10)))
     expect(page.locator("#verdict")).to_contain_text("No row could be scored")
     expect(page.locator("#scores")).to_be_hidden()
+
+
+@pytest.fixture(scope="module")
+def labelled_report(mscred, model, tmp_path_factory):
+    """Two faults, of which the first is labelled, and a labelled range with no fault."""
+    folder = tmp_path_factory.mktemp("labelled")
+    table = write_table(folder / "new.csv", waves(1200, faults=[300, 900]))
+    (folder / "labels.csv").write_text("295,345\n600,650\n")
+    flags = ["--labels", folder / "labels.csv", "--report", folder / "report.html", "--json"]
+    result = json.loads(mscred("evaluate", model, table, *flags).stdout)
+    return folder / "report.html", result
+
+
+def shaded_rows(page):
+    """The rows behind which the top of the score chart has the colour of an incident."""
+    return page.evaluate(
+        """() => {
+          const {chart} = page.scoreChart;
+          const {data} = chart.hidden_ctx_.getImageData(0, 20, chart.width_, 1);
+          const colour = (x) => `#${data.slice(4 * x, 4 * x + 3).reduce(
+              (digits, part) => digits + part.toString(16), '')}`;
+          return [...page.report.scores.keys()].filter(
+              (row) => colour(Math.floor(chart.toDomXCoord(row))) === INCIDENT_COLOUR);
+        }"""
+    )
+
+
+def test_labels_are_shaded_and_each_event_is_inside_or_outside(visit, labelled_report):
+    path, result = labelled_report
+    page = visit(path)
+    expected = ["outside" if event["incident"] is None else "inside" for event in result["events"]]
+    assert set(expected) == {"inside", "outside"}
+    assert [row[6] for row in listed_events(page)] == expected
+    expect(page.locator("#figures")).to_contain_text(f"AUC-PR{result['auc_pr']:.3f}")
+    assert set(range(602, 649)) <= set(shaded_rows(page)) <= {*range(293, 348), *range(598, 653)}
+
+
+def test_without_labels_the_page_does_not_speak_of_them(demo_page):
+    expect(demo_page.locator(".labelled:visible")).to_have_count(0)
+
+
+def test_detectors_are_compared_on_the_score_charts_time_axis(visit, labelled_report, tmp_path):
+    markup = labelled_report[0].read_text()
+    old = re.search(r'id="data">(.*?)</script>', markup)[1]
+    data = json.loads(old)
+    peaks = 9 * np.eye(3, 1200, 600, dtype="<f4")
+    members = [
+        {"name": name, "scores": base64.b64encode(scores).decode()}
+        for name, scores in zip(HOSTILE_NAMES, peaks, strict=True)
+    ]
+    data["members"] = {"rowsPerPoint": 1, "list": members}
+    data["evaluation"]["standings"] = [{"name": HOSTILE_NAMES[0], "aucPr": "0.1", "vusPr": "0.2"}]
+    path = tmp_path / "members.html"
+    path.write_text(markup.replace(old, json.dumps(data).replace("<", "\\u003c")))
+
+    page = visit(path)
+    assert page.locator("#member-charts b").all_text_contents() == HOSTILE_NAMES
+    assert page.locator("#standings td").all_text_contents() == [HOSTILE_NAMES[0], "0.1", "0.2"]
+    chart = page.locator(".member").first
+    chart.drag_to(
+        chart, source_position={"x": 500, "y": 40}, target_position={"x": 700, "y": 40}, steps=3
+    )
+    expect(page.locator("#reset")).to_be_enabled()
+    shown = page.evaluate("page.scoreChart.chart.xAxisRange()")
+    drawn = page.evaluate("page.memberCharts.charts.map(c => [c.xAxisRange(), c.rawData_])")
+    assert [period for period, _ in drawn] == [shown] * 3
+    assert [max(points, key=lambda point: point[1])[0] for _, points in drawn] == [600, 601, 602]

@@ -1,0 +1,82 @@
+#include "cli/detection_run.h"
+
+#include <fmt/format.h>
+
+#include "cli/interrupt.h"
+#include "cli/outputs.h"
+#include "cli/progress_bar.h"
+#include "detect/warnings.h"
+#include "report/report.h"
+#include "store/csv_files.h"
+#include "store/model_file.h"
+
+namespace mscred::cli {
+
+Model load_model_for(const DetectCommand& command,
+                     std::vector<std::filesystem::path> other_inputs) {
+  auto inputs = std::move(other_inputs);
+  inputs.insert(inputs.end(), command.input.files.begin(), command.input.files.end());
+  inputs.push_back(command.model);
+  check_outputs({command.scores, command.events, command.report}, inputs);
+  return load_model(command.model);
+}
+
+ReadOptions reading_for(const Model& model, const Input& input) {
+  ReadOptions options = input.options;
+  options.wanted = model.signals;
+  return options;
+}
+
+void announce_notes(const Model& model, Series& series, const Console& console) {
+  const double trained = model.record.step_seconds;
+  const double step = series.times.step_seconds();
+  constexpr double kTolerance = 0.2;
+  if (trained > 0 && step > 0 && std::abs(step - trained) > kTolerance * trained) {
+    series.notes.push_back(
+        fmt::format("{} has a row every {}, but the model learnt from one every {}, so its alarms "
+                    "may be wrong.",
+                    series.source, duration_text(step), duration_text(trained)));
+  }
+  std::ranges::move(model_warnings(model), std::back_inserter(series.notes));
+  for (const std::string& note : series.notes) console.note(note);
+}
+
+DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, const Series& series,
+                           const Console& console, const Scorer::Sink& each_row)
+    : command_(command),
+      model_(model),
+      series_(series),
+      console_(console),
+      backend_(command.device.open(console)) {
+  std::optional<ScoresWriter> scores;
+  if (!command.scores.empty()) {
+    scores.emplace(outputs_.emplace_back(command.scores), series, command.contributions);
+  }
+  constexpr size_t kRowsPerUpdate = 64;
+  const StopRequest stop = catch_interrupts();
+  ProgressBar bar(console);
+  detection_ = detect(model, series, backend_, command.stride, [&](const RowScore& score) {
+    stop.throw_if_requested();
+    if (scores) scores->add(score);
+    if (each_row) each_row(score);
+    if (score.row % kRowsPerUpdate == 0) bar.show(score.row, series.rows(), "scoring");
+  });
+}
+
+Exit DetectionRun::finish(const nlohmann::ordered_json& document, std::string_view text,
+                          const Evaluation* evaluation) {
+  if (!command_.events.empty()) {
+    write_events(outputs_.emplace_back(command_.events), series_, detection_.events);
+  }
+  if (!command_.report.empty()) {
+    const ReportSubject subject{command_.model.filename().string(), model_, series_, detection_,
+                                evaluation};
+    outputs_.emplace_back(command_.report).write(render_report(subject, backend_));
+  }
+  for (AtomicFile& output : outputs_) output.flush();
+  console_.result(document, text);
+  for (AtomicFile& output : outputs_) output.commit();
+  return command_.fail_on_alarm && detection_.alarm_rows > 0 ? Exit::alarm : Exit::done;
+}
+
+}  // namespace mscred::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+// The steps that detect and evaluate share.
+
+#include <list>
+
+#include "cli/commands.h"
+#include "core/atomic_file.h"
+#include "detect/evaluation.h"
+
+namespace mscred::cli {
+
+/// Fails first if an output cannot be written, or would replace an input or one of `other_inputs`.
+Model load_model_for(const DetectCommand& command,
+                     std::vector<std::filesystem::path> other_inputs = {});
+
+ReadOptions reading_for(const Model& model, const Input& input);
+
+/// Adds what the user should know about using this model on the series, and prints all its notes.
+void announce_notes(const Model& model, Series& series, const Console& console);
+
+/// Scores a series, and writes the command's outputs. The arguments must outlive it.
+class DetectionRun {
+ public:
+  /// `each_row`, if given, sees every row's result.
+  DetectionRun(const DetectCommand& command, const Model& model, const Series& series,
+               const Console& console, const Scorer::Sink& each_row = {});
+
+  const Detection& detection() const { return detection_; }
+
+  /// Prints the result, and replaces the output files once all are written.
+  Exit finish(const nlohmann::ordered_json& document, std::string_view text,
+              const Evaluation* evaluation = nullptr);
+
+ private:
+  const DetectCommand& command_;
+  const Model& model_;
+  const Series& series_;
+  const Console& console_;
+  std::shared_ptr<const Backend> backend_;
+  std::list<AtomicFile> outputs_;
+  Detection detection_;
+};
+
+}  // namespace mscred::cli
