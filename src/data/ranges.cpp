@@ -79,7 +79,8 @@ std::int64_t end_of_day(std::int64_t midnight) {
 
 /// A few scattered ranges have no steady step to tell day from month, but the data's period can.
 /// Returns the format of the dates, or nothing if their order is not in doubt.
-std::string settle_date_order(const TimeCells& cells, bool whole_days, const RowFinder& finder) {
+std::string settle_date_order(const TimeCells& cells, bool whole_days, const RowFinder& finder,
+                              std::vector<std::string>& notes) {
   struct Candidate {
     std::string format;
     std::vector<std::int64_t> ticks;
@@ -118,6 +119,8 @@ std::string settle_date_order(const TimeCells& cells, bool whole_days, const Row
         "them as 2021-01-31.",
         cells.file, quote(cells.texts[0]), candidates[0].format, candidates[1].format);
   }
+  notes.push_back(fmt::format("{}: read dates such as {} as '{}', which fits the data best.",
+                              cells.file, quote(cells.texts[0]), candidates[0].format));
   return candidates[0].format;
 }
 
@@ -130,13 +133,13 @@ void check_readable(const TimeCells& cells, const std::string& format) {
   }
 }
 
-Timeline parse_bounds(const RangeTable& table, const Series& series, const RowFinder& finder,
+Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& finder,
                       std::string format) {
   TimeCells cells = bounds_of(table);
   check_readable(cells, format);
   const bool whole_days = std::ranges::all_of(cells.texts, is_date_alone);
   if (format.empty() || !parse_time(cells.texts[0], format)) {
-    format = settle_date_order(cells, whole_days, finder);
+    format = settle_date_order(cells, whole_days, finder, series.notes);
   }
   cells.numbers = numbers_of(cells, table.delimiter);
   // Only under such a name are numbers read as a spreadsheet's days.

@@ -71,8 +71,8 @@ TEST_F(Labels, RangesAreReadInManyForms) {
   for (const char* text : {
            "2021-02-01 03:00,2021-02-02 01:00",
            "start,end,note\n2021-02-01T02:10:00,2021-02-02T01:50:00,\"a; b\"\n",
-           "Incidents\n\n;End time;Start time\n7;02.02.2021 01:00;01.02.2021 03:00\n# no more\n",
-           "Beginn\tEnde\r\n2/1/2021 3:00 AM\t2/2/2021 1:00 AM\r\n",
+           "Incidents\n\n;End time;Start time\n7;2-Feb-2021 01:00;1-Feb-2021 03:00\n# no more\n",
+           "Beginn\tEnde\r\n2021/2/1 3:00 AM\t2021/2/2 1:00 AM\r\n",
            "44228,125;44229,04167",
        }) {
     EXPECT_EQ(ranges(text), "3-25") << text;
@@ -87,6 +87,15 @@ TEST_F(Labels, TheDatasTimeFormatAppliesToRangesWhereItFits) {
   const ReadOptions options{.time_format = "%Hh %d.%m.%Y"};
   EXPECT_EQ(ranges("03h 01.02.2021,01h 02.02.2021", hourly(), options), "3-25");
   EXPECT_EQ(ranges("2021-02-01 03:00,2021-02-02 01:00", hourly(), options), "3-25");
+}
+
+TEST_F(Labels, TheDatasPeriodTellsDayFromMonthOrTheFileIsRefused) {
+  for (const char* text : {"01/02/2021 03:00,02/02/2021 01:00", "2/1/21 03:00,2/2/21 01:00"}) {
+    EXPECT_THAT(ranges(text), testing::StartsWith("3-25a.csv: read dates such as"));
+  }
+  Series longer = hourly();
+  longer.times.ticks.back() *= 2;
+  EXPECT_THAT(ranges("02/03/2021,02/03/2021", longer), HasSubstr("in the data either way"));
 }
 
 TEST_F(Labels, DatesAloneAreWholeDays) {
@@ -114,7 +123,6 @@ TEST_F(Labels, BadRangesAreRefusedWithTheirCause) {
            {"2021-02-03 00:00Z,2021-02-04 00:00Z", "but data.csv has times with no zone"},
            {"3,25", "has plain numbers as times"},
            {"2021-02-3O,2021-02-3O\n2021-02-03,2021-02-04", "line 1: \"2021-02-3O\" is not a time"},
-           {"02/02/2021 00:00,02/03/2021 00:00", "the ranges lie in the data either way"},
        }) {
     EXPECT_THAT(ranges(text), HasSubstr(fault));
   }
