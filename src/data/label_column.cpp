@@ -8,13 +8,19 @@
 namespace mscred {
 namespace {
 
-Column& find_label_column(Table& table, const std::string& name,
-                          std::span<const std::string> signals) {
-  const auto is_that_signal = [&](const std::string& signal) {
-    return signal == name || (lower_case(signal) == lower_case(name) &&
-                              std::ranges::count(table.header, signal) == 0);
+/// As the table spells it: like a signal, it may be in another letter case.
+std::string spelling_in(const Table& table, const std::string& name) {
+  if (std::ranges::count(table.header, name) > 0) return name;
+  const auto recased = std::ranges::find(table.header, lower_case(name), lower_case);
+  return recased == table.header.end() ? name : *recased;
+}
+
+Column take_label_column(Table& table, const std::string& name,
+                         std::span<const std::string> signals) {
+  const auto is_that_column = [&](const std::string& signal) {
+    return spelling_in(table, signal) == name;
   };
-  if (std::ranges::any_of(signals, is_that_signal)) {
+  if (std::ranges::any_of(signals, is_that_column)) {
     refuse(
         "--labels names {0}, which is one of the model's signals, so the model would see the "
         "answers. If it holds the labels, train again with --ignore {0}.",
@@ -32,17 +38,20 @@ Column& find_label_column(Table& table, const std::string& name,
   if (count > 1) {
     refuse("{} has {} columns named {}. Give each its own name.", table.file, count, quote(name));
   }
-  return *std::ranges::find(table.columns, name, &Column::name);
+  const auto found = std::ranges::find(table.columns, name, &Column::name);
+  Column column = std::move(*found);
+  table.columns.erase(found);
+  return column;
 }
 
 }  // namespace
 
 std::vector<std::uint8_t> take_labels(Table& table, const std::string& name,
                                       std::span<const std::string> signals) {
-  Column& column = find_label_column(table, name, signals);
+  Column column = take_label_column(table, spelling_in(table, name), signals);
   const auto refuse_label = [&](std::size_t line, const std::string& found) {
     refuse("{}, line {}: column {} holds {}, but a label must be 0 or 1, or false or true.",
-           table.file, line, quote(name), found);
+           table.file, line, quote(column.name()), found);
   };
   for (const Tally* bad : {&column.text(), &column.cells(CellKind::missing)}) {
     if (bad->count > 0) refuse_label(bad->line, bad->text.empty() ? "nothing" : quote(bad->text));

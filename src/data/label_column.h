@@ -9,8 +9,8 @@
 
 namespace mscred {
 
-/// Hands over the column `name` as a 0 or 1 for each row, in the file's order. Throws for any other
-/// value, and if the column is one of the `signals`.
+/// Takes the column `name` out of the table, as a 0 or 1 for each row, in the file's order. Throws
+/// for any other value, and if the column is one of the `signals`.
 std::vector<std::uint8_t> take_labels(Table& table, const std::string& name,
                                       std::span<const std::string> signals);
 

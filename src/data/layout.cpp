@@ -258,6 +258,10 @@ Layout find_layout(const TextFile& file) {
   return layout;
 }
 
+bool is_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
+}
+
 bool is_remark(const Record& record, const Layout& layout) {
   if (record.fields == layout.header.fields) return true;
   size_t column = 0;
@@ -266,7 +270,7 @@ bool is_remark(const Record& record, const Layout& layout) {
   if (first.empty() || is_digit(first[0]) || !parse_cell(first).is_text()) return false;
   const Content usual =
       column < layout.contents.size() ? layout.contents[column] : Content::nothing;
-  const bool commented = first[0] == '#' || first.starts_with("//") || first.starts_with("```");
+  const bool commented = is_comment(first);
   const bool too_short = record.fields.size() < layout.names.size();
   if (usual == Content::text) return commented && too_short;
   if (usual == Content::dates && content_of(first) == usual) return false;

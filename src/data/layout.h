@@ -24,6 +24,9 @@ struct Layout {
 
 Layout find_layout(const TextFile& file);
 
+/// Whether a line that starts with this text is marked as a comment.
+bool is_comment(std::string_view text);
+
 /// Whether a record among the data is a comment, a row of totals or the header again.
 bool is_remark(const Record& record, const Layout& layout);
 

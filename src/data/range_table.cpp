@@ -6,6 +6,7 @@
 
 #include "core/text.h"
 #include "data/cell.h"
+#include "data/layout.h"
 #include "data/refuse.h"
 #include "data/time_text.h"
 
@@ -51,8 +52,8 @@ RangeTable split_at(char delimiter, const TextFile& file) {
   for (Record record; reader.next(record);) {
     const bool at_top = table.names.empty() && table.records.empty();
     if (at_top && !record.open_quote && (adopt_header(record, table) || is_title(record))) continue;
-    const bool comment = record.field(0).starts_with('#') || record.field(0).starts_with("//");
-    if (!comment && record.fields != table.names) table.records.push_back(record);
+    if (!is_comment(record.field(0)) && record.fields != table.names)
+      table.records.push_back(record);
   }
   return table;
 }

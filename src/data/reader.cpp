@@ -78,12 +78,12 @@ std::vector<std::string> merge_notes(std::span<const Part> parts) {
   return notes;
 }
 
-LabelledSeries read_and_join(std::span<const std::filesystem::path> files, ReadOptions options,
+LabelledSeries read_and_join(std::span<const std::filesystem::path> files,
+                             const ReadOptions& options,
                              const std::optional<std::string>& label_column) {
   if (files.empty()) refuse("No input file was given.");
   std::vector<Table> tables;
   for (const std::filesystem::path& path : files) tables.push_back(read_table(path, options));
-  if (label_column) options.ignore.push_back(*label_column);
   std::vector<Part> parts;
   size_t rows = 0;
   for (Table& table : tables) {

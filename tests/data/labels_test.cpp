@@ -53,7 +53,7 @@ class Labels : public CsvFiles {
 };
 
 TEST_F(Labels, AColumnFollowsItsRowsAndIsNotNotedAsIgnored) {
-  EXPECT_EQ(column({"time,a,bad\n1,5,true\n2,6,FALSE\n"}, "bad"), "10");
+  EXPECT_EQ(column({"time,a,Bad\n1,5,true\n2,6,FALSE\n"}, "bad"), "10");
   EXPECT_THAT(
       column({"time,a,bad\n5,5,1\n4,6,0\n3,6,0\n", "time,a,bad\n1,5,1.0\n2,6,0.0\n"}, "bad"),
       testing::StartsWith("10001a.csv: the newest row comes first"));
