@@ -50,7 +50,7 @@ Threads::~Threads() = default;
 void Threads::run(std::size_t tasks,
                   const std::function<void(std::size_t, std::size_t)>& body) const {
   // An arena always has room for two callers, and the second would be worker 1 of a single one.
-  if (count_ == 1) {
+  if (count_ == 1 || tasks == 1) {
     [[maybe_unused]] const FlushDenormals flush;
     for (std::size_t task = 0; task < tasks; ++task) body(task, 0);
     return;

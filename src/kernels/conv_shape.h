@@ -16,6 +16,10 @@ struct ConvShape {
   size_t kernel = 1;
   size_t stride = 1;
 
+  /// A dense layer is a 1 x 1 kernel over images of one pixel.
+  static ConvShape dense(size_t inputs, size_t outputs) { return {1, 1, inputs, outputs}; }
+  bool is_dense() const { return in_pixels() == 1 && kernel == 1 && stride == 1; }
+
   size_t out_height() const { return ceil_div(height, stride); }
   size_t out_width() const { return ceil_div(width, stride); }
   size_t in_pixels() const { return height * width; }

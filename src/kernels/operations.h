@@ -79,6 +79,53 @@ struct SeluGradient {
   View gradient;
 };
 
+/// Multiplies the values below 0 by `leak`, in place. With no leak, this is ReLU.
+struct LeakyRelu {
+  View values;
+  double leak = 0;
+};
+
+/// Turns the gradient of a leaky ReLU's output into that of its input, in place.
+struct LeakyReluGradient {
+  ConstView output;
+  double leak = 0;
+  View gradient;
+};
+
+/// Measures each column of a batch, and moves the running statistics towards what it finds.
+struct BatchStatistics {
+  static constexpr double kMomentum = 0.1;
+
+  ConstView input;  ///< [rows, columns], with at least one row; the others are [columns]
+  View mean;
+  View variance;  ///< the mean square about `mean`
+  View running_mean;
+  View running_variance;  ///< follows the unbiased variance, or 0 for a single row
+};
+
+/// output = (input - mean) / sqrt(variance + kEpsilon) * scale + shift, column by column.
+struct BatchNorm {
+  static constexpr double kEpsilon = 1e-5;
+
+  ConstView input;  ///< [rows, columns]
+  ConstView mean;
+  ConstView variance;
+  ConstView scale;
+  ConstView shift;
+  View output;
+};
+
+/// The gradients of a `BatchNorm` whose mean and variance were the `BatchStatistics` of its input.
+struct BatchNormGradient {
+  ConstView input;
+  ConstView mean;
+  ConstView variance;
+  ConstView scale;
+  View gradient;        ///< in: that of the output; out: that of `input`
+  View scale_gradient;  ///< added to
+  View shift_gradient;  ///< added to
+};
+
 /// Advances a ConvLSTM by one frame for a whole batch. Gates are in the order input, candidate,
 /// forget, output. Both previous states are absent at the first step, where they would be zero.
 struct LstmStep {
@@ -126,6 +173,13 @@ struct ChannelCopy {
   size_t count = 0;
 };
 
+/// to[b] = from[slots[b]].
+struct Gather {
+  ConstView from;
+  ConstView slots;
+  View to;
+};
+
 /// loss += weight * sum of (output[b] - targets[slots[b]])^2.
 struct SquaredError {
   ConstView output;
@@ -165,8 +219,10 @@ struct AdamStep {
   double max_norm = 0;  ///< A longer gradient is scaled down to this; 0 for no limit.
 };
 
-using Operation = std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient,
-                               LstmStep, LstmStepGradient, Attention, AttentionGradient,
-                               ChannelCopy, SquaredError, ResidualScores, AdamStep>;
+using Operation =
+    std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient, LeakyRelu,
+                 LeakyReluGradient, BatchStatistics, BatchNorm, BatchNormGradient, LstmStep,
+                 LstmStepGradient, Attention, AttentionGradient, ChannelCopy, Gather, SquaredError,
+                 ResidualScores, AdamStep>;
 
 }  // namespace mscred

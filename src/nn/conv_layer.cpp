@@ -1,24 +1,15 @@
 #include "nn/conv_layer.h"
 
 namespace mscred {
-namespace {
-
-View part_of(View flat, const ParameterSpec* spec) {
-  if (flat.empty() || spec == nullptr) return {};
-  return flat.slice(spec->offset, spec->shape.size()).reshaped(spec->shape);
-}
-
-}  // namespace
 
 ConvLayer::ConvLayer(Engine& engine, const Parameters& parameters, Spec spec)
-    : engine_(engine), spec_(std::move(spec)), filter_(engine.make_filter(spec_.shape)) {
-  const ParameterSpec* weights = parameters.layout.find(spec_.name + ".weight");
-  const ParameterSpec* bias = parameters.layout.find(spec_.name + ".bias");
-  weights_ = part_of(parameters.values, weights);
-  weights_gradient_ = part_of(parameters.gradient, weights);
-  bias_ = part_of(parameters.values, bias);
-  bias_gradient_ = part_of(parameters.gradient, bias);
-}
+    : engine_(engine),
+      spec_(std::move(spec)),
+      filter_(engine.make_filter(spec_.shape)),
+      weights_(parameters.values_of(spec_.name + ".weight")),
+      weights_gradient_(parameters.gradient_of(spec_.name + ".weight")),
+      bias_(parameters.values_of(spec_.name + ".bias")),
+      bias_gradient_(parameters.gradient_of(spec_.name + ".bias")) {}
 
 void ConvLayer::load_weights() {
   engine_.load_filter(weights_, *filter_);

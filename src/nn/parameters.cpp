@@ -6,10 +6,21 @@
 namespace mscred {
 namespace {
 
+using Kind = ParameterSpec::Kind;
+
+bool is_statistic(const ParameterSpec& spec) {
+  return spec.kind == Kind::statistic;
+}
+
+View part_of(View flat, const ParameterSpec* spec) {
+  if (flat.empty() || spec == nullptr) return {};
+  return flat.slice(spec->offset, spec->shape.size()).reshaped(spec->shape);
+}
+
 /// Calls visit(index in the flat vector, index in PyTorch's tensor) for every element.
 template <class Visit>
 void for_each_element(const ParameterSpec& spec, const Visit& visit) {
-  const size_t taps = spec.is_filter ? spec.shape[0] * spec.shape[1] : 1;
+  const size_t taps = spec.kind == Kind::filter ? spec.shape[0] * spec.shape[1] : 1;
   const size_t inputs = spec.shape[2];
   const size_t outputs = spec.shape.size() / (taps * inputs);
   size_t flat = spec.offset;
@@ -24,12 +35,41 @@ void for_each_element(const ParameterSpec& spec, const Visit& visit) {
 
 void ParameterLayout::add_convolution(const std::string& name, const ConvShape& shape,
                                       size_t bias_channels) {
-  const size_t fan_in = shape.taps() * shape.in_channels;
-  specs_.push_back({name + ".weight", shape.weights(), true, fan_in, size_});
-  size_ += shape.weights().size();
-  if (bias_channels == 0) return;
-  specs_.push_back({name + ".bias", {bias_channels}, false, fan_in, size_});
-  size_ += bias_channels;
+  add_product(name, shape, Kind::filter, bias_channels);
+}
+
+void ParameterLayout::add_dense(const std::string& name, size_t inputs, size_t outputs,
+                                bool with_bias) {
+  add_product(name, ConvShape::dense(inputs, outputs), Kind::matrix, with_bias ? outputs : 0);
+}
+
+void ParameterLayout::add_batch_norm(const std::string& name, size_t channels) {
+  add({name + ".weight", {channels}, Kind::vector, 1});
+  add({name + ".bias", {channels}, Kind::vector, 0});
+  add({name + ".running_mean", {channels}, Kind::statistic, 0});
+  add({name + ".running_var", {channels}, Kind::statistic, 1});
+}
+
+void ParameterLayout::add_product(const std::string& name, const ConvShape& shape, Kind kind,
+                                  size_t bias_channels) {
+  const double spread = 1 / std::sqrt(static_cast<double>(shape.taps() * shape.in_channels));
+  add({name + ".weight", shape.weights(), kind, 0, spread});
+  if (bias_channels > 0) add({name + ".bias", {bias_channels}, Kind::vector, 0, spread});
+}
+
+void ParameterLayout::add(ParameterSpec spec) {
+  const auto place = is_statistic(spec) ? specs_.end() : std::ranges::find_if(specs_, is_statistic);
+  specs_.insert(place, std::move(spec));
+  size_ = 0;
+  for (ParameterSpec& each : specs_) {
+    each.offset = size_;
+    size_ += each.shape.size();
+  }
+}
+
+size_t ParameterLayout::statistics_size() const {
+  const auto first = std::ranges::find_if(specs_, is_statistic);
+  return first == specs_.end() ? 0 : size_ - first->offset;
 }
 
 const ParameterSpec* ParameterLayout::find(const std::string& name) const {
@@ -40,16 +80,24 @@ const ParameterSpec* ParameterLayout::find(const std::string& name) const {
 std::vector<float> ParameterLayout::initial_weights(Random random) const {
   std::vector<float> weights(size_);
   for (const ParameterSpec& spec : specs_) {
-    const double bound = 1 / std::sqrt(static_cast<double>(spec.fan_in));
     for (float& weight : std::span(weights).subspan(spec.offset, spec.shape.size())) {
-      weight = static_cast<float>(random.uniform(-bound, bound));
+      weight = static_cast<float>(spec.start + random.uniform(-spec.spread, spec.spread));
     }
   }
   return weights;
 }
 
+View Parameters::values_of(const std::string& name) const {
+  return part_of(values, layout.find(name));
+}
+
+View Parameters::gradient_of(const std::string& name) const {
+  return part_of(gradient, layout.find(name));
+}
+
 std::vector<size_t> torch_shape(const ParameterSpec& spec) {
-  if (!spec.is_filter) return {spec.shape[0]};
+  if (spec.kind == Kind::matrix) return {spec.shape[3], spec.shape[2]};
+  if (spec.kind != Kind::filter) return {spec.shape[0]};
   return {spec.shape[3], spec.shape[2], spec.shape[0], spec.shape[1]};
 }
 

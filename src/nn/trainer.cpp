@@ -26,6 +26,7 @@ class Loop {
         steps_(objective.steps_per_epoch()),
         step_(state.step_losses.size()),
         weights_(objective.parameters().values),
+        learned_(weights_.size() - objective.parameters().layout.statistics_size()),
         mean_(engine.zeros(weights_.shape())),
         mean_square_(engine.zeros(weights_.shape())),
         losses_(engine.zeros({steps_})) {
@@ -81,10 +82,10 @@ class Loop {
     engine_.zero(gradient);
     engine_.zero(loss);
     objective_.accumulate(step_, loss, stop);
-    engine_.run(AdamStep{.weights = weights_,
-                         .gradient = gradient,
-                         .mean = mean_,
-                         .mean_square = mean_square_,
+    engine_.run(AdamStep{.weights = weights_.first(learned_),
+                         .gradient = gradient.first(learned_),
+                         .mean = mean_.first(learned_),
+                         .mean_square = mean_square_.first(learned_),
                          .step = done + 1,
                          .learning_rate = plan_.rate_at(done, plan_.epochs * steps_),
                          .weight_decay = plan_.weight_decay,
@@ -117,6 +118,7 @@ class Loop {
   size_t steps_;
   size_t step_;
   View weights_;
+  size_t learned_;  ///< the weights before the statistics, which must not decay
   View mean_;
   View mean_square_;
   View losses_;

@@ -23,7 +23,8 @@ class Objective {
 
   virtual size_t steps_per_epoch() const = 0;
   virtual void draw_batches(Random random) = 0;
-  /// Adds one batch's mean loss to `loss`, and its gradient to that of the parameters.
+  /// Adds one batch's mean loss to `loss`, and its gradient to that of the parameters. It may
+  /// update their statistics, but must not stop after that.
   virtual void accumulate(size_t step, View loss, StopRequest stop) = 0;
   virtual double held_out_loss(StopRequest stop) = 0;
 };

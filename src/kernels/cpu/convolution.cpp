@@ -82,6 +82,33 @@ void apply_filter(const Launch& launch, const Convolution& op, const Aim& aim, c
   for_each_block(launch, packed(op.filter).direction(op.transposed), batch, op.input, multiply);
 }
 
+/// A dense layer's rows lie one after another, so it needs no gather plan.
+void apply_dense(const Launch& launch, const Convolution& op, const float* bias) {
+  const PackedMatrix& matrix = packed(op.filter).direction(op.transposed).matrix;
+  const Run whole_row{.length = matrix.rows};
+  const float* input = op.input.as<float>();
+  float* output = op.output.as<float>();
+  // A narrow layer's block is too little work to hand out alone.
+  constexpr size_t kTaskProducts = size_t{1} << 17U;
+  const size_t task_rows =
+      round_up(ceil_div(kTaskProducts, matrix.rows * matrix.columns), kBlockRows);
+  launch.for_each_stretch(op.output.items(), task_rows, [&](size_t first, size_t end) {
+    Product product;
+    product.runs = {&whole_row, 1};
+    product.matrix = matrix;
+    product.selu = op.activation == Activation::selu;
+    for (; first < end; first += kBlockRows) {
+      product.rows = std::min(kBlockRows, end - first);
+      for (size_t row = 0; row < product.rows; ++row) {
+        product.source[row] = input + (first + row) * matrix.rows;
+        product.target[row] = output + (first + row) * matrix.columns;
+        product.start[row] = op.accumulate ? product.target[row] : bias;
+      }
+      launch.simd.multiply(product);
+    }
+  });
+}
+
 }  // namespace
 
 size_t convolution_scratch(const ConvShape& shape, size_t workers) {
@@ -91,6 +118,10 @@ size_t convolution_scratch(const ConvShape& shape, size_t workers) {
 
 void run(const Launch& launch, const Convolution& op) {
   const float* bias = op.bias.empty() ? packed(op.filter).zeros() : op.bias.as<float>();
+  if (op.filter.shape().is_dense()) {
+    apply_dense(launch, op, bias);
+    return;
+  }
   float* output = op.output.as<float>();
   const size_t channels = op.output.shape()[3];
   const auto aim = [&](size_t pixel, size_t /*row*/, float* /*scratch*/) {

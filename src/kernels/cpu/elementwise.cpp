@@ -43,6 +43,35 @@ void run(const Launch& launch, const SeluGradient& op) {
   });
 }
 
+void run(const Launch& launch, const LeakyRelu& op) {
+  run(launch, LeakyReluGradient{op.values, op.leak, op.values});
+}
+
+void run(const Launch& launch, const LeakyReluGradient& op) {
+  launch.for_each_stretch(op.output.size(), kStretch, [&](size_t first, size_t end) {
+    const auto leak = static_cast<float>(op.leak);
+    const float* output = op.output.as<float>();
+    float* gradient = op.gradient.as<float>();
+    for (size_t i = first; i < end; ++i) gradient[i] *= output[i] > 0 ? 1 : leak;
+  });
+}
+
+void run(const Launch& launch, const Gather& op) {
+  // Shuffled rows come from main memory, so several must be on their way at once.
+  constexpr size_t kAhead = 16;
+  const size_t size = op.to.shape().item_size();
+  const float* from = op.from.as<float>();
+  float* to = op.to.as<float>();
+  launch.for_each_stretch(op.to.items(), ceil_div(kStretch, size), [&](size_t first, size_t end) {
+    for (size_t item = first; item < end; ++item) {
+      const float* later = from + index_at(op.slots, std::min(item + kAhead, end - 1)) * size;
+      __builtin_prefetch(later);
+      __builtin_prefetch(later + size - 1);
+      std::copy_n(from + index_at(op.slots, item) * size, size, to + item * size);
+    }
+  });
+}
+
 void run(const Launch& launch, const ChannelCopy& op) {
   const size_t from_channels = op.from.shape()[3];
   const size_t to_channels = op.to.shape()[3];
@@ -63,10 +92,10 @@ void run(const Launch& launch, const SquaredError& op) {
     for (size_t item = first; item < end; ++item) {
       const float* output = op.output.as<float>() + item * size;
       const float* target = op.targets.as<float>() + index_at(op.slots, item) * size;
-      for (size_t i = 0; i < size; ++i) {
-        const float error = output[i] - target[i];
-        sum += error * error;
-        if (gradient != nullptr) gradient[item * size + i] = slope * error;
+      for (size_t i = 0; i < size; i += kStretch) {
+        sum += launch.simd.squared_error(output + i, target + i, slope,
+                                         gradient == nullptr ? nullptr : gradient + item * size + i,
+                                         std::min(kStretch, size - i));
       }
     }
     return sum;

@@ -10,19 +10,11 @@
 #include <hwy/highway.h>
 
 #include "kernels/cpu/activations-inl.h"
+#include "kernels/cpu/columns-inl.h"
 #include "kernels/cpu/simd_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
-
-/// Calls `use` with the widest vector that divides `channels`, so that no loop has a remainder.
-template <class Use>
-HWY_INLINE void with_vector_dividing(size_t channels, const Use& use) {
-  if (channels % 16 == 0) return use(hn::CappedTag<float, 16>());
-  if (channels % 8 == 0) return use(hn::CappedTag<float, 8>());
-  if (channels % 4 == 0) return use(hn::CappedTag<float, 4>());
-  use(hn::CappedTag<float, 1>());
-}
 
 inline void update_cells(const CellUpdate& update) {
   with_vector_dividing(update.channels, [op = update](auto d) HWY_ATTR {

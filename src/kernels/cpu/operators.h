@@ -27,8 +27,16 @@ size_t bias_scratch(size_t channels);
 void run(const Launch& launch, const Attention& op);
 void run(const Launch& launch, const AttentionGradient& op);
 
+// batch_norm.cpp
+void run(const Launch& launch, const BatchStatistics& op);
+void run(const Launch& launch, const BatchNorm& op);
+void run(const Launch& launch, const BatchNormGradient& op);
+
 // elementwise.cpp
 void run(const Launch& launch, const SeluGradient& op);
+void run(const Launch& launch, const LeakyRelu& op);
+void run(const Launch& launch, const LeakyReluGradient& op);
+void run(const Launch& launch, const Gather& op);
 void run(const Launch& launch, const ChannelCopy& op);
 void run(const Launch& launch, const SquaredError& op);
 void run(const Launch& launch, const ResidualScores& op);

@@ -65,6 +65,11 @@ class GradientBlock {
 
   /// Adds the output pixels [first, end), counted through the batch.
   void add_pixels(size_t first, size_t end) {
+    // A dense layer's reads advance evenly from one image to the next.
+    for (; shape_.is_dense() && first < end; first += kDepth) {
+      pack(first, 0, std::min(kDepth, end - first));
+      multiply();
+    }
     const size_t pixels = shape_.out_pixels();
     for (size_t at = first; at < end;) {
       const size_t count = std::min(end - at, pixels - at % pixels);

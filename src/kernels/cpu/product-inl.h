@@ -28,6 +28,8 @@ struct Tile {
 
 // 6 x 2 accumulators leave four of AVX2's 16 registers for operands.
 using WideTile = Tile<16, 2, 6>;
+// Three vectors of eight would leave half of a second wide tile empty.
+using TripleTile = Tile<8, 3, 4>;
 // For the few channels of a narrow network. Eight rows hide the latency of two FMA units.
 template <size_t kMaxLanes>
 using NarrowTile = Tile<kMaxLanes, 1, 8>;
@@ -38,6 +40,7 @@ HWY_INLINE auto with_tile(size_t columns, const Use& use) {
   if (columns <= NarrowTile<4>::kColumns) return use(NarrowTile<4>());
   if (columns <= NarrowTile<8>::kColumns) return use(NarrowTile<8>());
   if (columns <= NarrowTile<16>::kColumns) return use(NarrowTile<16>());
+  if (columns == TripleTile::kColumns) return use(TripleTile());
   return use(WideTile());
 }
 

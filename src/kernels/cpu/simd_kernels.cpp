@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/columns-inl.h"
 #include "kernels/cpu/lstm_cell-inl.h"
 #include "kernels/cpu/product-inl.h"
 #include "kernels/cpu/winograd-inl.h"
@@ -13,6 +14,24 @@
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
 namespace {
+
+float squared_error(const float* a, const float* b, float slope, float* gradient, size_t count) {
+  const hn::ScalableTag<float> d;
+  auto sums = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto error = hn::Sub(hn::LoadU(d, a + i), hn::LoadU(d, b + i));
+    sums = hn::MulAdd(error, error, sums);
+    if (gradient != nullptr) hn::StoreU(hn::Mul(hn::Set(d, slope), error), d, gradient + i);
+  }
+  float sum = hn::GetLane(hn::SumOfLanes(d, sums));
+  for (; i < count; ++i) {
+    const float error = a[i] - b[i];
+    sum += error * error;
+    if (gradient != nullptr) gradient[i] = slope * error;
+  }
+  return sum;
+}
 
 float dot(const float* a, const float* b, size_t count) {
   const hn::ScalableTag<float> d;
@@ -51,8 +70,9 @@ constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
                               : HWY_TARGET == HWY_NEON ? "neon"
                                                        : "scalar";
 
-constexpr SimdKernels kKernels{kName,         panel_width, multiply,   transform, update_cells,
-                               cell_gradient, dot,         add_scaled, copy_rows};
+constexpr SimdKernels kKernels{kName,         panel_width,   multiply,    transform,
+                               update_cells,  cell_gradient, sum_columns, map_columns,
+                               squared_error, dot,           add_scaled,  copy_rows};
 
 }  // namespace
 }  // namespace mscred::cpu::HWY_NAMESPACE

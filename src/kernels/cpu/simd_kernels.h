@@ -13,7 +13,7 @@ namespace mscred::cpu {
 
 using std::size_t;
 
-/// Rows in one product: a whole number of tiles of either height, 6 or 8.
+/// Rows in one product: a whole number of tiles of any height: 4, 6 or 8.
 constexpr size_t kBlockRows = 48;
 
 template <class T>
@@ -93,6 +93,35 @@ struct Patch {
   size_t group_stride = 0;
 };
 
+/// Part of a row-major matrix. Pointers that go with it point at its first row and column.
+struct Submatrix {
+  size_t rows = 0;
+  size_t columns = 0;
+  size_t stride = 0;
+};
+
+/// Down each column, with a and b taken from their centres: the sums of a and of a * b.
+struct ColumnSums {
+  Submatrix part;
+  const float* a = nullptr;
+  const float* a_centre = nullptr;
+  const float* b = nullptr;
+  const float* b_centre = nullptr;
+  float* sums = nullptr;
+  float* products = nullptr;
+};
+
+/// to = (from - centre) * factor + offset + to * keep, with coefficients for each column.
+struct ColumnMap {
+  Submatrix part;
+  const float* from = nullptr;
+  const float* centre = nullptr;
+  const float* factor = nullptr;
+  const float* offset = nullptr;
+  const float* keep = nullptr;  ///< If null, `to` is not read.
+  float* to = nullptr;
+};
+
 struct SimdKernels {
   const char* name;
   size_t (*panel_width)(size_t columns);
@@ -100,6 +129,11 @@ struct SimdKernels {
   void (*transform)(PatchTransform, const Patch&);
   void (*update_cells)(const CellUpdate&);
   void (*cell_gradient)(const CellGradient&);
+  void (*sum_columns)(const ColumnSums&);
+  void (*map_columns)(const ColumnMap&);
+  /// The sum of (a - b)^2. Unless it is null, `gradient` = slope * (a - b).
+  float (*squared_error)(const float* a, const float* b, float slope, float* gradient,
+                         size_t count);
   float (*dot)(const float* a, const float* b, size_t count);
   /// to += factor * from
   void (*add_scaled)(float factor, const float* from, float* to, size_t count);

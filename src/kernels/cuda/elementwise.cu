@@ -62,6 +62,43 @@ void run(const Launch& launch, const SeluGradient& op) {
   });
 }
 
+void run(const Launch& launch, const LeakyRelu& op) {
+  run(launch, LeakyReluGradient{op.values, op.leak, op.values});
+}
+
+void run(const Launch& launch, const LeakyReluGradient& op) {
+  const float* output = op.output.as<float>();
+  float* gradient = op.gradient.as<float>();
+  const auto leak = static_cast<float>(op.leak);
+  for_each(launch, op.output.size(),
+           [=] __device__(size_t i) { gradient[i] *= output[i] > 0 ? 1 : leak; });
+}
+
+void run(const Launch& launch, const BatchNorm& op) {
+  const float* input = op.input.as<float>();
+  const float* mean = op.mean.as<float>();
+  const float* variance = op.variance.as<float>();
+  const float* scale = op.scale.as<float>();
+  const float* shift = op.shift.as<float>();
+  float* output = op.output.as<float>();
+  const size_t columns = op.mean.size();
+  for_each(launch, op.input.size(), [=] __device__(size_t i) {
+    const size_t column = i % columns;
+    const float deviation = sqrtf(variance[column] + static_cast<float>(BatchNorm::kEpsilon));
+    output[i] = (input[i] - mean[column]) / deviation * scale[column] + shift[column];
+  });
+}
+
+void run(const Launch& launch, const Gather& op) {
+  const float* from = op.from.as<float>();
+  const auto* slots = op.slots.as<std::int32_t>();
+  float* to = op.to.as<float>();
+  const size_t size = op.to.shape().item_size();
+  for_each(launch, op.to.size(), [=] __device__(size_t i) {
+    to[i] = from[static_cast<size_t>(slots[i / size]) * size + i % size];
+  });
+}
+
 void run(const Launch& launch, const LstmStepGradient& op) {
   const auto* slots = op.slots.as<std::int32_t>();
   const float* previous_cell = op.previous_cell.as<float>();

@@ -49,6 +49,8 @@ void run(const Launch& launch, const WeightGradient& op);
 
 // reductions.cu
 void run(const Launch& launch, const BiasGradient& op);
+void run(const Launch& launch, const BatchStatistics& op);
+void run(const Launch& launch, const BatchNormGradient& op);
 void run(const Launch& launch, const Attention& op);
 void run(const Launch& launch, const AttentionGradient& op);
 void run(const Launch& launch, const SquaredError& op);
@@ -61,6 +63,10 @@ const float* largest_size(const Launch& launch, ConstView values, size_t place);
 void set_indices(const Launch& launch, ConstView host, View device);
 void run(const Launch& launch, const Signatures& op);
 void run(const Launch& launch, const SeluGradient& op);
+void run(const Launch& launch, const LeakyRelu& op);
+void run(const Launch& launch, const LeakyReluGradient& op);
+void run(const Launch& launch, const BatchNorm& op);
+void run(const Launch& launch, const Gather& op);
 void run(const Launch& launch, const LstmStepGradient& op);
 void run(const Launch& launch, const ChannelCopy& op);
 void run(const Launch& launch, const ResidualScores& op);

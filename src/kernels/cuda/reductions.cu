@@ -133,6 +133,73 @@ void run(const Launch& launch, const BiasGradient& op) {
       [=] __device__(size_t channel, float sum) { gradient[channel] += sum; });
 }
 
+void run(const Launch& launch, const BatchStatistics& op) {
+  const float* input = op.input.as<float>();
+  float* mean = op.mean.as<float>();
+  float* variance = op.variance.as<float>();
+  float* running_mean = op.running_mean.as<float>();
+  float* running_variance = op.running_variance.as<float>();
+  const size_t columns = op.mean.size();
+  const auto rows = static_cast<float>(op.input.items());
+  const auto momentum = static_cast<float>(BatchStatistics::kMomentum);
+  sum_rows(
+      launch, columns, op.input.items(),
+      [=] __device__(size_t column, size_t row) { return input[row * columns + column]; },
+      [=] __device__(size_t column, float sum) {
+        mean[column] = sum / rows;
+        running_mean[column] += momentum * (mean[column] - running_mean[column]);
+      });
+  sum_rows(
+      launch, columns, op.input.items(),
+      [=] __device__(size_t column, size_t row) {
+        const float centred = input[row * columns + column] - mean[column];
+        return centred * centred;
+      },
+      [=] __device__(size_t column, float sum) {
+        variance[column] = sum / rows;
+        running_variance[column] +=
+            momentum * (sum / fmaxf(rows - 1, 1) - running_variance[column]);
+      });
+}
+
+void run(const Launch& launch, const BatchNormGradient& op) {
+  const float* input = op.input.as<float>();
+  const float* mean = op.mean.as<float>();
+  const float* variance = op.variance.as<float>();
+  const float* scale = op.scale.as<float>();
+  float* gradient = op.gradient.as<float>();
+  float* scale_gradient = op.scale_gradient.as<float>();
+  float* shift_gradient = op.shift_gradient.as<float>();
+  const size_t columns = op.mean.size();
+  const auto rows = static_cast<float>(op.input.items());
+  const auto epsilon = static_cast<float>(BatchNorm::kEpsilon);
+  float* d_shift = partial_sums(launch, 2 * columns);
+  float* d_scale = d_shift + columns;
+  sum_rows(
+      launch, columns, op.input.items(),
+      [=] __device__(size_t column, size_t row) { return gradient[row * columns + column]; },
+      [=] __device__(size_t column, float sum) {
+        d_shift[column] = sum;
+        shift_gradient[column] += sum;
+      });
+  sum_rows(
+      launch, columns, op.input.items(),
+      [=] __device__(size_t column, size_t row) {
+        return gradient[row * columns + column] * (input[row * columns + column] - mean[column]);
+      },
+      [=] __device__(size_t column, float sum) {
+        d_scale[column] = sum / sqrtf(variance[column] + epsilon);
+        scale_gradient[column] += d_scale[column];
+      });
+  for_each(launch, op.input.size(), [=] __device__(size_t i) {
+    const size_t column = i % columns;
+    const float deviation = sqrtf(variance[column] + epsilon);
+    const float z = (input[i] - mean[column]) / deviation;
+    gradient[i] =
+        (gradient[i] - (d_shift[column] + z * d_scale[column]) / rows) * scale[column] / deviation;
+  });
+}
+
 void run(const Launch& launch, const Attention& op) {
   const size_t batch = op.summary.items();
   const size_t steps = op.weights.shape()[1];

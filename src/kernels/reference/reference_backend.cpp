@@ -149,6 +149,72 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
+  void apply(const Context&, const LeakyRelu& op) const {
+    for (double& value : std::span(op.values.as<double>(), op.values.size())) {
+      value *= value > 0 ? 1 : op.leak;
+    }
+  }
+
+  void apply(const Context&, const LeakyReluGradient& op) const {
+    for (size_t i = 0; i < op.output.size(); ++i) {
+      op.gradient.as<double>()[i] *= op.output.as<double>()[i] > 0 ? 1 : op.leak;
+    }
+  }
+
+  void apply(const Context&, const BatchStatistics& op) const {
+    const double* input = op.input.as<double>();
+    const size_t columns = op.mean.size();
+    const auto rows = static_cast<double>(op.input.items());
+    for (size_t column = 0; column < columns; ++column) {
+      double mean = 0;
+      double squares = 0;
+      for (size_t i = column; i < op.input.size(); i += columns) mean += input[i] / rows;
+      for (size_t i = column; i < op.input.size(); i += columns) {
+        squares += (input[i] - mean) * (input[i] - mean);
+      }
+      op.mean.as<double>()[column] = mean;
+      op.variance.as<double>()[column] = squares / rows;
+      double& running_mean = op.running_mean.as<double>()[column];
+      double& running_variance = op.running_variance.as<double>()[column];
+      running_mean = std::lerp(running_mean, mean, BatchStatistics::kMomentum);
+      running_variance = std::lerp(running_variance, squares / std::max(rows - 1, 1.0),
+                                   BatchStatistics::kMomentum);
+    }
+  }
+
+  void apply(const Context&, const BatchNorm& op) const {
+    for (size_t i = 0; i < op.input.size(); ++i) {
+      const size_t column = i % op.mean.size();
+      const double deviation = std::sqrt(op.variance.as<double>()[column] + BatchNorm::kEpsilon);
+      const double z = (op.input.as<double>()[i] - op.mean.as<double>()[column]) / deviation;
+      op.output.as<double>()[i] = z * op.scale.as<double>()[column] + op.shift.as<double>()[column];
+    }
+  }
+
+  void apply(const Context&, const BatchNormGradient& op) const {
+    double* gradient = op.gradient.as<double>();
+    const size_t columns = op.mean.size();
+    const auto rows = static_cast<double>(op.input.items());
+    for (size_t column = 0; column < columns; ++column) {
+      const double deviation = std::sqrt(op.variance.as<double>()[column] + BatchNorm::kEpsilon);
+      const auto z = [&](size_t i) {
+        return (op.input.as<double>()[i] - op.mean.as<double>()[column]) / deviation;
+      };
+      double d_shift = 0;
+      double d_scale = 0;
+      for (size_t i = column; i < op.input.size(); i += columns) {
+        d_shift += gradient[i];
+        d_scale += gradient[i] * z(i);
+      }
+      for (size_t i = column; i < op.input.size(); i += columns) {
+        gradient[i] -= (d_shift + z(i) * d_scale) / rows;
+        gradient[i] *= op.scale.as<double>()[column] / deviation;
+      }
+      op.scale_gradient.as<double>()[column] += d_scale;
+      op.shift_gradient.as<double>()[column] += d_shift;
+    }
+  }
+
   void apply(const Context&, const LstmStep& op) const {
     const size_t channels = op.hidden.shape()[3];
     const size_t pixels = op.hidden.shape().item_size() / channels;
@@ -251,6 +317,12 @@ class ReferenceBackend final : public HostBackend {
     for (size_t pixel = 0; pixel < op.from.size() / from_channels; ++pixel) {
       std::copy_n(op.from.as<double>() + pixel * from_channels + op.from_channel, op.count,
                   op.to.as<double>() + pixel * op.to.shape()[3] + op.to_channel);
+    }
+  }
+
+  void apply(const Context&, const Gather& op) const {
+    for (size_t item = 0; item < op.to.items(); ++item) {
+      convert(op.from.slice(index_at(op.slots, item), 1), op.to.slice(item, 1));
     }
   }
 
