@@ -6,6 +6,7 @@
 #include <functional>
 #include <numeric>
 
+#include "models/autoencoder_objective.h"
 #include "models/mscred_network.h"
 #include "mscred/error.h"
 
@@ -26,8 +27,7 @@ struct Result {
   bool gradient = false;
 };
 
-std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
-  Engine engine(std::move(backend));
+std::vector<Result> mscred_results(Engine& engine) {
   MscredNetwork network(engine, kShape, {kFrameEnds.size(), kWindows, true});
   const Parameters& parameters = network.parameters();
   auto draw = [&, random = Random(1)](Shape shape, double low) mutable {
@@ -74,6 +74,31 @@ std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
   return results;
 }
 
+std::vector<Result> autoencoder_results(Engine& engine) {
+  constexpr AutoencoderShape kAutoencoder{6};
+  constexpr size_t kFitRows = 40;
+  Random random(2);
+  std::vector<float> rows((kFitRows + 1) * kAutoencoder.inputs);
+  for (float& value : rows) value = static_cast<float>(random.uniform(-2, 2));
+  AutoencoderObjective objective(engine, kAutoencoder, rows, {kFitRows, kFitRows});
+  const Parameters& parameters = objective.parameters();
+  const View loss = engine.zeros({1});
+  engine.upload(parameters.layout.initial_weights(random), parameters.values);
+  objective.weights_changed();
+  objective.accumulate(0, loss, {});
+  return {{"autoencoder's loss", engine.download<double>(loss)},
+          {"running mean", engine.download<double>(parameters.values_of("norm.0.running_mean"))},
+          {"running variance", engine.download<double>(parameters.values_of("norm.0.running_var"))},
+          {"autoencoder's gradient", engine.download<double>(parameters.gradient), true}};
+}
+
+std::vector<Result> results_on(std::shared_ptr<const Backend> backend) {
+  Engine engine(std::move(backend));
+  std::vector<Result> results = mscred_results(engine);
+  for (Result& result : autoencoder_results(engine)) results.push_back(std::move(result));
+  return results;
+}
+
 double relative_distance(const std::vector<double>& actual, const std::vector<double>& expected) {
   const auto squared_difference = [](double a, double b) { return (a - b) * (a - b); };
   return std::sqrt(std::inner_product(actual.begin(), actual.end(), expected.begin(), 0.0,
@@ -90,7 +115,8 @@ void require_agreement(const std::shared_ptr<const Backend>& tested,
   const std::vector<Result> expected = results_on(trusted);
   for (size_t i = 0; i < actual.size(); ++i) {
     const double distance = relative_distance(actual[i].values, expected[i].values);
-    // Rounding may move a value across SELU's kink, which changes its gradient by far more.
+    // Rounding may move a value across an activation's kink, which changes its gradient by far
+    // more.
     const double tolerance = 1e-3 + (actual[i].gradient ? 4 * std::sqrt(epsilon) : 16 * epsilon);
     if (distance <= tolerance) continue;
     throw Error(
