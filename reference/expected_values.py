@@ -1,4 +1,4 @@
-"""Writes what PyTorch computes for a tiny MSCRED, so that the C++ tests need no PyTorch.
+"""Writes what PyTorch computes for small models, so that the C++ tests need no PyTorch.
 
     python reference/expected_values.py [--check]
 
@@ -12,14 +12,15 @@ from __future__ import annotations
 import argparse
 import copy
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from autoencoder_reference import Autoencoder
 from mscred_reference import GAP, STEPS, Mscred, signatures
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 FOLDER = Path(__file__).resolve().parents[1] / "tests" / "models" / "expected"
@@ -31,6 +32,8 @@ OPTIMISER_STEPS = 10
 LEARNING_RATE = 5e-3
 WEIGHT_DECAY = 0.1
 MAX_NORM = 0.6  # clips the first half of the steps, and spares the rest
+AUTOENCODER_SIGNALS = 32
+AUTOENCODER_FIT_ROWS = 40
 
 
 def uniform(random: np.random.RandomState, bound: float, shape: tuple[int, ...]) -> Tensor:
@@ -63,12 +66,14 @@ def rebuild(model: Mscred, series: Tensor) -> tuple[Tensor, Tensor]:
     return rebuilt, F.mse_loss(rebuilt, sequences[:, -1])
 
 
-def train(model: Mscred, series: Tensor, optimiser: Optimizer, max_norm: float) -> Tensor:
+def train(
+    model: nn.Module, loss_of: Callable[[nn.Module], Tensor], optimiser: Optimizer, max_norm: float
+) -> Tensor:
     """The loss before each step."""
     losses = []
     for _ in range(OPTIMISER_STEPS):
         optimiser.zero_grad()
-        losses.append(rebuild(model, series)[1])
+        losses.append(loss_of(model))
         losses[-1].backward()
         if max_norm:
             torch.nn.utils.clip_grad_norm_(model.parameters(), max_norm)
@@ -76,7 +81,7 @@ def train(model: Mscred, series: Tensor, optimiser: Optimizer, max_norm: float) 
     return flatten(losses)
 
 
-def expected_values() -> dict[str, Tensor]:
+def mscred_values() -> dict[str, Tensor]:
     random = np.random.RandomState(1)
     model = make_model(random)
     series = uniform(random, 2, (ROWS, SIGNALS))
@@ -92,9 +97,40 @@ def expected_values() -> dict[str, Tensor]:
     ):
         learner = copy.deepcopy(model)
         optimiser = kind(learner.parameters(), LEARNING_RATE, weight_decay=decay)
-        values[f"{name}_losses"] = train(learner, series, optimiser, max_norm)
+        values[f"{name}_losses"] = train(
+            learner, lambda net: rebuild(net, series)[1], optimiser, max_norm
+        )
         values[f"{name}_weights"] = flatten(parameters(learner))
     return values
+
+
+def tensors(model: Autoencoder) -> list[Tensor]:
+    """Parameters and running statistics, but not the count of batches."""
+    state = sorted(model.state_dict(keep_vars=True).items())
+    return [tensor for _, tensor in state if tensor.is_floating_point()]
+
+
+def autoencoder_values() -> dict[str, Tensor]:
+    random = np.random.RandomState(2)
+    model: Autoencoder = Autoencoder(AUTOENCODER_SIGNALS).double()
+    for tensor in tensors(model):
+        tensor.data = uniform(random, 0.5, tuple(tensor.shape))
+    for norm in model.norm.values():
+        for tensor in (norm.weight, norm.running_var):
+            tensor.data = (tensor.data + 1).float().double()
+    rows = uniform(random, 2, (AUTOENCODER_FIT_ROWS + 1, AUTOENCODER_SIGNALS))
+    values = {"rows": rows, "weights": flatten(tensors(model)), "rebuilt": model.eval()(rows)}
+
+    def loss_of(network: nn.Module) -> Tensor:
+        return F.mse_loss(network(rows[:-1]), rows[:-1])
+
+    probe = copy.deepcopy(model.train())
+    loss_of(probe).backward()
+    values["gradient"] = flatten(t.grad if t.requires_grad else 0 * t for t in tensors(probe))
+    optimiser = torch.optim.AdamW(model.parameters(), LEARNING_RATE, weight_decay=WEIGHT_DECAY)
+    values["adamw_losses"] = train(model, loss_of, optimiser, 0)
+    values["adamw_weights"] = flatten(tensors(model))
+    return {f"autoencoder_{name}": tensor for name, tensor in values.items()}
 
 
 def is_stored(path: Path, values: np.ndarray) -> bool:
@@ -110,7 +146,7 @@ def main() -> None:
     args = parser.parse_args()
     files = {
         FOLDER / f"{name}.f64": flatten([tensor]).numpy().astype("<f8")
-        for name, tensor in expected_values().items()
+        for name, tensor in (mscred_values() | autoencoder_values()).items()
     }
     if not args.check:
         FOLDER.mkdir(exist_ok=True)

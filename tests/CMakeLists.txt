@@ -24,6 +24,7 @@ endfunction()
 
 if(MSCRED_SANITIZE)
   # These train the longest, on the same code as their neighbours.
+  set(models_options TEST_FILTER -Autoencoder.Learns*)
   set(detect_options TEST_FILTER -Alarms.Units*:Alarms.AValves*:Alarms.SignalsThat*)
 endif()
 
@@ -58,11 +59,12 @@ mscred_test_code(emulated_suite SOURCES cuda/emulated_test.cpp cuda/cuda_backend
 target_compile_definitions(emulated_suite PRIVATE MSCRED_EMULATED)
 add_executable(emulated_test ${shared_suite})
 target_link_libraries(emulated_test PRIVATE cuda_suite emulated_suite mscred_emulated_cuda)
-# Emulation is slow. The first of these adds nothing on kernels, and takes a minute.
-set(too_slow Stream.Pieces*)
+# Emulation is slow. The first of these adds nothing on kernels, and takes a minute; the second
+# uses the CPU alone.
+set(too_slow Stream.Pieces*:Autoencoder.Learns*)
 if(MSCRED_SANITIZE)
   set(too_slow Stream.*:Training.*:PyTorch.*:Network.*:Convolution.Agrees*:*.ParameterGradientsAgree*)
-  string(APPEND too_slow :*.LittleMemory*:*.RemovingAny*:*.WhatACardLacks*)
+  string(APPEND too_slow :*.LittleMemory*:*.RemovingAny*:*.WhatACardLacks*:Autoencoder.*)
 endif()
 mscred_discover(emulated_test 10 TEST_PREFIX Emulated. TEST_FILTER -${too_slow})
 

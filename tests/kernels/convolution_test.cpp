@@ -86,6 +86,16 @@ TEST(Convolution, ParameterGradientsOfManyPixelsAreSummedInSlices) {
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 32, 32, 2, 1}, 4)));
 }
 
+TEST(Convolution, AsADenseLayerAgreesWithTheReference) {
+  // Several tasks and slices with a short last one; then a single row; then several blocks.
+  for (const auto& [shape, rows] :
+       {std::pair(ConvShape::dense(33, 24), 517U), std::pair(ConvShape::dense(1, 19), 1U),
+        std::pair(ConvShape::dense(24, 152), 7U)}) {
+    EXPECT_TRUE(agrees_with_reference(convolutions(shape, rows))) << describe(shape);
+    EXPECT_TRUE(agrees_with_reference(parameter_gradients(shape, rows))) << describe(shape);
+  }
+}
+
 RC_GTEST_PROP(Convolution, AnyShapeAgreesWithTheReference, ()) {
   const auto up_to = [](size_t most) {
     return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<size_t>(1, most + 1));

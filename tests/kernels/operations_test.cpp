@@ -81,6 +81,29 @@ TEST(SeluGradient, AgreesWithTheReference) {
   });
 }
 
+TEST(LeakyRelu, AgreesWithTheReferenceForwardAndBackward) {
+  for (const double leak : {0.0, 0.2}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t side) {
+      const LeakyRelu forward{rig.uniform({9 * side, side}), leak};
+      const LeakyReluGradient backward{forward.values, leak, rig.uniform(forward.values.shape())};
+      rig.run(forward);
+      rig.run(backward);
+      return Views{forward.values, backward.gradient};
+    });
+  }
+}
+
+TEST(Gather, AgreesWithTheReferenceWhenRowsRepeatAndJump) {
+  std::vector<std::int32_t> slots(259);
+  for (size_t i = 0; i < slots.size(); ++i) slots[i] = static_cast<std::int32_t>(i * i % 23);
+  expect_agreement_at_awkward_sizes([&](Rig& rig, size_t columns) {
+    const Gather op{rig.uniform({23, columns}), rig.index_list(slots),
+                    rig.output({slots.size(), columns})};
+    rig.run(op);
+    return Views{op.to};
+  });
+}
+
 TEST(ChannelCopy, AgreesWithTheReferenceAndSparesOtherChannels) {
   for (const size_t count : {1U, 4U, 7U, 8U, 16U}) {
     expect_agreement_at_awkward_sizes([&](Rig& rig, size_t side) {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <new>
 
-#include "specimen.h"
+#include "autoencoder_specimen.h"
 
 namespace {
 
@@ -34,29 +34,40 @@ void* operator new(std::size_t bytes) {
 namespace mscred::testing {
 namespace {
 
+size_t allocations_in_a_step(Engine& engine, Objective& objective) {
+  const Parameters& parameters = objective.parameters();
+  const size_t at_start = allocations;
+  const View loss = engine.zeros({1});
+  const AdamStep adam{.weights = parameters.values,
+                      .gradient = parameters.gradient,
+                      .mean = engine.zeros(parameters.values.shape()),
+                      .mean_square = engine.zeros(parameters.values.shape()),
+                      .max_norm = 1};
+  const size_t when_built = allocations;
+  EXPECT_GT(when_built, at_start) << "the counter does not count";
+
+  engine.zero(parameters.gradient);
+  objective.accumulate(0, loss, {});
+  engine.run(adam);
+  objective.weights_changed();
+  return allocations - when_built;
+}
+
 TEST(Training, AStepDoesNotAllocate) {
 #ifdef __SANITIZE_ADDRESS__
   GTEST_SKIP() << "allocations are not counted under AddressSanitizer";
 #endif
   const Specimen specimen = Specimen::small(7, 200);
+  const RowSpecimen rows = RowSpecimen::related(7, 700);
   for (const auto& backend : all_backends()) {
-    const size_t at_start = allocations;
     Learner learner(backend, specimen, {.fit_rows = 180, .batch = 20, .run_length = 3});
-    const Parameters& parameters = learner.objective.parameters();
-    const View loss = learner.engine.zeros({1});
-    const AdamStep adam{.weights = parameters.values,
-                        .gradient = parameters.gradient,
-                        .mean = learner.engine.zeros(parameters.values.shape()),
-                        .mean_square = learner.engine.zeros(parameters.values.shape()),
-                        .max_norm = 1};
-    const size_t when_built = allocations;
-    ASSERT_GT(when_built, at_start) << "the counter does not count";
+    EXPECT_EQ(allocations_in_a_step(learner.engine, learner.objective), 0) << backend->name();
 
-    learner.engine.zero(parameters.gradient);
-    learner.objective.accumulate(0, loss, {});
-    learner.engine.run(adam);
-    learner.objective.weights_changed();
-    EXPECT_EQ(allocations - when_built, 0) << backend->name();
+    AutoencoderObjective autoencoder(learner.engine, rows.shape, rows.rows, {600, 600});
+    learner.engine.upload(rows.weights, autoencoder.parameters().values);
+    autoencoder.weights_changed();
+    EXPECT_EQ(allocations_in_a_step(learner.engine, autoencoder), 0)
+        << "the autoencoder on " << backend->name();
   }
 }
 

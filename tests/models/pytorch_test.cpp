@@ -1,4 +1,4 @@
-// The whole model against values from PyTorch, which reference/expected_values.py wrote.
+// Whole models against values from PyTorch, which reference/expected_values.py wrote.
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -7,7 +7,7 @@
 #include <fstream>
 #include <numeric>
 
-#include "specimen.h"
+#include "autoencoder_specimen.h"
 
 namespace mscred::testing {
 namespace {
@@ -28,9 +28,10 @@ std::vector<double> stored(const std::string& name) {
 }
 
 /// A stored vector of weights, in our order. `to_torch` takes floats, so it moves only positions.
-std::vector<double> stored_weights(const std::string& name) {
+std::vector<double> stored_weights(
+    const std::string& name,
+    const ParameterLayout& layout = stored_shape(kSignals).parameter_layout()) {
   const auto theirs = stored(name);
-  const ParameterLayout layout = stored_shape(kSignals).parameter_layout();
   std::vector<float> positions(layout.size());
   std::iota(positions.begin(), positions.end(), 0.0F);
   auto specs = layout.specs();
@@ -103,6 +104,47 @@ TEST(PyTorch, TakesTheSameTenAdamSteps) {
 
 TEST(PyTorch, TakesTheSameTenAdamWStepsWithClipping) {
   expect_the_stored_steps("adamw", {.weight_decay = 0.1, .max_gradient_norm = 0.6});
+}
+
+constexpr AutoencoderShape kAutoencoder{32};
+constexpr size_t kFitRows = 40;
+
+std::vector<double> stored_autoencoder_weights(const std::string& name) {
+  return stored_weights("autoencoder_" + name, kAutoencoder.parameter_layout());
+}
+
+RowSpecimen stored_autoencoder() {
+  const auto weights = stored_autoencoder_weights("weights");
+  const auto rows = stored("autoencoder_rows");
+  return {kAutoencoder, {weights.begin(), weights.end()}, {rows.begin(), rows.end()}};
+}
+
+TEST(PyTorch, GivesTheSameRowsAndGradientsFromAnAutoencoder) {
+  const RowSpecimen specimen = stored_autoencoder();
+  for (const auto& backend : all_backends()) {
+    SCOPED_TRACE(backend->name());
+    EXPECT_LE(relative_error(specimen.rebuilt(backend), stored("autoencoder_rebuilt")),
+              std::max(network_tolerance(*backend), 1e-7))
+        << "rows come back as floats";
+    EXPECT_LE(relative_error(specimen.gradient(backend, kFitRows),
+                             stored_autoencoder_weights("gradient")),
+              gradient_tolerance(*backend));
+  }
+}
+
+// The weights include the running statistics, which PyTorch does not decay.
+TEST(PyTorch, TakesTheSameTenAdamWStepsWithAnAutoencoder) {
+  const TrainingPlan plan{.epochs = 10, .learning_rate = 5e-3, .weight_decay = 0.1};
+  for (const auto& backend : all_backends()) {
+    SCOPED_TRACE(backend->name());
+    const TrainingState state = stored_autoencoder().trained(backend, {kFitRows, kFitRows}, plan);
+    const std::vector<double> weights(state.weights.begin(), state.weights.end());
+    EXPECT_LE(relative_error(state.training_losses, stored("autoencoder_adamw_losses")),
+              network_tolerance(*backend));
+    EXPECT_LE(relative_error(weights, stored_autoencoder_weights("adamw_weights")),
+              std::max(network_tolerance(*backend), 1e-7))
+        << "weights come back as floats";
+  }
 }
 
 }  // namespace

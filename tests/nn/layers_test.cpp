@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "nn/attention_conv_lstm.h"
+#include "nn/perceptron.h"
 #include "support/backends.h"
 #include "support/finite_differences.h"
 #include "support/rig.h"
@@ -10,6 +11,7 @@
 namespace mscred::testing {
 namespace {
 
+using ::testing::Each;
 using ::testing::ElementsAre;
 
 /// A layer on the reference back end. Its loss is the dot product of its output with `pull`, which
@@ -90,6 +92,38 @@ TEST_F(Gradients, OfAnLstmThatSharesFramesMatchFiniteDifferences) {
 
 TEST_F(Gradients, OfAnLstmOfOneStepMatchFiniteDifferences) {
   check_lstm({4, 1});
+}
+
+TEST_F(Gradients, OfAPerceptronMatchFiniteDifferences) {
+  constexpr size_t kRows = 6;
+  const Perceptron::Spec spec{5, {{7, true}, {2, false}, {4, true}, {3, false}}, 0.2};
+  Perceptron network(rig, spec, kRows + 1, Phase::training);
+  parameters = network.parameters();
+  rig.upload(rig.download<double>(rig.uniform(parameters.values.shape())), parameters.values);
+  const View input = rig.uniform({kRows, spec.inputs});
+  const auto pull = rig.download<double>(rig.uniform({kRows, 3}));
+  const auto loss = [&] {
+    network.load_weights();
+    return dot(network.forward(input, Phase::training), pull);
+  };
+  loss();
+  rig.upload(pull, network.output_gradient(kRows));
+  network.backward(input);
+  EXPECT_TRUE(is_gradient_of(loss, rig, parameters.values, parameters.gradient));
+}
+
+TEST(Parameters, OfABatchNormStartAsTheIdentityWithTheStatisticsLast) {
+  ParameterLayout layout;
+  layout.add_batch_norm("norm", 3);
+  layout.add_dense("dense", 3, 2, true);
+  EXPECT_EQ(layout.statistics_size(), 6);
+  EXPECT_EQ(layout.find("norm.running_mean")->offset, layout.size() - 6);
+
+  const auto weights = layout.initial_weights(Random(1));
+  EXPECT_THAT(to_torch(*layout.find("norm.weight"), weights), Each(1));
+  EXPECT_THAT(to_torch(*layout.find("norm.bias"), weights), Each(0));
+  EXPECT_THAT(to_torch(*layout.find("norm.running_mean"), weights), Each(0));
+  EXPECT_THAT(to_torch(*layout.find("norm.running_var"), weights), Each(1));
 }
 
 TEST(Parameters, ComeBackUnchangedFromPyTorchsOrder) {
