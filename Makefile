@@ -70,6 +70,7 @@ test-torch: test-build
 bench: test-build
 	@scripts/install.sh torch
 	$(TORCH) bench/speed.py
+	$(TORCH) bench/autoencoder.py
 
 gpu-bundle: test-build
 	scripts/gpu-bundle.sh $(BUILD)

@@ -32,7 +32,7 @@ rm -rf "$bundle" "$draft"
 trap 'rm -rf "$draft"' EXIT
 mkdir -p "$draft"/{bin,lib}
 
-for program in mscred gpu_test mscred_stages; do
+for program in mscred gpu_test mscred_stages mscred_autoencoder; do
   [[ -x $build/bin/$program ]] || fail "$build/bin/$program is not built. Run make gpu-bundle."
   strip -o "$draft/bin/$program" "$build/bin/$program"
   add_libraries_of "$build/bin/$program"

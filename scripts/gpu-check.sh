@@ -5,6 +5,7 @@
 #   GPU_CHECK_OUT     where the logs and the table go (build/gpu-check)
 #   GPU_CHECK_PYTHON  the Python that has PyTorch (python3)
 #   GPU_CHECK_SYNTH, GPU_CHECK_TRAIN, GPU_CHECK_BENCH  more flags for synth, train, gpu_table.py
+#   GPU_CHECK_AUTOENCODER  more flags for bench/autoencoder.py
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
 bundle=$(realpath -m "${GPU_BUNDLE:-build/gpu-bundle}")
@@ -15,6 +16,7 @@ export PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 export MSCRED_PROGRAM=$bundle/bin/mscred PYTHONUNBUFFERED=1
 export RC_PARAMS=${RC_PARAMS:-seed=1 max_success=25}
 read -ra bench_flags <<<"${GPU_CHECK_BENCH:-}"
+read -ra autoencoder_flags <<<"${GPU_CHECK_AUTOENCODER:-}"
 summary=()
 status=0
 
@@ -94,6 +96,7 @@ sanitize racecheck 270
 attempt pytorch 300 "$python" -c 'import torch; assert torch.cuda.is_available(), "no GPU"'
 if [[ -n $problem ]]; then
   record SKIPPED "extension, and PyTorch's timings" "$python has no PyTorch that sees the GPU"
+  autoencoder_flags+=(--alone)
 else
   bench_flags+=(--torch "$python")
   if [[ ! -d $bundle/python/mscred_torch ]]; then
@@ -101,16 +104,22 @@ else
   elif ! "$python" -c 'import pytest' 2>/dev/null; then
     record SKIPPED extension "$python has no pytest"
   else
-    step extension 400 env PYTHONPATH="$bundle/python${PYTHONPATH:+:$PYTHONPATH}" \
+    step extension 380 env PYTHONPATH="$bundle/python${PYTHONPATH:+:$PYTHONPATH}" \
       "$python" -m pytest -q tests/torch
   fi
 fi
 
+step autoencoder 440 "$python" bench/autoencoder.py --program "$bundle/bin/mscred_autoencoder" \
+  --devices tf32 bf16 fp16 --rounds 1 "${autoencoder_flags[@]}"
 step benchmark 585 "$python" bench/gpu_table.py "$bundle/bin/mscred_stages" \
   --events "$out/events/verdict.json" --seconds $((575 - SECONDS)) "${bench_flags[@]}"
 grep -q '^- PyTorch.*FAILED' "$log" && record SKIPPED "some of PyTorch's timings" "see $log"
 echo
-sed -n '/ windows), /,$p' "$log" | tee "$out/table.md"
+{
+  sed -n '/ windows), /,$p' "$log"
+  echo
+  sed -n '/^Training the autoencoder/,$p' "$out/autoencoder.log"
+} | tee "$out/table.md"
 
 printf '\nAfter %s s, with the logs in %s:\n' "$SECONDS" "$out"
 printf '  %s\n' "${summary[@]}"

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -25,6 +27,19 @@ def test_the_table_has_every_version_and_target(program):
     assert verdicts["An epoch in 0.25 s with bf16"] in ("met", "missed")
     assert verdicts["Scoring: shared memory ahead of global"] in ("met", "missed")
     assert verdicts["Scoring: 3 times as fast as PyTorch plain, tf32"] == "not measured"
+
+
+def test_the_autoencoders_table_has_every_device_at_about_the_same_loss(program):
+    timer = Path(program).with_name("mscred_autoencoder_emulated")
+    flags = "--devices cpu tf32 bf16 fp16 --rows 50 --signals 3 --epochs 1 --rounds 1 --alone"
+    command = [sys.executable, ROOT / "bench/autoencoder.py", "--program", timer, *flags.split()]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stderr
+
+    rows = [line.split("|") for line in done.stdout.splitlines() if line.startswith("| mscred")]
+    for row, device in zip(rows, ["cpu", "tf32", "bf16", "fp16"], strict=True):
+        assert device in row[1]
+        assert float(row[5]) == pytest.approx(float(rows[0][5]), rel=0.02)
 
 
 def test_without_a_gpu_the_check_stops_and_says_so(program, tmp_path):
