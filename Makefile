@@ -82,7 +82,7 @@ gpu-check:
 
 bench-quality: all
 	@scripts/install.sh test
-	$(TOOLS)/python bench/quality.py $(or $(DATA),$(error name the data's folder: DATA=...))
+	$(TOOLS)/python bench/quality.py --write docs/benchmarks.md $(or $(DATA),$(error name the data's folder: DATA=...))
 
 clean:
 	rm -rf $(BUILD)

@@ -1,138 +1,192 @@
-"""Measures the default detector on the public ASD, SMD and SKAB data, and prints a table.
+"""Measures detectors on public and synthetic data, by the protocols in docs/benchmarks.md.
 
-    python bench/quality.py DATA [--sets asd,smd,skab] [flags for train]
+    python bench/quality.py DATA [--sets asd,smd] [--detectors auto pca] [--write FILE] [flags]
 
-One setting serves all files, training never sees a label, and there is no point adjustment.
+Other flags go to `train`. One setting serves all files, training never sees a label, and there is
+no point adjustment.
 """
 
 import argparse
 import csv
+import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.metrics import average_precision_score, f1_score
 
 PROGRAM = os.environ.get("MSCRED_PROGRAM", "build/bin/mscred")
+MEMBERS = ["mscred", "linear", "pca", "autoencoder"]
+WITHOUT = {",".join(m for m in MEMBERS if m != member): member for member in MEMBERS}
 SKAB_TRAINING_ROWS = 400
+TEP_FIRST_FAULTY_ROW = 160
+SYNTH_NOISES = [0.2, 0.25, 0.3, 0.4, 0.45]
+MARKED_TABLES = re.compile(r"(?<=<!-- quality -->\n).*(?=<!-- end of quality -->)", re.DOTALL)
 
-Rows = list[dict[str, str]]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Figures = dict[str, str]
 Values = NDArray[np.float64]
 
 
-@dataclass
-class Outcome:
-    labels: Values
-    scores: Values
-    alarms: Values
-    blame_hits: list[float]
-
-    def average_precision(self) -> float:
-        return float(average_precision_score(self.labels, self.scores))
-
-    def f1(self) -> float:
-        return float(f1_score(self.labels, self.alarms))
-
-    def false_alarm_rate(self) -> float:
-        return float(self.alarms[self.labels == 0].mean())
+def mscred(*arguments: str | Path) -> Any:
+    command = [PROGRAM, *map(str, arguments), "--json", "--quiet"]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
-def read(path: Path, delimiter: str = ",") -> Rows:
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file, delimiter=delimiter))
+def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(job, items))
 
 
-def column(rows: Rows, name: str) -> Values:
+def column(path: Path, name: str, delimiter: str = ",") -> Values:
     """A row without a score counts as 0."""
-    return np.array([float(row[name] or 0) for row in rows])
+    with path.open(newline="") as file:
+        return np.array([float(row[name] or 0) for row in csv.DictReader(file, delimiter=delimiter)])
 
 
-def train_and_score(train: Path, test: Path, flags: list[str], scratch: Path) -> Rows:
-    model, scores = scratch / "model.mscred", scratch / "scores.csv"
-    for arguments in (
-        ["train", str(train), "-o", str(model), *flags],
-        ["detect", str(model), str(test), "--scores", str(scores), "--contributions"],
-    ):
-        subprocess.run([PROGRAM, *arguments, "--quiet"], check=True, stdout=subprocess.DEVNULL)
-    return read(scores)
+@contextmanager
+def scratch() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
-def blame_hit_rate(scores: Rows, cause: dict[str, str]) -> float:
-    """The share of a cause's k signals that are among the k with the most blame over its range."""
-    start, end = (cause[key].replace(" ", "T") for key in ("start", "end"))
-    inside = [row for row in scores if start <= row["time"] <= end]
-    signals = list(scores[0])[4:]
-    ranked = sorted(signals, key=lambda name: -column(inside, name).sum())
-    guilty = set(cause["signals"].split())
-    return len(guilty.intersection(ranked[: len(guilty)])) / len(guilty)
+@dataclass
+class Trial:
+    """One detector, with one thread for each file."""
+
+    flags: list[str]
+
+    def train(self, rows: Path, folder: Path, *flags: str) -> Path:
+        model = folder / "model.mscred"
+        mscred("train", rows, "-o", model, "--threads", "1", *self.flags, *flags)
+        return model
+
+    def detect(self, model: Path, rows: Path, name: str) -> Values:
+        with scratch() as folder:
+            mscred("detect", model, rows, "--scores", folder / "scores.csv", "--threads", "1")
+            return column(folder / "scores.csv", name)
+
+    def evaluate(self, data: Path) -> Any:
+        with scratch() as folder:
+            model = self.train(data / "train.csv", folder)
+            known = ("--labels", "anomaly", "--causes", str(data / "causes.csv"))
+            result = mscred("evaluate", model, data / "test.csv", *known, "--threads", "1")
+        keys = ("auc_pr", "f1", "false_alarm_rate", "incidents_caught", "false_events")
+        print(data.name, *(f"{key} {result[key]:.3g}" for key in keys), file=sys.stderr)
+        return result
 
 
-def server(folder: Path, flags: list[str], scratch: Path) -> Outcome:
-    scores = train_and_score(folder / "train.csv", folder / "test.csv", flags, scratch)
-    outcome = Outcome(
-        column(read(folder / "test.csv"), "anomaly"),
-        column(scores, "score"),
-        column(scores, "alarm"),
-        [blame_hit_rate(scores, cause) for cause in read(folder / "causes.csv")],
-    )
-    print(f"{folder.name}: AUC-PR {outcome.average_precision():.3f}", file=sys.stderr)
-    return outcome
+def mean(results: list[Any], key: str, weight: str = "") -> float:
+    weights = [result[weight] for result in results] if weight else None
+    return float(np.average([result[key] for result in results], weights=weights))
 
 
-def pump_run(path: Path, flags: list[str], scratch: Path) -> Outcome:
-    train = scratch / "train.csv"
-    train.write_bytes(b"".join(path.read_bytes().splitlines(True)[: 1 + SKAB_TRAINING_ROWS]))
-    scores = train_and_score(train, path, [*flags, "--ignore", "anomaly,changepoint"], scratch)
-    labels = column(read(path, ";")[SKAB_TRAINING_ROWS:], "anomaly")
-    judged = scores[SKAB_TRAINING_ROWS:]
-    return Outcome(labels, column(judged, "score"), column(judged, "alarm"), [])
+def servers(data: Path, trial: Trial) -> Figures:
+    results = in_parallel(trial.evaluate, sorted(p.parent for p in data.glob("*/train.csv")))
+    caught = np.mean([result["incidents_caught"] / result["incident_count"] for result in results])
+    return {
+        "AUC-PR": f"{mean(results, 'auc_pr'):.3f}",
+        "VUS-PR": f"{mean(results, 'vus_pr'):.3f}",
+        "F1": f"{mean(results, 'f1'):.3f}",
+        "False alarms": f"{mean(results, 'false_alarm_rate'):.1%}",
+        "Incidents caught": f"{caught:.0%}",
+        "False events a day": f"{mean(results, 'false_events_per_day'):.2f}",
+        "Blame": f"{mean(results, 'blame_hit_rate', 'causes_judged'):.3f}",
+    }
 
 
-def pooled(outcomes: list[Outcome]) -> Outcome:
-    return Outcome(
-        np.concatenate([outcome.labels for outcome in outcomes]),
-        np.concatenate([outcome.scores for outcome in outcomes]),
-        np.concatenate([outcome.alarms for outcome in outcomes]),
-        [],
-    )
+def skab(data: Path, trial: Trial) -> Figures:
+    def judged_rows(run: Path) -> Values:
+        with scratch() as folder:
+            start = run.read_bytes().splitlines(keepends=True)[: 1 + SKAB_TRAINING_ROWS]
+            (folder / "train.csv").write_bytes(b"".join(start))
+            model = trial.train(folder / "train.csv", folder, "--ignore", "anomaly,changepoint")
+            pairs = np.stack([column(run, "anomaly", ";"), trial.detect(model, run, "alarm")])
+        return pairs[:, SKAB_TRAINING_ROWS:]
+
+    runs = sorted(run for run in data.glob("*/*.csv") if run.parent.name != "anomaly-free")
+    labels, alarms = np.concatenate(in_parallel(judged_rows, runs), axis=1)
+    return {
+        "F1": f"{2 * (labels * alarms).sum() / (labels.sum() + alarms.sum()):.3f}",
+        "False alarms": f"{alarms[labels == 0].mean():.1%}",
+    }
 
 
-def table_row(name: str, files: list[Outcome], at_threshold: list[Outcome]) -> str:
-    hits = [hit for outcome in files for hit in outcome.blame_hits]
-    cells = [
-        name,
-        str(len(files)),
-        f"{np.mean([outcome.average_precision() for outcome in files]):.3f}",
-        f"{np.mean([outcome.f1() for outcome in at_threshold]):.2f}",
-        f"{np.mean([outcome.false_alarm_rate() for outcome in at_threshold]):.1%}",
-        f"{np.mean(hits):.2f}" if hits else "",
-    ]
-    return f"| {' | '.join(cells)} |"
+def tep(data: Path, trial: Trial) -> Figures:
+    with scratch() as folder:
+        model = trial.train(data / "train.csv", folder)
+        files = [data / "normal.csv", *sorted(data.glob("fault-*.csv"))]
+        normal, *faults = in_parallel(lambda rows: trial.detect(model, rows, "score"), files)
+    threshold = np.quantile(normal[normal > 0], 0.99)
+    shares = [(scores[TEP_FIRST_FAULTY_ROW:] > threshold).mean() for scores in faults]
+    return {"Faulty rows detected": f"{np.mean(shares):.3f}"}
+
+
+def synth(_data: Path, trial: Trial) -> Figures:
+    def evaluate(seed: int) -> Any:
+        with scratch() as folder:
+            mscred("synth", "--out", folder, "--seed", str(seed), "--noise", str(SYNTH_NOISES[seed]))
+            return trial.evaluate(folder)
+
+    def event_f1(result: Any) -> float:
+        recall = result["incidents_caught"] / result["incident_count"]
+        precision = 1 - result["false_events"] / max(1, len(result["events"]))
+        return float(2 * precision * recall / (precision + recall)) if recall else 0.0
+
+    results = in_parallel(evaluate, range(len(SYNTH_NOISES)))
+    return {
+        "Event F1": f"{np.mean([event_f1(result) for result in results]):.2f}",
+        "Blame": f"{mean(results, 'blame_hit_rate'):.2f}",
+    }
+
+
+PROTOCOLS = {"asd": servers, "smd": servers, "skab": skab, "tep": tep, "synth": synth}
+
+
+def table(title: str, by_detector: dict[str, Figures]) -> str:
+    names = list(next(iter(by_detector.values())))
+    lines = [" | ".join([title, *names]), "|".join(["---", *["--:"] * len(names)])]
+    for detector, figures in by_detector.items():
+        label = f"without `{WITHOUT[detector]}`" if detector in WITHOUT else f"`{detector}`"
+        lines.append(" | ".join([label, *figures.values()]))
+    return "".join(f"| {line} |\n" for line in lines)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds asd/, smd/ and skab/")
-    parser.add_argument("--sets", default="asd,smd,skab")
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("data", type=Path, help="the folder that holds asd/, smd/, skab/ and tep/")
+    parser.add_argument("--sets", default=",".join(PROTOCOLS))
+    parser.add_argument("--detectors", nargs="+", default=["auto", *MEMBERS, *WITHOUT])
+    parser.add_argument("--write", type=Path, help="a page whose marked tables to replace")
     arguments, flags = parser.parse_known_args()
-    print("| Data | Files | AUC-PR | F1 | False alarms | Blame hit rate |\n" + "|---" * 6 + "|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for name in arguments.sets.split(","):
-            folder = arguments.data / name
-            if name == "skab":
-                runs = sorted(p for p in folder.glob("*/*.csv") if p.parent.name != "anomaly-free")
-                files = [pump_run(run, flags, Path(scratch)) for run in runs]
-            else:
-                servers = sorted(path.parent for path in folder.glob("*/train.csv"))
-                files = [server(path, flags, Path(scratch)) for path in servers]
-            if not files:
-                parser.error(f"{folder} holds no data")
-            print(table_row(name.upper(), files, [pooled(files)] if name == "skab" else files))
+    sets = arguments.sets.split(",")
+    for name in sets:
+        if name not in PROTOCOLS or not (name == "synth" or (arguments.data / name).is_dir()):
+            parser.error(f"{arguments.data} holds no known set named {name}")
+
+    tables = []
+    for name in sets:
+        figures = {
+            detector: PROTOCOLS[name](arguments.data / name, Trial(["--detector", detector, *flags]))
+            for detector in arguments.detectors
+        }
+        tables.append(table("`synth`" if name == "synth" else name.upper(), figures))
+        print(tables[-1], flush=True)
+    if arguments.write:
+        page, found = MARKED_TABLES.subn("\n".join(tables), arguments.write.read_text())
+        if not found:
+            parser.error(f"{arguments.write} has no place marked for the tables")
+        arguments.write.write_text(page)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ struct DetectCommand {
   std::filesystem::path report;
   bool contributions = false;
   size_t stride = 0;
+  std::string false_alarms;  ///< empty for the model's own threshold
   bool fail_on_alarm = false;
   Device device;
 };

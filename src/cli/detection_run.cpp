@@ -5,6 +5,7 @@
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
+#include "detect/threshold.h"
 #include "detect/warnings.h"
 #include "report/report.h"
 #include "store/csv_files.h"
@@ -18,7 +19,9 @@ Model load_model_for(const DetectCommand& command,
   inputs.insert(inputs.end(), command.input.files.begin(), command.input.files.end());
   inputs.push_back(command.model);
   check_outputs({command.scores, command.events, command.report}, inputs);
-  return load_model(command.model);
+  Model model = load_model(command.model);
+  if (!command.false_alarms.empty()) set_false_alarms(model, command.false_alarms);
+  return model;
 }
 
 ReadOptions reading_for(const Model& model, const Input& input) {

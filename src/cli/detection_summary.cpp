@@ -17,7 +17,10 @@ constexpr size_t kNameLength = 28;
 Json event_json(const Series& series, const Event& event) {
   Json causes = Json::array();
   for (const Blame& blame : event.blame) {
-    causes.push_back({{"signal", series.names[blame.signal]}, {"share", blame.share}});
+    causes.push_back({{"signal", series.names[blame.signal]},
+                      {"share", blame.share},
+                      {"observed", blame.observed},
+                      {"expected", blame.expected}});
   }
   Json pairs = Json::array();
   for (const BrokenPair& pair : event.pairs) {
@@ -25,6 +28,7 @@ Json event_json(const Series& series, const Event& event) {
         {{"signals", Json::array({series.names[pair.first], series.names[pair.second]})},
          {"residual", pair.residual}});
   }
+  const Blame* first = event.first_mover();
   return {{"start", series.times.format(event.start)},
           {"end", series.times.format(event.end)},
           {"rows", event.end - event.start + 1},
@@ -32,6 +36,8 @@ Json event_json(const Series& series, const Event& event) {
           {"peak_score", event.peak_score},
           {"severity", name_of(event.severity)},
           {"causes", causes},
+          {"first_mover", first != nullptr ? Json(series.names[first->signal]) : Json()},
+          {"summary", event.summary(series.names)},
           {"broken_pairs", pairs}};
 }
 
@@ -42,13 +48,13 @@ std::vector<std::string> event_cells(const Series& series, const Event& event) {
        std::span(event.blame).first(std::min(kShownSignals, event.blame.size()))) {
     blamed.push_back(fmt::format("{} {:.0f}%", name(blame.signal), 100 * blame.share));
   }
-  return {
-      series.times.format(event.start),
-      fmt::to_string(fmt::group_digits(event.end - event.start + 1)),
-      std::string(name_of(event.severity)),
-      score_text(event.peak_score),
-      fmt::to_string(fmt::join(blamed, ", ")),
-      event.pairs.empty() ? "" : name(event.pairs[0].first) + " & " + name(event.pairs[0].second)};
+  const Blame* first = event.first_mover();
+  return {series.times.format(event.start),
+          fmt::to_string(fmt::group_digits(event.end - event.start + 1)),
+          std::string(name_of(event.severity)),
+          score_text(event.peak_score),
+          fmt::to_string(fmt::join(blamed, ", ")),
+          first != nullptr ? name(first->signal) : ""};
 }
 
 std::string event_table(const Series& series, const std::vector<Event>& events) {
@@ -57,11 +63,18 @@ std::string event_table(const Series& series, const std::vector<Event>& events) 
                                  &Event::peak_score);
   std::ranges::sort(shown, {}, &Event::start);
   std::vector<std::vector<std::string>> rows{
-      {"Start", "Rows", "Severity", "Peak", "Signals to blame", "Most broken pair"}};
+      {"Start", "Rows", "Severity", "Peak", "Signals to blame", "Moved first"}};
   for (const Event& event : shown) rows.push_back(event_cells(series, event));
-  if (shown.size() == events.size()) return columns(rows);
-  return fmt::format("{}These are the {} with the highest peaks; --events writes them all.\n",
-                     columns(rows), kShownEvents);
+  std::string text = columns(rows);
+  if (shown.size() < events.size()) {
+    text += fmt::format("These are the {} with the highest peaks; --events writes them all.\n",
+                        kShownEvents);
+  }
+  text += "\n";
+  for (const Event& event : shown) {
+    text += fmt::format("{}  {}\n", series.times.format(event.start), event.summary(series.names));
+  }
+  return text + "Blame says where to look first. It is not proof of the cause.\n";
 }
 
 }  // namespace
@@ -79,10 +92,11 @@ Json detection_json(const Model& model, const Series& series, const Detection& d
 
 std::string detection_text(const Model& model, const Series& series, const Detection& detection) {
   if (detection.scored_rows == 0) {
-    return fmt::format("No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
-                       counted(model.shape().span(), "row"), series.source,
-                       series.rows() < model.shape().span() ? "" : "too few with values among its ",
-                       counted(series.rows(), "row"));
+    return fmt::format(
+        "No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
+        counted(model.settings.warm_up_rows(), "row"), series.source,
+        series.rows() <= model.settings.warm_up_rows() ? "" : "too few with values among its ",
+        counted(series.rows(), "row"));
   }
   const std::string scope = fmt::format(
       "{} of {} have a score; the threshold is {}", fmt::group_digits(detection.scored_rows),

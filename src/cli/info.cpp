@@ -9,11 +9,48 @@
 namespace mscred::cli {
 namespace {
 
+bool applies(std::string_view setting, const Settings& settings) {
+  const auto among = [&](std::initializer_list<std::string_view> keys) {
+    return std::ranges::find(keys, setting) != keys.end();
+  };
+  if (setting == "false_alarms") return !settings.false_alarms.empty();
+  if (settings.members.has(Member::mscred) || among({"detector", "min_length"})) return true;
+  if (!settings.members.has(Member::autoencoder)) return false;
+  return among({"epochs", "patience", "holdout", "seed"}) ||
+         (settings.members.only(Member::autoencoder) &&
+          among({"batch", "learning_rate", "weight_decay"}));
+}
+
 std::string settings_text(const Settings& settings) {
   const Json fields = settings;
   std::vector<std::string> flags;
-  for (const auto& [key, value] : fields.items()) flags.push_back(as_flag(key, value));
+  for (const auto& [key, value] : fields.items()) {
+    if (applies(key, settings)) flags.push_back(as_flag(key, value));
+  }
   return fmt::to_string(fmt::join(flags, " "));
+}
+
+/// Each member's part in the score.
+std::vector<std::pair<std::string_view, double>> member_weights(const Model& model) {
+  std::vector<std::pair<std::string_view, double>> weights;
+  for (const Member member : model.settings.members.list()) {
+    double weight = model.counts() ? 1 : 0;
+    for (const Statistic& statistic : model.statistics) {
+      if (member_of(statistic.source) == member) weight += statistic.weight;
+    }
+    weights.emplace_back(name_of(member), weight);
+  }
+  return weights;
+}
+
+std::string detector_text(const Model& model) {
+  const auto weights = member_weights(model);
+  if (weights.size() == 1) return model.settings.members.name();
+  std::vector<std::string> parts;
+  for (const auto& [name, weight] : weights) {
+    parts.push_back(fmt::format("{} {:.0f}%", name, 100 * weight));
+  }
+  return fmt::format("{} ({})", model.settings.members.name(), fmt::join(parts, ", "));
 }
 
 std::string overview(const Model& model) {
@@ -21,11 +58,10 @@ std::string overview(const Model& model) {
   const std::string step =
       record.step_seconds > 0 ? ", one every " + duration_text(record.step_seconds) : "";
   return columns(
-      {{"Detector", fmt::format("MSCRED, {}", counted(model.weights.size(), "weight"))},
-       {"Threshold", score_text(model.threshold())},
-       {"First score", fmt::format("after {}", counted(model.shape().span(), "row"))},
-       {"Trained on", fmt::format("{}{}; the last {} held out", counted(record.rows, "row"), step,
-                                  fmt::group_digits(record.held_out_rows))},
+      {{"Detector", detector_text(model)},
+       {"Threshold", threshold_text(model)},
+       {"First score", fmt::format("after {}", counted(model.settings.warm_up_rows(), "row"))},
+       {"Trained on", counted(record.rows, "row") + step},
        {"Data SHA-256", printable(record.data_hash)},
        {"Made by",
         printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
@@ -34,13 +70,14 @@ std::string overview(const Model& model) {
 }
 
 std::string loss_table(const TrainingRecord& record) {
+  if (record.training_losses.empty()) return "";
   std::vector<std::vector<std::string>> rows{{"Epoch", "Loss", "Held-out loss"}};
   for (size_t epoch = 0; epoch < record.training_losses.size(); ++epoch) {
     rows.push_back({std::to_string(epoch + 1), fmt::format("{:.4g}", record.training_losses[epoch]),
                     fmt::format("{:.4g}", record.held_out_losses.at(epoch)),
                     epoch + 1 == record.best_epoch ? "kept" : ""});
   }
-  return columns(rows);
+  return columns(rows) + "\n";
 }
 
 std::string signal_table(const Model& model) {
@@ -55,13 +92,27 @@ std::string signal_table(const Model& model) {
 
 }  // namespace
 
+std::string threshold_text(const Model& model) {
+  const double seconds = static_cast<double>(model.tail.rows) * model.record.step_seconds;
+  return fmt::format("{}, which {} crossed in {}{}", score_text(model.threshold()),
+                     counted(model.tail.peaks_above(model.threshold()), "peak"),
+                     counted(model.tail.rows, "held-out row"),
+                     seconds > 0 ? " (" + duration_text(seconds) + ")" : "");
+}
+
 Json model_summary(const Model& model, const std::filesystem::path& path) {
+  Json members;
+  for (const auto& [name, weight] : member_weights(model)) members[std::string(name)] = weight;
   return {{"model", path.string()},
           {"format_version", kModelFormatVersion},
-          {"detector", "mscred"},
+          {"detector", model.settings.members.name()},
+          {"members", members},
           {"signals", model.signals},
-          {"weights", model.weights.size()},
+          {"weights", model.mscred.weights.size() + model.autoencoder.size()},
           {"threshold", model.threshold()},
+          {"held_out",
+           {{"rows", model.tail.rows},
+            {"peaks_above_threshold", model.tail.peaks_above(model.threshold())}}},
           {"settings", model.settings},
           {"training", model.record}};
 }
@@ -70,7 +121,7 @@ Exit run(const InfoCommand& command, const Console& console) {
   const Model model = load_model(command.model);
   console.result(
       model_summary(model, command.model),
-      fmt::format("{}\n{}\n{}", overview(model), loss_table(model.record), signal_table(model)));
+      fmt::format("{}\n{}{}", overview(model), loss_table(model.record), signal_table(model)));
   return Exit::done;
 }
 

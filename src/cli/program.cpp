@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "detect/alarm_rate.h"
 
 namespace mscred::cli {
 namespace {
@@ -86,12 +87,32 @@ void add_device(CLI::App& app, Device& device) {
   }
 }
 
+CLI::Option* add_false_alarms(CLI::App& app, std::string& rate) {
+  const auto set = [&rate](const std::string& text) {
+    std::ignore = AlarmRate(text);
+    rate = text;
+  };
+  return app
+      .add_option_function<std::string>("--false-alarms", set,
+                                        "Set the threshold for a rate: 1/week, 1/10000rows")
+      ->type_name("RATE");
+}
+
 void add_settings(CLI::App& app, Settings& settings) {
-  // Flags take effect in the order in which they are added, so the others override the preset.
+  // Flags take effect in the order in which they are added, so the others override the first two.
   for (CLI::Option* option :
        {app.add_option_function<std::string>(
             "--preset", [&](const auto& name) { settings = Settings::of(preset_named(name)); },
             "standard (the defaults shown here), or paper for the published recipe"),
+        app.add_option_function<std::string>(
+            "--detector",
+            [&](const auto& names) {
+              settings = Settings::of(settings.preset, Members::named(names));
+            },
+            "auto (the default), or one or more of mscred, linear, pca and autoencoder"),
+        add_false_alarms(app, settings.false_alarms),
+        add_count(app, "--min-length", settings.min_length,
+                  "Rows above the threshold before an alarm begins"),
         app.add_option_function<std::string>(
             "--scaling", [&](const auto& name) { settings.scaling = scaling_named(name); },
             "min-max (the default), or centred for signals that swing around a mean"),
@@ -113,7 +134,8 @@ void add_settings(CLI::App& app, Settings& settings) {
         add_count(app, "--epochs", settings.epochs, "The most epochs to train"),
         add_count(app, "--patience", settings.patience,
                   "Epochs without progress that end training; 0 for never"),
-        add_count(app, "--batch", settings.batch, "Windows per optimiser step"),
+        add_count(app, "--batch", settings.batch,
+                  "Windows per optimiser step; for the autoencoder alone, rows"),
         app.add_option("--learning-rate", settings.learning_rate, "Adam's highest rate"),
         app.add_option("--weight-decay", settings.weight_decay, "Above 0, Adam becomes AdamW"),
         app.add_option("--holdout", settings.holdout,
@@ -138,10 +160,6 @@ void add_flags(CLI::App& app, SynthCommand& command) {
 void add_flags(CLI::App& app, TrainCommand& command) {
   add_input(app, command.input);
   add_path(app, "-o,--out", command.model, "The model file to write")->required();
-  app.add_option("--detector", "auto and mscred both train MSCRED")
-      ->check(CLI::IsMember({"auto", "mscred"}))
-      ->type_name("TEXT")
-      ->expected(1);
   app.add_flag("--resume", command.resume, "Go on from the checkpoint that Ctrl-C left");
   add_settings(app, command.settings);
   add_device(app, command.device);
@@ -158,6 +176,7 @@ void add_flags(CLI::App& app, DetectCommand& command) {
   add_path(app, "--report", command.report, "Write a self-contained HTML report");
   add_count(app, "--stride", command.stride, "Score every Nth row; a score stands until the next")
       ->check(CLI::Range(size_t{1}, kLongestStride).description(""));
+  add_false_alarms(app, command.false_alarms);
   app.add_flag("--fail-on-alarm", command.fail_on_alarm, "Exit with status 3 if there is an alarm");
   add_device(app, command.device);
 }

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "cli/commands.h"
 #include "cli/info.h"
 #include "cli/interrupt.h"
@@ -15,9 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void show_progress(ProgressBar& bar, const TrainingProgress& progress) {
-  const std::string state =
-      fmt::format("epoch {}/{}  loss {:.4g}", progress.epoch, progress.epochs, progress.loss);
+void show_progress(ProgressBar& bar, Member network, const TrainingProgress& progress) {
+  const std::string state = fmt::format("{}  epoch {}/{}  loss {:.4g}", name_of(network),
+                                        progress.epoch, progress.epochs, progress.loss);
   bar.show(progress.steps_done, progress.steps, state);
   if (!progress.epoch_finished) return;
   const bool more = progress.steps_done < progress.steps && !bar.time_left().empty();
@@ -29,10 +31,12 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
                              const std::shared_ptr<const Backend>& backend,
                              const fs::path& checkpoint, const Console& console) {
   try {
-    ProgressBar bar(console);
-    return fit(
-        series, run, backend, [&](const TrainingProgress& now) { show_progress(bar, now); },
-        catch_interrupts());
+    // Each network goes at its own pace.
+    std::map<Member, ProgressBar> bars;
+    const auto show = [&](Member network, const TrainingProgress& now) {
+      show_progress(bars.try_emplace(network, console).first->second, network, now);
+    };
+    return fit(series, run, backend, show, catch_interrupts());
   } catch (const Interrupted&) {
     save_checkpoint(run, checkpoint);
     throw Interrupted(fmt::format(
@@ -69,11 +73,10 @@ Exit run(const TrainCommand& command, const Console& console) {
     console.note(warning);
     summary["warnings"].push_back(warning);
   }
-  console.result(summary, fmt::format("Wrote {}: {} learnt from {}, epoch {} kept, threshold {}.\n",
+  console.result(summary, fmt::format("Wrote {}: {} learnt from {}.\nThe threshold is {}.\n",
                                       printable(command.model.string()),
                                       counted(model.signals.size(), "signal"),
-                                      counted(model.record.rows, "row"), model.record.best_epoch,
-                                      score_text(model.threshold())));
+                                      counted(model.record.rows, "row"), threshold_text(model)));
   return Exit::done;
 }
 

@@ -1,109 +1,186 @@
 #include "detect/calibration.h"
 
-#include "detect/statistics.h"
-#include "detect/window_scorer.h"
+#include <numeric>
+
+#include "detect/fusion.h"
+#include "detect/moments.h"
+#include "detect/mscred_calibration.h"
 
 namespace mscred {
 namespace {
 
-constexpr double kPaperBrokenSquare = 0.005;
-constexpr double kPaperMargin = 1.5;
+// Added to a deviation, as a share of the signal's own, lest a signal that is easy to predict
+// outweigh all others. MSCRED's residuals are standardised already, and need only evening out.
+constexpr double kDeviationSlack = 0.02;
+constexpr double kMscredDeviationSlack = 0.5;
+constexpr double kTopQuantile = 0.995;
+constexpr size_t kQuantileSamples = 8192;
+// Forecasts from all signals may be this much worse than those from each signal alone before the
+// relations between signals lose weight, and then they lose it steeply.
+constexpr double kTrustedErrorRatio = 1.1;
+constexpr double kDistrustExponent = 12;
+constexpr double kLeastTrust = 0.005;
 
-// Long histories are sampled, so that calibration takes a bounded time.
-constexpr size_t kResidualWindows = 4096;
-constexpr size_t kThresholdWindows = 8192;
-// A cell that hardly varies on normal rows would otherwise outweigh all the others.
-constexpr float kMedianShare = 0.1F;
-constexpr float kLeastDeviation = 1e-4F;
-constexpr double kThresholdQuantile = 0.999;
-constexpr double kThresholdMargin = 1.5;
+/// Runs the model over its held-out training rows, as often as calibration needs.
+struct Replay {
+  const Model& model;
+  std::span<const float> scaled;
+  std::span<const Fold> folds;
+  MscredHistory mscred;
+  size_t first_row = 0;
+  const std::shared_ptr<const Backend>& backend;
+  StopRequest stop;
 
-void measure_residuals(Model& model, std::span<const float> rows,
-                       const std::shared_ptr<const Backend>& backend, StopRequest stop) {
-  const MscredShape shape = model.shape();
-  Engine engine(backend);
-  MscredStream stream(engine, shape, model.weights,
-                      ceil_div(rows.size() / shape.signals, kResidualWindows));
-  std::vector<Moments> cells(shape.frames(1).size());
-  stream.push(rows, [&](std::span<const size_t> /*ends*/) {
-    stop.throw_if_requested();
-    const auto observed = observed_frames(engine, stream.network());
-    const auto rebuilt = engine.download<float>(stream.network().rebuilt());
-    for (size_t first = 0; first < observed.size(); first += cells.size()) {
-      for (size_t cell = 0; cell < cells.size(); ++cell) {
-        cells[cell].add(observed[first + cell] - rebuilt[first + cell]);
+  size_t rows() const { return model.record.rows - first_row; }
+
+  void run(const std::function<void(size_t row, const Fusion&)>& visit) const {
+    constexpr size_t kRowsPerLoad = 4096;
+    const size_t signals = model.signals.size();
+    Evidence evidence(model, backend);
+    Fusion fusion(model);
+    auto fold = folds.begin();
+    for (size_t row = 0; row < model.record.rows; ++row) {
+      if (row % kRowsPerLoad == 0) {
+        stop.throw_if_requested();
+        const size_t count = std::min(kRowsPerLoad, model.record.rows - row);
+        evidence.load(scaled.subspan(row * signals, count * signals));
+      }
+      if (!folds.empty()) evidence.use_maps((row < fold->end_row ? fold : ++fold)->maps);
+      evidence.advance();
+      if (row < first_row) continue;
+      if (model.has(Member::mscred)) evidence.set_mscred(mscred.at(row, signals));
+      fusion.add(evidence);
+      visit(row, fusion);
+    }
+  }
+};
+
+void measure_deviations(Model& model, const Replay& replay) {
+  const size_t signals = model.signals.size();
+  const size_t unseen_from = std::max(replay.first_row, model.settings.fit_rows(model.record.rows));
+  std::vector<double> all(model.statistics.size() * signals);
+  std::vector<double> unseen(all.size());
+  replay.run([&](size_t row, const Fusion& fusion) {
+    size_t cell = 0;
+    for (const StatisticTrack& track : fusion.tracks()) {
+      for (const double residual : track.averaged_residuals()) {
+        if (row >= unseen_from) unseen[cell] += residual * residual;
+        all[cell++] += residual * residual;
       }
     }
   });
-
-  Calibration& calibration = model.calibration;
-  for (const Moments& cell : cells) {
-    calibration.mean.push_back(static_cast<float>(cell.mean()));
-    calibration.deviation.push_back(static_cast<float>(cell.deviation()));
-  }
-  for (size_t scale = 0; scale < kScales; ++scale) {
-    std::vector<float> of_scale;
-    for (size_t cell = scale; cell < cells.size(); cell += kScales) {
-      of_scale.push_back(calibration.deviation[cell]);
-    }
-    const float slack = std::max(kMedianShare * quantile(of_scale, 0.5), kLeastDeviation);
-    for (size_t cell = scale; cell < cells.size(); cell += kScales) {
-      calibration.deviation[cell] += slack;
+  size_t cell = 0;
+  for (Statistic& statistic : model.statistics) {
+    const bool is_mscred = statistic.source == Source::mscred;
+    for (float& deviation : statistic.deviation) {
+      double square = all[cell] / static_cast<double>(replay.rows());
+      if (is_mscred || statistic.source == Source::autoencoder) {
+        square =
+            std::max(square, unseen[cell] / static_cast<double>(model.record.rows - unseen_from));
+      }
+      deviation = static_cast<float>(std::sqrt(square) +
+                                     (is_mscred ? kMscredDeviationSlack : kDeviationSlack));
+      ++cell;
     }
   }
 }
 
-/// Each scale's scores on every `stride`th window that ends on a held-out row.
-std::array<std::vector<float>, kScales> held_out_scores(
-    const Model& model, std::span<const float> scaled, size_t fit_rows, size_t stride,
-    const std::shared_ptr<const Backend>& backend, StopRequest stop) {
-  // Starting a whole number of strides in gives the windows that scoring the file would.
-  const size_t skipped = round_up(fit_rows + 1 - model.shape().span(), stride);
-  std::array<std::vector<float>, kScales> scores;
-  WindowScorer(model, backend, stride)
-      .push(scaled.subspan(skipped * model.signals.size()), [&](const WindowScore& window) {
-        stop.throw_if_requested();
-        for (size_t scale = 0; scale < kScales; ++scale) {
-          scores[scale].push_back(window.scales[scale]);
-        }
-      });
+/// Signals can move together by chance, as slow waves of like periods do for a while. Where the
+/// others do not help to forecast a signal on unseen rows, all that rests on relations counts less.
+void weigh_relations(std::span<Statistic> statistics) {
+  const auto deviation_of = [&](std::string_view name) -> const std::vector<float>& {
+    return std::ranges::find(statistics, name, &Statistic::name)->deviation;
+  };
+  std::vector<double> ratios;
+  std::ranges::transform(deviation_of("forecast"), deviation_of("jump"), std::back_inserter(ratios),
+                         [](double all, double own) { return all * all / (own * own); });
+  const double trust = std::clamp(
+      std::pow(kTrustedErrorRatio / quantile(ratios, 0.5), kDistrustExponent), kLeastTrust, 1.0);
+  for (Statistic& statistic : statistics) {
+    if (statistic.source != Source::own) statistic.weight *= trust;
+  }
+  normalise_weights(statistics);
+}
+
+/// Twice what Gaussian noise would contribute at the top quantile.
+float tolerated_contribution(const Statistic& statistic) {
+  return 2 * (1 + 7 / std::pow(statistic.square_rows, 0.85F));
+}
+
+void measure_damping(Model& model, const Replay& replay) {
+  const size_t stride = ceil_div(replay.rows(), kQuantileSamples);
+  std::vector<std::vector<float>> samples(model.statistics.size() * model.signals.size());
+  replay.run([&](size_t row, const Fusion& fusion) {
+    if ((row - replay.first_row) % stride != 0) return;
+    auto of_signal = samples.begin();
+    for (const StatisticTrack& track : fusion.tracks()) {
+      for (const float contribution : track.contributions()) (of_signal++)->push_back(contribution);
+    }
+  });
+  auto of_signal = samples.begin();
+  for (Statistic& statistic : model.statistics) {
+    for (float& damping : statistic.damping) {
+      damping =
+          std::max(1.0F, quantile(*of_signal++, kTopQuantile) / tolerated_contribution(statistic));
+    }
+  }
+}
+
+std::vector<float> measure_tops(Model& model, const Replay& replay) {
+  const size_t stride = ceil_div(replay.rows(), kQuantileSamples);
+  std::vector<std::vector<double>> samples(model.statistics.size());
+  std::vector<float> scores;
+  replay.run([&](size_t row, const Fusion& fusion) {
+    scores.push_back(static_cast<float>(fusion.geometric_mean()));
+    if ((row - replay.first_row) % stride != 0) return;
+    for (size_t i = 0; i < samples.size(); ++i) samples[i].push_back(fusion.tracks()[i].score());
+  });
+  // In a geometric mean, the tops come to one common factor.
+  double factor = 1;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    Statistic& statistic = model.statistics[i];
+    statistic.top = quantile(samples[i], kTopQuantile);
+    factor *= std::pow(statistic.top, statistic.weight);
+  }
+  for (float& score : scores) score = static_cast<float>(score / factor);
   return scores;
+}
+
+std::vector<float> counts_by_row(const Model& model, const MscredHistory& history) {
+  std::vector<float> counts;
+  for (size_t row = history.first_row; row < model.record.rows; ++row) {
+    const auto contributions = history.at(row, model.signals.size());
+    counts.push_back(std::accumulate(contributions.begin(), contributions.end(), 0.0F));
+  }
+  return counts;
 }
 
 }  // namespace
 
-std::vector<float> observed_frames(const Engine& engine, const MscredNetwork& network) {
-  std::vector<float> frames;
-  for (const std::int32_t slot : engine.download<std::int32_t>(network.target_slots())) {
-    const auto frame = engine.download<float>(network.frames().slice(static_cast<size_t>(slot), 1));
-    frames.insert(frames.end(), frame.begin(), frame.end());
+std::vector<float> calibrate(Model& model, std::span<const float> scaled,
+                             std::span<const Fold> folds,
+                             const std::shared_ptr<const Backend>& backend, StopRequest stop) {
+  const Settings& settings = model.settings;
+  Replay replay{
+      .model = model,
+      .scaled = scaled,
+      .folds = folds,
+      .first_row = folds.empty() ? settings.fit_rows(model.record.rows) : settings.warm_up_rows(),
+      .backend = backend,
+      .stop = stop};
+  if (model.has(Member::mscred)) {
+    replay.mscred = calibrate_mscred(model, scaled, replay.first_row, backend, stop);
+    replay.first_row = replay.mscred.first_row;
   }
-  return frames;
-}
-
-void calibrate(Model& model, std::span<const float> scaled,
-               const std::shared_ptr<const Backend>& backend, StopRequest stop) {
-  const size_t rows = scaled.size() / model.signals.size();
-  const size_t fit_rows = model.settings.fit_rows(rows);
-  const bool paper = model.settings.preset == Preset::paper;
-  model.calibration = {};
-  if (paper) {
-    const size_t cells = model.shape().frames(1).size();
-    model.calibration = {.stride = model.settings.gap,
-                         .count_above = kPaperBrokenSquare,
-                         .mean = std::vector<float>(cells, 0),
-                         .deviation = std::vector<float>(cells, 1)};
-  } else {
-    measure_residuals(model, scaled.first(fit_rows * model.signals.size()), backend, stop);
+  if (model.counts()) {
+    model.stride = settings.gap;
+    return counts_by_row(model, replay.mscred);
   }
-
-  const size_t stride = paper ? model.settings.gap : ceil_div(rows - fit_rows, kThresholdWindows);
-  const auto scores = held_out_scores(model, scaled, fit_rows, stride, backend, stop);
-  for (size_t scale = 0; scale < kScales; ++scale) {
-    model.calibration.thresholds[scale] =
-        paper ? kPaperMargin * std::ranges::max(scores[scale])
-              : kThresholdMargin * quantile(scores[scale], kThresholdQuantile);
-  }
+  model.statistics = statistics_of(settings.members, model.signals.size());
+  measure_deviations(model, replay);
+  if (model.has(Member::linear)) weigh_relations(model.statistics);
+  measure_damping(model, replay);
+  return measure_tops(model, replay);
 }
 
 }  // namespace mscred

@@ -3,17 +3,18 @@
 #include <memory>
 #include <span>
 
-#include "core/stop.h"
 #include "detect/model.h"
+#include "models/linear_fit.h"
 
 namespace mscred {
 
-/// The frames that the network's last `rebuild` aimed at, laid out as its `rebuilt()`.
-std::vector<float> observed_frames(const Engine& engine, const MscredNetwork& network);
-
-/// Sets the calibration of a model that has its scaler and weights. `scaled` is the training
-/// rows: the usual residuals come from those that were fitted, and the thresholds from the rest.
-void calibrate(Model& model, std::span<const float> scaled,
-               const std::shared_ptr<const Backend>& backend, StopRequest stop);
+/// Sets the statistics of a model whose members are fitted, from its scaled training rows, and
+/// returns the scores of those that are held out, before the model's unit.
+///
+/// With folds, every row is held out from the linear models in turn. The networks have then seen
+/// most of the rows, so their deviations are at least those on the rows that they have not.
+std::vector<float> calibrate(Model& model, std::span<const float> scaled,
+                             std::span<const Fold> folds,
+                             const std::shared_ptr<const Backend>& backend, StopRequest stop);
 
 }  // namespace mscred

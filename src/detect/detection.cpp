@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/text.h"
+#include "detect/event_tracker.h"
 #include "detect/explainer.h"
 
 namespace mscred {
@@ -31,26 +32,32 @@ Detection detect(const Model& model, const Series& series,
   require_values(series);
   Detection detection{.scores =
                           std::vector(series.rows(), std::numeric_limits<float>::quiet_NaN())};
+  if (const std::vector<Member> members = model.settings.members.list(); members.size() > 1) {
+    for (const Member member : members) {
+      detection.members.push_back({std::string(name_of(member)), detection.scores});
+    }
+  }
   EventTracker tracker(model);
   const Scorer::Sink record = [&](const RowScore& score) {
     if (score.status == Status::ok) {
-      detection.scores[score.row] = score.score();
+      detection.scores[score.row] = score.score;
+      for (size_t i = 0; i < detection.members.size(); ++i) {
+        detection.members[i].scores[score.row] = score.members[i];
+      }
       ++detection.scored_rows;
     }
     if (score.alarm) ++detection.alarm_rows;
-    if (auto event = tracker.add(score)) detection.events.push_back(std::move(*event));
+    tracker.add(score);
     each_row(score);
   };
   Scorer scorer(model, backend, stride);
   for (size_t row = 0; row < series.rows(); row += kBlockRows) {
     scorer.push(series.slice(row, std::min(kBlockRows, series.rows() - row)), record);
   }
-  if (auto event = tracker.finish()) detection.events.push_back(std::move(*event));
-  MemberScores& member = detection.members.emplace_back("mscred", detection.scores);
-  // A model that counts residuals can have a threshold of 0.
-  const auto threshold = static_cast<float>(model.threshold());
-  for (float& score : member.scores) score = threshold > 0 ? score / threshold : score + 1;
-  if (detection.events.empty()) return detection;
+  tracker.finish();
+  detection.events = tracker.take_ended();
+  std::ranges::sort(detection.events, {}, &Event::start);
+  if (detection.events.empty() || !model.has(Member::mscred)) return detection;
 
   Explainer explainer(model, series, backend);
   for (Event& event : detection.events) event.pairs = explainer.broken_pairs(event.peak);

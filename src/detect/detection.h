@@ -4,14 +4,15 @@
 #include <string>
 #include <vector>
 
-#include "detect/events.h"
+#include "detect/event.h"
+#include "detect/scorer.h"
 
 namespace mscred {
 
 struct MemberScores {
   std::string name;
-  std::vector<float>
-      scores;  ///< per row, NaN where none; 1 is the top of that member's normal range
+  /// One per row, NaN where there is none; 1 is the top of the member's normal range.
+  std::vector<float> scores;
 };
 
 /// The outcome for a whole series.
@@ -19,8 +20,8 @@ struct Detection {
   std::vector<float> scores;  ///< one per row; NaN where there is none
   size_t scored_rows = 0;
   size_t alarm_rows = 0;
-  std::vector<Event> events;  ///< in order of time
-  std::vector<MemberScores> members;
+  std::vector<Event> events;          ///< in order of their starts
+  std::vector<MemberScores> members;  ///< if the model has several
 };
 
 /// Pushes a series with the model's signals through a `Scorer`, and shows `each_row` every result.

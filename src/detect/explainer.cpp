@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/calibration.h"
+#include "detect/mscred_calibration.h"
 
 namespace mscred {
 namespace {
@@ -18,7 +18,7 @@ Explainer::Explainer(const Model& model, const Series& series,
     : model_(model),
       dropped_(RowFiller(model.scaler).append(series.values, scaled_)),
       engine_(std::move(backend)),
-      stream_(engine_, model.shape(), model.weights, model.settings.gap) {}
+      stream_(engine_, model.shape(), model.mscred.weights, model.settings.gap) {}
 
 Explanation Explainer::explain(size_t row) {
   const MscredShape shape = model_.shape();
@@ -28,7 +28,7 @@ Explanation Explainer::explain(size_t row) {
                [](std::span<const size_t> /*ends*/) {});
   Explanation result{.observed = observed_frames(engine_, stream_.network()),
                      .rebuilt = engine_.download<float>(stream_.network().rebuilt())};
-  const Calibration& usual = model_.calibration;
+  const MscredMember& usual = model_.mscred;
   for (size_t cell = 0; cell < result.observed.size(); ++cell) {
     result.residual.push_back((result.observed[cell] - result.rebuilt[cell] - usual.mean[cell]) /
                               usual.deviation[cell]);
@@ -39,7 +39,7 @@ Explanation Explainer::explain(size_t row) {
 std::vector<BrokenPair> Explainer::broken_pairs(size_t row) {
   const std::vector<float> residual = explain(row).residual;
   const size_t signals = model_.signals.size();
-  const double count_above = model_.calibration.count_above;
+  const double count_above = model_.mscred.count_above;
   const double least = count_above > 0 ? std::sqrt(count_above) : kBrokenDeviations;
   std::vector<BrokenPair> pairs;
   for (size_t i = 0; i < signals; ++i) {

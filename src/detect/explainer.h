@@ -3,7 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "detect/events.h"
+#include "detect/event.h"
+#include "detect/model.h"
+#include "models/mscred_stream.h"
 
 namespace mscred {
 
@@ -18,7 +20,7 @@ struct Explanation {
 /// Looks again at single rows of a series that has been scored.
 class Explainer {
  public:
-  /// The model and the series must outlive it.
+  /// The model must have MSCRED, and outlive it.
   Explainer(const Model& model, const Series& series, std::shared_ptr<const Backend> backend);
 
   /// `row` must have a score.

@@ -5,8 +5,10 @@
 #include "core/sha256.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "detect/alarm_rate.h"
 #include "detect/calibration.h"
-#include "detect/statistics.h"
+#include "detect/moments.h"
+#include "detect/threshold.h"
 
 namespace mscred {
 namespace {
@@ -22,58 +24,112 @@ std::string hash_of(const Series& series) {
 void require_rows(const Series& series, size_t usable, const Settings& settings) {
   if (usable >= settings.rows_needed()) return;
   throw InputError(fmt::format(
-      "{} has {}{}, and training needs at least {}. Use a longer history, or shorter --windows "
-      "and --gap.",
-      series.source, counted(usable, "row"), usable < series.rows() ? " with values" : "",
-      counted(settings.rows_needed(), "row")));
+      "{} has {}{}, and training needs at least {}. Use a longer history{}.", series.source,
+      counted(usable, "row"), usable < series.rows() ? " with values" : "",
+      counted(settings.rows_needed(), "row"),
+      settings.rows_needed() > Settings().rows_needed() ? ", or shorter --windows and --gap" : ""));
 }
 
 /// Blank rows are left out: filled in, an outage would pass for a very steady machine.
-std::vector<float> usable_rows(const Series& series, const Scaler& scaler) {
+std::vector<float> usable_rows(const Series& series, const Scaler& scaler,
+                               std::span<const Plausible> plausible) {
   RowFiller filler(scaler);
   std::vector<float> scaled;
   scaled.reserve(series.values.size());
+  std::vector<double> believed(series.signals());
   for (size_t row = 0; row < series.rows(); ++row) {
-    if (!is_blank(series.slice(row, 1))) filler.append(series.slice(row, 1), scaled);
+    if (is_blank(series.slice(row, 1))) continue;
+    std::ranges::transform(series.slice(row, 1), plausible, believed.begin(),
+                           [](double value, const Plausible& range) {
+                             return range.excludes(value) ? std::nan("") : value;
+                           });
+    filler.append(believed, scaled);
   }
   return scaled;
 }
 
-void train_network(const MscredShape& shape, std::span<const float> scaled, TrainingRun& run,
-                   const std::shared_ptr<const Backend>& backend,
-                   const std::function<void(const TrainingProgress&)>& on_progress,
-                   StopRequest stop) {
-  Engine engine(backend);
-  MscredObjective objective(engine, shape, scaled,
-                            run.settings.sampling(scaled.size() / shape.signals));
-  if (run.state.weights.empty()) {
-    run.state.weights = objective.parameters().layout.initial_weights(Random(run.settings.seed));
+/// Fits a model's members, one after another.
+struct MemberFitter {
+  Model& model;
+  TrainingRun& run;
+  const std::shared_ptr<const Backend>& backend;
+  const ProgressSink& on_progress;
+  StopRequest stop;
+
+  std::vector<float> train(Member network, Engine& engine, Objective& objective,
+                           const TrainingPlan& plan, TrainingState& state) const {
+    if (state.weights.empty()) {
+      state.weights = objective.parameters().layout.initial_weights(Random(run.settings.seed));
+    }
+    const auto report = [&](const TrainingProgress& progress) { on_progress(network, progress); };
+    run_training(engine, objective, plan, state, report, stop);
+    return state.best_weights;
   }
-  run_training(engine, objective, run.settings.plan(), run.state, on_progress, stop);
+
+  void fit_mscred(std::span<const float> scaled) const {
+    Engine engine(backend);
+    MscredObjective objective(engine, model.shape(), scaled,
+                              run.settings.sampling(model.record.rows));
+    model.mscred.weights =
+        train(Member::mscred, engine, objective, run.settings.plan(), run.mscred);
+  }
+
+  void fit_autoencoder(std::span<const float> standard) const {
+    Engine engine(backend);
+    AutoencoderObjective objective(engine, {model.signals.size()}, standard,
+                                   run.settings.autoencoder_sampling(model.record.rows));
+    model.autoencoder = train(Member::autoencoder, engine, objective,
+                              run.settings.autoencoder_plan(), run.autoencoder);
+  }
+
+  /// Returns the linear models' folds, if there are any.
+  std::vector<Fold> fit_all(std::span<const float> scaled) const {
+    if (model.has(Member::mscred)) fit_mscred(scaled);
+    const std::vector<float> standard = model.scaler.standardised(scaled);
+    if (model.has(Member::autoencoder)) fit_autoencoder(standard);
+    const LinearChoice choice{model.has(Member::linear), model.has(Member::pca)};
+    if (!choice.forecasts && !choice.pca) return {};
+    if (choice.forecasts) model.guard = RangeGuard::fit(standard, model.signals.size());
+    LinearFit linear = fit_linear(standard, model.signals.size(), choice, stop);
+    model.linear = std::move(linear.maps);
+    return std::move(linear.folds);
+  }
+};
+
+void record_losses(const TrainingState& state, Model& model) {
+  if (state.training_losses.empty()) return;
+  TrainingRecord& record = model.record;
+  record.held_out_rows = record.rows - model.settings.fit_rows(record.rows);
+  record.training_losses = state.training_losses;
+  record.held_out_losses = state.held_out_losses;
+  record.best_epoch = state.best_epoch() + 1;
 }
 
 }  // namespace
 
 TrainingRun TrainingRun::start(const Series& series, const Settings& settings) {
   settings.validate();
+  if (!settings.false_alarms.empty()) {
+    // Better to refuse it now than after training.
+    AlarmRate(settings.false_alarms).rows_between_alarms(series.times.step_seconds());
+  }
   return {.settings = settings, .data_hash = hash_of(series)};
 }
 
 Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Backend>& backend,
-          const std::function<void(const TrainingProgress&)>& on_progress, StopRequest stop) {
-  require_rows(series, series.rows(), run.settings);
+          const ProgressSink& on_progress, StopRequest stop) {
+  const Settings& settings = run.settings;
+  require_rows(series, series.rows(), settings);
+  const std::vector<Plausible> plausible = plausible_values(series, settings);
   Model model{.signals = series.names,
-              .settings = run.settings,
-              .scaler = Scaler::fit(series, run.settings)};
-  const std::vector<float> scaled = usable_rows(series, model.scaler);
+              .settings = settings,
+              .scaler = Scaler::fit(series, settings, plausible)};
+  const std::vector<float> scaled = usable_rows(series, model.scaler, plausible);
   const size_t rows = scaled.size() / series.signals();
-  require_rows(series, rows, run.settings);
-
-  train_network(model.shape(), scaled, run, backend, on_progress, stop);
-  model.weights = run.state.best_weights;
-  calibrate(model, scaled, backend, stop);
+  require_rows(series, rows, settings);
   for (size_t signal = 0; signal < series.signals(); ++signal) {
-    const std::vector<double> values = series.present_values(signal);
+    std::vector<double> values = series.present_values(signal);
+    std::erase_if(values, [&](double value) { return plausible[signal].excludes(value); });
     model.normal_low.push_back(quantile(values, kNormalTail));
     model.normal_high.push_back(quantile(values, 1 - kNormalTail));
   }
@@ -81,11 +137,11 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
                   .backend = backend->name(),
                   .data_hash = run.data_hash,
                   .rows = rows,
-                  .held_out_rows = rows - run.settings.fit_rows(rows),
-                  .step_seconds = series.times.step_seconds(),
-                  .training_losses = run.state.training_losses,
-                  .held_out_losses = run.state.held_out_losses,
-                  .best_epoch = run.state.best_epoch() + 1};
+                  .step_seconds = series.times.step_seconds()};
+
+  const auto folds = MemberFitter{model, run, backend, on_progress, stop}.fit_all(scaled);
+  record_losses(model.has(Member::mscred) ? run.mscred : run.autoencoder, model);
+  set_threshold(model, calibrate(model, scaled, folds, backend, stop));
   return model;
 }
 

@@ -11,15 +11,18 @@ namespace mscred {
 struct TrainingRun {
   Settings settings;
   std::string data_hash;
-  TrainingState state;  ///< empty before the start
+  TrainingState mscred;  ///< Each is empty before its network's start.
+  TrainingState autoencoder;
 
   /// Throws `InputError` for bad settings.
   static TrainingRun start(const Series& series, const Settings& settings);
 };
 
+using ProgressSink = std::function<void(Member network, const TrainingProgress&)>;
+
 /// Takes `run` to its end on `series`, its rows of normal operation. If this throws `Interrupted`,
 /// calling it again with the same `run` gives the model that an unbroken run would have.
 Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Backend>& backend,
-          const std::function<void(const TrainingProgress&)>& on_progress, StopRequest stop = {});
+          const ProgressSink& on_progress, StopRequest stop = {});
 
 }  // namespace mscred

@@ -4,19 +4,24 @@
 #include <string>
 #include <vector>
 
+#include "detect/alarm_rule.h"
+#include "detect/range_guard.h"
 #include "detect/scaler.h"
+#include "detect/score_tail.h"
 #include "detect/settings.h"
+#include "detect/statistic.h"
+#include "models/linear_maps.h"
 
 namespace mscred {
 
-/// How residuals become scores and alarms.
-struct Calibration {
-  size_t stride = 1;       ///< rows between two scores, unless the user asks otherwise
+/// The MSCRED member: its network, and how that network's residuals become contributions.
+struct MscredMember {
+  std::vector<float> weights;
   double count_above = 0;  ///< as in `ResidualScores`
   /// Of each residual cell on normal rows, [signals, signals, kScales]; 0 and 1 when counting.
   std::vector<float> mean;
   std::vector<float> deviation;
-  /// A scale fires when its score exceeds its threshold. The shortest raises the alarm.
+  /// A scale fires when its score exceeds its threshold.
   std::array<double, kScales> thresholds{};
 };
 
@@ -26,14 +31,15 @@ struct TrainingRecord {
   std::string backend;
   std::string data_hash;  ///< SHA-256 of the signals' names and values
   size_t rows = 0;
-  size_t held_out_rows = 0;
-  double step_seconds = 0;              ///< 0 if the rows had no dates
-  std::vector<double> training_losses;  ///< one per epoch
+  size_t held_out_rows = 0;  ///< from the networks
+  double step_seconds = 0;   ///< 0 if the rows had no dates
+  /// One per epoch of MSCRED, or else of the autoencoder; none without a network.
+  std::vector<double> training_losses;
   std::vector<double> held_out_losses;
   size_t best_epoch = 0;  ///< from 1: the one whose weights were kept
 };
 
-/// Everything that scoring needs.
+/// Everything that scoring needs. The parts of absent members are empty.
 struct Model {
   std::vector<std::string> signals;
   Settings settings;
@@ -41,12 +47,24 @@ struct Model {
   /// Each signal's normal range in its own unit: the middle 99% of its training values.
   std::vector<double> normal_low;
   std::vector<double> normal_high;
-  std::vector<float> weights;
-  Calibration calibration;
+
+  MscredMember mscred;
+  LinearMaps linear;
+  RangeGuard guard;  ///< part of the linear member
+  std::vector<float> autoencoder;
+
+  /// None under the paper's preset, whose score is a plain count.
+  std::vector<Statistic> statistics;
+  double score_unit = 1;  ///< the statistics' geometric mean that makes a score of 1
+  size_t stride = 1;      ///< rows between two scores, unless the user asks otherwise
+  ScoreTail tail;
+  AlarmRule alarm;
   TrainingRecord record;
 
+  bool has(Member member) const { return settings.members.has(member); }
+  bool counts() const { return settings.preset == Preset::paper; }
   MscredShape shape() const { return settings.shape(signals.size()); }
-  double threshold() const { return calibration.thresholds.front(); }
+  double threshold() const { return alarm.threshold; }
 };
 
 }  // namespace mscred

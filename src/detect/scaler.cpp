@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "core/text.h"
-#include "detect/statistics.h"
+#include "detect/moments.h"
 #include "mscred/error.h"
 
 namespace mscred {
@@ -14,6 +14,8 @@ namespace {
 constexpr double kStandardClip = 8;
 // The paper does not clip. This only keeps the products of wild values within float32.
 constexpr double kPaperClip = 1e4;
+constexpr float kDeviationsPerRange = 6;
+constexpr float kMostDeviations = 50;
 
 std::pair<double, double> offset_and_scale(const std::vector<double>& values, Scaling scaling) {
   const auto [low, high] = std::ranges::minmax(values);
@@ -25,7 +27,8 @@ std::pair<double, double> offset_and_scale(const std::vector<double>& values, Sc
 
 }  // namespace
 
-Scaler Scaler::fit(const Series& series, const Settings& settings) {
+Scaler Scaler::fit(const Series& series, const Settings& settings,
+                   std::span<const Plausible> plausible) {
   const bool paper = settings.preset == Preset::paper;
   Scaler scaler{.clip = paper ? kPaperClip : kStandardClip};
   for (size_t signal = 0; signal < series.signals(); ++signal) {
@@ -33,12 +36,18 @@ Scaler Scaler::fit(const Series& series, const Settings& settings) {
       return InputError(fmt::format("{} in {} {}. Leave it out with --ignore.",
                                     quote(series.names[signal]), series.source, fault));
     };
-    const std::vector<double> values = series.present_values(signal);
+    std::vector<double> values = series.present_values(signal);
+    std::erase_if(values, [&](double value) { return plausible[signal].excludes(value); });
     if (values.empty()) throw refuse("has no values");
     const auto [offset, scale] = offset_and_scale(values, settings.scaling);
     if (!std::isfinite(offset + scale)) throw refuse("has values too far apart to scale");
     scaler.offset.push_back(offset);
     scaler.scale.push_back(paper && scale == 0 ? 1 : scale);
+    Moments scaled;
+    for (const double value : values) scaled.add(scaler.apply(signal, value));
+    scaler.mean.push_back(static_cast<float>(scaled.mean()));
+    scaler.deviation.push_back(scale == 0 ? 1 / kDeviationsPerRange
+                                          : static_cast<float>(scaled.deviation()));
   }
   return scaler;
 }
@@ -50,6 +59,21 @@ float Scaler::apply(size_t signal, double value) const {
   return static_cast<float>(std::clamp(moved / scale[signal], -clip, clip));
 }
 
+std::vector<float> Scaler::standardised(std::span<const float> scaled) const {
+  std::vector<float> standard(scaled.size());
+  for (size_t first = 0; first < scaled.size(); first += mean.size()) {
+    for (size_t i = 0; i < mean.size(); ++i) {
+      standard[first + i] = std::clamp((scaled[first + i] - mean[i]) / deviation[i],
+                                       -kMostDeviations, kMostDeviations);
+    }
+  }
+  return standard;
+}
+
+double Scaler::in_own_unit(size_t signal, float standard) const {
+  return offset[signal] + scale[signal] * (mean[signal] + deviation[signal] * standard);
+}
+
 RowFiller::RowFiller(const Scaler& scaler)
     : scaler_(scaler),
       last_(scaler.offset.size(), std::numeric_limits<float>::quiet_NaN()),
@@ -57,7 +81,6 @@ RowFiller::RowFiller(const Scaler& scaler)
 
 size_t RowFiller::append(std::span<const double> rows, std::vector<float>& scaled) {
   size_t dropped = 0;
-  scaled.reserve(scaled.size() + rows.size());
   for (; !rows.empty(); rows = rows.subspan(last_.size())) {
     for (size_t signal = 0; signal < last_.size(); ++signal) {
       if (std::isnan(rows[signal])) continue;

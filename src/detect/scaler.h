@@ -4,21 +4,30 @@
 #include <vector>
 
 #include "data/series.h"
+#include "detect/glitches.h"
 #include "detect/settings.h"
 
 namespace mscred {
 
-/// Maps each signal to the network's range, as (x - offset) / scale, by what training saw.
+/// Maps each signal to MSCRED's range, as (x - offset) / scale, by what training saw. The other
+/// members take those values standardised.
 struct Scaler {
   std::vector<double> offset;
   /// 0 marks a signal that never moved in training. It has no scale of its own, so any move counts
   /// as a whole range, whatever its unit.
   std::vector<double> scale;
-  double clip = 0;  ///< Scaled values are limited to this size.
+  double clip = 0;          ///< Scaled values are limited to this size.
+  std::vector<float> mean;  ///< of the scaled values
+  std::vector<float> deviation;
 
-  static Scaler fit(const Series& series, const Settings& settings);
+  static Scaler fit(const Series& series, const Settings& settings,
+                    std::span<const Plausible> plausible);
 
   float apply(size_t signal, double value) const;
+  /// Both are [count, signals].
+  std::vector<float> standardised(std::span<const float> scaled) const;
+  /// Back from a standardised value to the signal's own unit.
+  double in_own_unit(size_t signal, float standard) const;
 };
 
 /// Scales rows as they arrive, and fills a missing value with the signal's last one.

@@ -1,9 +1,11 @@
 #include "detect/scorer.h"
 
+#include <numeric>
+
 namespace mscred {
 namespace {
 
-// More blank rows in a row than this are an outage, which no window may bridge.
+// More blank rows in a row than this are an outage, which nothing may bridge.
 constexpr size_t kBridgedRows = 2;
 
 }  // namespace
@@ -13,49 +15,95 @@ std::string_view name_of(Status status) {
   return kNames.at(static_cast<size_t>(status));
 }
 
-Scorer::Scorer(const Model& model, std::shared_ptr<const Backend> backend, size_t stride)
+Scorer::Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride)
     : model_(model),
-      windows_(model, std::move(backend), stride == 0 ? model.calibration.stride : stride),
-      filler_(model.scaler) {}
+      stride_(stride == 0 ? model.stride : stride),
+      warm_up_rows_(model.settings.warm_up_rows()),
+      filler_(model.scaler),
+      evidence_(model, backend),
+      fusion_(model),
+      gate_(model.alarm) {
+  if (model.has(Member::mscred)) windows_.emplace(model, backend, stride_);
+}
 
 void Scorer::push(std::span<const double> rows, const Sink& sink) {
   const size_t signals = model_.signals.size();
-  const size_t first_row = standing_.row;
-  const auto report_until = [&](size_t end_row) {
-    for (; standing_.row < end_row; ++standing_.row) {
-      sink(result_for(rows.subspan((standing_.row - first_row) * signals, signals)));
-    }
-  };
-
+  size_t stretch_start = 0;
   scaled_.clear();
-  dropped_ += filler_.append(rows, scaled_);
-  windows_.push(scaled_, [&](const WindowScore& window) {
-    report_until(dropped_ + window.end);
-    adopt(window);
-  });
-  report_until(first_row + rows.size() / signals);
+  for (size_t at = 0; at < rows.size(); at += signals) {
+    const auto values = rows.subspan(at, signals);
+    blank_rows_ = is_blank(values) ? blank_rows_ + 1 : 0;
+    if (blank_rows_ <= kBridgedRows && filler_.append(values, scaled_) == 0) continue;
+    score_stretch(rows.subspan(stretch_start, at - stretch_start), sink);
+    if (rows_since_restart_ > 0) restart();
+    sink({.row = next_row_++, .status = Status::no_data});
+    stretch_start = at + signals;
+  }
+  score_stretch(rows.subspan(stretch_start), sink);
 }
 
-RowScore Scorer::result_for(std::span<const double> values) {
-  blank_rows_ = is_blank(values) ? blank_rows_ + 1 : 0;
-  if (blank_rows_ > kBridgedRows) {
-    warm_from_ = standing_.row + model_.shape().span();
-    standing_ = {.row = standing_.row};
+void Scorer::restart() {
+  rows_since_restart_ = 0;
+  if (windows_) windows_->restart();
+  evidence_.restart();
+  fusion_.restart();
+  gate_ = AlarmGate(model_.alarm);
+}
+
+void Scorer::score_stretch(std::span<const double> rows, const Sink& sink) {
+  if (rows.empty()) return;
+  const size_t signals = model_.signals.size();
+  const size_t end = rows_since_restart_ + rows.size() / signals;
+  const auto report_until = [&](size_t row) {
+    for (; rows_since_restart_ < row; ++rows_since_restart_) {
+      sink(score_row(rows.first(signals)));
+      rows = rows.subspan(signals);
+    }
+  };
+  evidence_.load(scaled_);
+  if (windows_) {
+    windows_->push(scaled_, [&](const WindowScore& window) {
+      report_until(window.end);
+      adopt(window);
+    });
   }
-  if (blank_rows_ == 0 && standing_.row >= dropped_) return standing_;
-  return {.row = standing_.row, .status = Status::no_data};
+  report_until(end);
+  scaled_.clear();
 }
 
 void Scorer::adopt(const WindowScore& window) {
-  if (standing_.row < warm_from_) return;
-  contributions_.assign(window.contributions.begin(), window.contributions.end());
-  standing_.contributions = contributions_;
-  standing_.status = Status::ok;
-  standing_.scales = window.scales;
+  evidence_.set_mscred(window.contributions);
+  if (model_.counts()) counts_.assign(window.contributions.begin(), window.contributions.end());
   for (size_t scale = 0; scale < kScales; ++scale) {
-    standing_.fired[scale] = window.scales[scale] > model_.calibration.thresholds[scale];
+    fired_[scale] = window.scales[scale] > model_.mscred.thresholds[scale];
   }
-  standing_.alarm = standing_.fired.front();
+}
+
+RowScore Scorer::score_row(std::span<const double> values) {
+  const size_t row = next_row_++;
+  evidence_.advance();
+  const bool warm = rows_since_restart_ >= warm_up_rows_;
+  if (warm) fusion_.add(evidence_);
+  if (warm && (rows_since_restart_ - warm_up_rows_) % stride_ == 0) {
+    fusion_.judge(evidence_, verdict_);
+    observed_.assign(values.begin(), values.end());
+    if (model_.counts()) {
+      verdict_.contributions = counts_;
+      verdict_.score = std::accumulate(counts_.begin(), counts_.end(), 0.0F);
+    }
+  }
+  if (is_blank(values)) return {.row = row, .status = Status::no_data};
+  if (!warm) return {.row = row, .status = Status::warming_up};
+  return {.row = row,
+          .status = Status::ok,
+          .alarm = gate_.add(verdict_.score),
+          .score = verdict_.score,
+          .fresh_score = verdict_.fresh_score,
+          .fired = fired_,
+          .members = verdict_.members,
+          .contributions = verdict_.contributions,
+          .observed = observed_,
+          .expected = verdict_.expected};
 }
 
 }  // namespace mscred

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "detect/fusion.h"
 #include "detect/window_scorer.h"
 
 namespace mscred {
@@ -13,16 +15,19 @@ enum class Status : std::uint8_t { ok, warming_up, no_data };
 
 std::string_view name_of(Status status);
 
-/// What is known about one row. All but `row` and `status` are set only when the status is ok.
+/// What is known about one row. All but `row` and `status` are set only when the status is ok;
+/// `Verdict` explains them.
 struct RowScore {
   size_t row = 0;
   Status status = Status::warming_up;
   bool alarm = false;
-  std::array<float, kScales> scales{};  ///< each scale's score
-  std::array<bool, kScales> fired{};
-  std::span<const float> contributions;  ///< each signal's part of the score
-
-  float score() const { return scales.front(); }
+  float score = 0;
+  float fresh_score = 0;
+  std::array<bool, kScales> fired{};  ///< MSCRED's scales
+  std::span<const float> members;
+  std::span<const float> contributions;
+  std::span<const double> observed;  ///< NaN where a value is missing
+  std::span<const double> expected;
 };
 
 /// The one scoring path. A row's result depends only on the model and the rows up to it, however
@@ -32,7 +37,7 @@ class Scorer {
   using Sink = std::function<void(const RowScore&)>;
 
   /// The model must outlive the scorer. A `stride` of 0 takes the model's.
-  Scorer(const Model& model, std::shared_ptr<const Backend> backend, size_t stride = 0);
+  Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride = 0);
 
   /// `rows` is [count, signals] in the signals' own units, with NaN for missing values. `sink` is
   /// called once for each of them, in order. A row with no value at all is `no_data`, as are the
@@ -40,18 +45,28 @@ class Scorer {
   void push(std::span<const double> rows, const Sink& sink);
 
  private:
-  RowScore result_for(std::span<const double> values);
+  /// `rows` hold no outage, and `scaled_` has the same rows.
+  void score_stretch(std::span<const double> rows, const Sink& sink);
+  RowScore score_row(std::span<const double> values);
   void adopt(const WindowScore& window);
+  void restart();
 
   const Model& model_;
-  WindowScorer windows_;
+  size_t stride_;
+  size_t warm_up_rows_;
   RowFiller filler_;
+  std::optional<WindowScorer> windows_;
+  Evidence evidence_;
+  Fusion fusion_;
+  AlarmGate gate_;
   std::vector<float> scaled_;
-  std::vector<float> contributions_;
-  RowScore standing_;   ///< the latest window's result, and the next row to report
-  size_t dropped_ = 0;  ///< rows that never reached the network
+  Verdict verdict_;  ///< stands until the next, like the two below
+  std::vector<double> observed_;
+  std::array<bool, kScales> fired_{};
+  std::vector<float> counts_;  ///< the paper's contributions
+  size_t next_row_ = 0;
+  size_t rows_since_restart_ = 0;
   size_t blank_rows_ = 0;
-  size_t warm_from_ = 0;  ///< the first row whose window is clear of the last outage
 };
 
 }  // namespace mscred

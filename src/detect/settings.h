@@ -2,8 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <string_view>
 
+#include "detect/members.h"
+#include "models/autoencoder_objective.h"
 #include "models/mscred_objective.h"
 
 namespace mscred {
@@ -25,8 +28,10 @@ Preset preset_named(std::string_view name);
 Scaling scaling_named(std::string_view name);
 
 /// What a user chooses about training. The preset also decides how windows are drawn and scored.
+/// The batch and the optimiser's values are MSCRED's, unless the autoencoder is alone.
 struct Settings {
   Preset preset = Preset::standard;
+  Members members;
   Scaling scaling = Scaling::min_max;
   size_t width = 4;
   std::array<size_t, kScales> windows{2, 10, 30};
@@ -37,10 +42,12 @@ struct Settings {
   size_t batch = 16;
   double learning_rate = 5e-3;
   double weight_decay = 0;
-  double holdout = 0.2;  ///< the share of the rows, at the end, that the network never trains on
+  double holdout = 0.2;  ///< the share of the rows, at the end, that no network trains on
   std::uint64_t seed = 0;
+  std::string false_alarms;  ///< an `AlarmRate`; empty for the default threshold
+  size_t min_length = 2;     ///< as in `AlarmRule`
 
-  static Settings of(Preset preset);
+  static Settings of(Preset preset, Members members = {});
 
   /// Throws `InputError`, naming the flag, for a value out of range.
   void validate() const;
@@ -48,8 +55,12 @@ struct Settings {
   MscredShape shape(size_t signals) const { return {signals, width, windows, gap, steps}; }
   TrainingPlan plan() const;
   Sampling sampling(size_t rows) const;
+  TrainingPlan autoencoder_plan() const;
+  RowSampling autoencoder_sampling(size_t rows) const;
   size_t fit_rows(size_t rows) const;
-  /// The fewest rows that leave windows both to fit and to hold out.
+  /// The rows before the first score.
+  size_t warm_up_rows() const;
+  /// The fewest rows that leave enough both to fit and to hold out.
   size_t rows_needed() const;
 };
 

@@ -15,8 +15,8 @@ struct WindowScore {
   std::span<const float> contributions;  ///< each signal's part of the shortest scale's
 };
 
-/// Turns scaled rows into the scores of every `stride`th window. Thresholds are set and applied
-/// on these same numbers.
+/// Turns scaled rows into MSCRED's scores of every `stride`th window, from the one that ends on
+/// the first row after the model's warm-up.
 class WindowScorer {
  public:
   using Sink = std::function<void(const WindowScore&)>;
@@ -25,10 +25,14 @@ class WindowScorer {
 
   /// `scaled` is [count, signals].
   void push(std::span<const float> scaled, const Sink& sink);
+  /// Forgets the rows so far, and counts from 0 again.
+  void restart();
 
  private:
   Engine engine_;
   MscredStream stream_;
+  size_t unread_rows_;  ///< at the start, where other members need longer to warm up
+  size_t rows_to_skip_;
   double count_above_;
   View mean_;
   View deviation_;

@@ -23,7 +23,8 @@ struct Rows {
 
 /// The event with some normal running on each side. An alarm lags its cause by up to a span.
 Rows rows_around(const ReportSubject& subject, const Event& event) {
-  const size_t margin = std::max(2 * subject.model.shape().span(), (event.end - event.start) / 2);
+  const size_t margin =
+      std::max(2 * (subject.model.settings.warm_up_rows() + 1), (event.end - event.start) / 2);
   const size_t first = event.start - std::min(event.start, margin);
   return {first, std::min(subject.series.rows(), event.end + margin + 1) - first};
 }
@@ -103,16 +104,18 @@ json heat_maps(std::span<const float> matrices, size_t signals, std::span<const 
 
 }  // namespace
 
-json event_detail(const ReportSubject& subject, const Event& event, const Explanation& at_peak) {
+json event_traces(const ReportSubject& subject, const Event& event) {
   const Rows rows = rows_around(subject, event);
   json traces = json::array();
   for (const Blame& blame : event.blame) traces.push_back(trace(subject, blame.signal, rows));
-  const size_t signals = subject.model.signals.size();
-  const std::vector<size_t> mapped = mapped_signals(signals, event, at_peak.residual);
   return {{"firstRow", rows.first},
           {"lastRow", rows.first + rows.count - 1},
-          {"traces", std::move(traces)},
-          {"mapped", mapped},
+          {"traces", std::move(traces)}};
+}
+
+json event_heat_maps(size_t signals, const Event& event, const Explanation& at_peak) {
+  const std::vector<size_t> mapped = mapped_signals(signals, event, at_peak.residual);
+  return {{"mapped", mapped},
           {"observed", heat_maps(at_peak.observed, signals, mapped)},
           {"rebuilt", heat_maps(at_peak.rebuilt, signals, mapped)},
           {"residual", heat_maps(at_peak.residual, signals, mapped)}};

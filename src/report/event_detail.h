@@ -7,9 +7,9 @@
 
 namespace mscred {
 
-/// An event's traces and heat maps, whose size is bounded whatever its length and the number of
-/// signals. `Detail` in page/event_view.js describes the fields.
-nlohmann::json event_detail(const ReportSubject& subject, const Event& event,
-                            const Explanation& at_peak);
+// The two parts of `Detail` in page/event_view.js. Their size is bounded, whatever the event's
+// length and the number of signals.
+nlohmann::json event_traces(const ReportSubject& subject, const Event& event);
+nlohmann::json event_heat_maps(size_t signals, const Event& event, const Explanation& at_peak);
 
 }  // namespace mscred

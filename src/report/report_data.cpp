@@ -62,32 +62,43 @@ double rounded(double value, double parts) {
   return std::round(value * parts) / parts;
 }
 
-json event_data(const Event& event) {
+json event_data(const Event& event, const Series& series) {
   json blame = json::array();
-  for (const Blame& part : event.blame) blame.push_back({part.signal, rounded(part.share, 1e3)});
+  for (const Blame& part : event.blame) {
+    blame.push_back({part.signal, rounded(part.share, 1e3), part.observed, part.expected});
+  }
+  const Blame* first = event.first_mover();
   json pairs = json::array();
   for (const BrokenPair& pair : event.pairs) {
     pairs.push_back({pair.first, pair.second, rounded(pair.residual, 1e5)});
   }
-  return {{"start", event.start},      {"end", event.end},
-          {"peak", event.peak},        {"severity", name_of(event.severity)},
-          {"blame", std::move(blame)}, {"pairs", std::move(pairs)}};
+  return {{"start", event.start},
+          {"end", event.end},
+          {"peak", event.peak},
+          {"severity", name_of(event.severity)},
+          {"blame", std::move(blame)},
+          {"pairs", std::move(pairs)},
+          {"firstMover", first != nullptr ? json(first->signal) : json()},
+          {"summary", event.summary(series.names)}};
 }
 
 json events_data(const ReportSubject& subject, std::shared_ptr<const Backend> backend) {
   const std::vector<Event>& events = subject.detection.events;
   json list = json::array();
   if (events.empty()) return list;
-  for (const Event& event : events) list.push_back(event_data(event));
+  for (const Event& event : events) list.push_back(event_data(event, subject.series));
 
   std::vector<size_t> worst(events.size());
   std::iota(worst.begin(), worst.end(), 0);
   std::ranges::sort(worst, {}, [&](size_t i) { return std::pair(-events[i].peak_score, i); });
   worst.resize(std::min(worst.size(), kDetailedEvents));
   std::ranges::sort(worst);
+  for (const size_t i : worst) list[i]["detail"] = event_traces(subject, events[i]);
+  if (!subject.model.has(Member::mscred)) return list;
   Explainer explainer(subject.model, subject.series, std::move(backend));
   for (const size_t i : worst) {
-    list[i]["detail"] = event_detail(subject, events[i], explainer.explain(events[i].peak));
+    list[i]["detail"].update(
+        event_heat_maps(subject.series.signals(), events[i], explainer.explain(events[i].peak)));
   }
   return list;
 }
@@ -100,12 +111,13 @@ std::string report_data(const ReportSubject& subject, std::shared_ptr<const Back
       {"source", subject.series.source},
       {"notes", subject.series.notes},
       {"model", subject.model_name},
+      {"detector", model.settings.members.name()},
       {"signals", model.signals},
       {"trainingRows", model.record.rows},
       {"windows", model.settings.windows},
-      {"span", model.shape().span()},
+      {"span", model.settings.warm_up_rows() + 1},
       {"threshold", model.threshold()},
-      {"countAbove", model.calibration.count_above},
+      {"countAbove", model.mscred.count_above},
       {"scoredRows", subject.detection.scored_rows},
       {"alarmRows", subject.detection.alarm_rows},
       {"scores", base64(subject.detection.scores)},

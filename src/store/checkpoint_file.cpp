@@ -12,15 +12,19 @@ namespace {
 
 constexpr FileFormat kCheckpointFormat{"checkpoint", 1};
 
-template <class State, class Visit>
-void for_each_vector(State& state, const Visit& visit) {
-  visit("weights", state.weights);
-  visit("adam.mean", state.mean);
-  visit("adam.mean_square", state.mean_square);
-  visit("best_weights", state.best_weights);
-  visit("step_losses", state.step_losses);
-  visit("training_losses", state.training_losses);
-  visit("held_out_losses", state.held_out_losses);
+template <class Run, class Visit>
+void for_each_vector(Run& run, const Visit& visit) {
+  const auto visit_state = [&](const std::string& network, auto& state) {
+    visit(network + ".weights", state.weights);
+    visit(network + ".adam.mean", state.mean);
+    visit(network + ".adam.mean_square", state.mean_square);
+    visit(network + ".best_weights", state.best_weights);
+    visit(network + ".step_losses", state.step_losses);
+    visit(network + ".training_losses", state.training_losses);
+    visit(network + ".held_out_losses", state.held_out_losses);
+  };
+  visit_state("mscred", run.mscred);
+  visit_state("autoencoder", run.autoencoder);
 }
 
 void require_same_run(const TensorFile& file, const TrainingRun& run, const std::string& source) {
@@ -47,7 +51,7 @@ void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) 
   file.put_text("data_sha256", run.data_hash);
   file.put_text("settings", Json(run.settings).dump());
   Json lengths;
-  for_each_vector(run.state, [&](const char* name, const auto& values) {
+  for_each_vector(run, [&](const std::string& name, const auto& values) {
     lengths[name] = values.size();
     file.put(name, values, {values.size()});
   });
@@ -62,7 +66,7 @@ void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path)
   try {
     require_same_run(file, run, printable(path.string()));
     const Json lengths = Json::parse(file.text("lengths"));
-    for_each_vector(run.state, [&]<class T>(const char* name, std::vector<T>& values) {
+    for_each_vector(run, [&]<class T>(const std::string& name, std::vector<T>& values) {
       values = file.get<T>(name, {lengths.at(name).get<size_t>()});
     });
   } catch (const Json::exception& error) {

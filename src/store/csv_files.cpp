@@ -30,6 +30,13 @@ void write_rows(AtomicFile& file, const Synthetic& made, size_t first, size_t en
   }
 }
 
+std::string mover_fields(const Series& series, const Event& event) {
+  const Blame* first = event.first_mover();
+  if (first == nullptr) return ",,";
+  return fmt::format("{},{},{}", csv_field(series.names[first->signal]), first->observed,
+                     first->expected);
+}
+
 }  // namespace
 
 std::string csv_field(std::string_view text) {
@@ -55,7 +62,7 @@ void ScoresWriter::add(const RowScore& score) {
   const bool scored = score.status == Status::ok;
   line_ =
       fmt::format("{},{},{:d},{}", times_.format(score.row),
-                  scored ? fmt::to_string(score.score()) : "", score.alarm, name_of(score.status));
+                  scored ? fmt::to_string(score.score) : "", score.alarm, name_of(score.status));
   for (size_t signal = 0; signal < contributions_; ++signal) {
     line_ += ',';
     if (scored) fmt::format_to(std::back_inserter(line_), "{:.6g}", score.contributions[signal]);
@@ -64,15 +71,18 @@ void ScoresWriter::add(const RowScore& score) {
 }
 
 void write_events(AtomicFile& file, const Series& series, std::span<const Event> events) {
-  file.write("start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3\n");
+  file.write(
+      "start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3,"
+      "first_mover,observed,expected,summary\n");
   for (const Event& event : events) {
     std::array<std::string, kCauseColumns> causes;
     for (size_t rank = 0; rank < std::min(causes.size(), event.blame.size()); ++rank) {
       causes.at(rank) = csv_field(series.names[event.blame[rank].signal]);
     }
-    file.write(fmt::format("{},{},{},{},{},{}\n", series.times.format(event.start),
+    file.write(fmt::format("{},{},{},{},{},{},{},{}\n", series.times.format(event.start),
                            series.times.format(event.end), series.times.format(event.peak),
-                           event.peak_score, name_of(event.severity), fmt::join(causes, ",")));
+                           event.peak_score, name_of(event.severity), fmt::join(causes, ","),
+                           mover_fields(series, event), csv_field(event.summary(series.names))));
   }
 }
 

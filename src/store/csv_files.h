@@ -4,7 +4,8 @@
 
 #include "core/atomic_file.h"
 #include "data/synth.h"
-#include "detect/events.h"
+#include "detect/event.h"
+#include "detect/scorer.h"
 
 namespace mscred {
 

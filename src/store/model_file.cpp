@@ -9,56 +9,105 @@ namespace {
 
 constexpr FileFormat kModelFormat{"model", kModelFormatVersion};
 
-/// Calls visit(name, values, shape) for every tensor but the weights.
+/// Calls visit(name, values, shape) for every tensor but the networks' weights.
 template <class AnyModel, class Visit>
-void for_each_statistic(AnyModel& model, const Visit& visit) {
+void for_each_tensor(AnyModel& model, size_t peaks, const Visit& visit) {
   using Extents = TensorFile::Extents;
   const size_t signals = model.signals.size();
-  visit("scaler.offset", model.scaler.offset, Extents{signals});
-  visit("scaler.scale", model.scaler.scale, Extents{signals});
-  visit("normal.low", model.normal_low, Extents{signals});
-  visit("normal.high", model.normal_high, Extents{signals});
-  visit("residual.mean", model.calibration.mean, Extents{signals, signals, kScales});
-  visit("residual.deviation", model.calibration.deviation, Extents{signals, signals, kScales});
+  const size_t averages = MovingAverages::kRows.size();
+  const Extents each{signals};
+  const auto visit_map = [&](const std::string& name, auto& map, size_t inputs) {
+    visit(name + ".weight", map.weights, Extents{inputs, signals});
+    visit(name + ".bias", map.bias, each);
+  };
+  visit("scaler.offset", model.scaler.offset, each);
+  visit("scaler.scale", model.scaler.scale, each);
+  visit("scaler.mean", model.scaler.mean, each);
+  visit("scaler.deviation", model.scaler.deviation, each);
+  visit("normal.low", model.normal_low, each);
+  visit("normal.high", model.normal_high, each);
+  visit("tail.peaks", model.tail.peaks, Extents{peaks});
+  for (auto& statistic : model.statistics) {
+    visit("statistic." + statistic.name + ".deviation", statistic.deviation, each);
+    visit("statistic." + statistic.name + ".damping", statistic.damping, each);
+  }
+  if (model.has(Member::mscred)) {
+    visit("residual.mean", model.mscred.mean, Extents{signals, signals, kScales});
+    visit("residual.deviation", model.mscred.deviation, Extents{signals, signals, kScales});
+  }
+  if (model.has(Member::linear)) {
+    visit_map("linear.forecast", model.linear.forecast, averages * signals);
+    visit_map("linear.own", model.linear.own, averages);
+    visit_map("linear.mahalanobis", model.linear.mahalanobis, signals);
+    visit("range.low", model.guard.low, each);
+    visit("range.high", model.guard.high, each);
+    visit("range.margin", model.guard.margin, each);
+  }
+  if (model.has(Member::pca)) visit_map("pca", model.linear.pca, signals);
 }
 
-Model read_metadata(const TensorFile& file) {
-  if (file.text("detector") != "mscred") file.reject("its detector is unknown");
-  Model model;
-  Json::parse(file.text("signals")).get_to(model.signals);
-  Json::parse(file.text("settings")).get_to(model.settings);
-  Json::parse(file.text("training")).get_to(model.record);
-  const Json scoring = Json::parse(file.text("scoring"));
-  scoring.at("clip").get_to(model.scaler.clip);
-  scoring.at("stride").get_to(model.calibration.stride);
-  scoring.at("count_above").get_to(model.calibration.count_above);
-  scoring.at("scale_thresholds").get_to(model.calibration.thresholds);
-  if (model.signals.empty()) file.reject("it has no signals");
-  if (model.calibration.stride == 0 || model.scaler.clip <= 0) file.reject("it cannot score");
-  return model;
+/// Calls visit(prefix, weights, layout) for each network that the model has.
+template <class AnyModel, class Visit>
+void for_each_network(AnyModel& model, const Visit& visit) {
+  if (model.has(Member::mscred)) {
+    visit("mscred.", model.mscred.weights, model.shape().parameter_layout());
+  }
+  if (model.has(Member::autoencoder)) {
+    visit("autoencoder.", model.autoencoder,
+          AutoencoderShape{model.signals.size()}.parameter_layout());
+  }
+}
+
+/// Calls visit(key, value) for every part of the `scoring` metadata.
+template <class AnyModel, class Count, class Visit>
+void for_each_scoring_field(AnyModel& model, Count& peaks, const Visit& visit) {
+  visit("clip", model.scaler.clip);
+  visit("stride", model.stride);
+  visit("count_above", model.mscred.count_above);
+  visit("scale_thresholds", model.mscred.thresholds);
+  visit("statistics", model.statistics);
+  visit("unit", model.score_unit);
+  visit("threshold", model.alarm.threshold);
+  visit("release", model.alarm.release);
+  visit("min_length", model.alarm.min_length);
+  visit("tail_rows", model.tail.rows);
+  visit("tail_peaks", peaks);
+}
+
+bool can_score(const Model& model, size_t peaks) {
+  const auto sound = [&](const Statistic& statistic) {
+    return model.has(member_of(statistic.source)) && statistic.residual_rows >= 1 &&
+           statistic.square_rows >= 1 && statistic.top > 0;
+  };
+  return model.stride > 0 && model.scaler.clip > 0 && model.score_unit > 0 && peaks > 0 &&
+         model.alarm.min_length > 0 && model.statistics.empty() == model.counts() &&
+         std::ranges::all_of(model.statistics, sound);
 }
 
 }  // namespace
 
 void save_model(const Model& model, const std::filesystem::path& path) {
+  const size_t peaks = model.tail.peaks.size();
+  Json scoring;
+  for_each_scoring_field(model, peaks,
+                         [&](const char* key, const auto& value) { scoring[key] = value; });
   TensorFile file(kModelFormat);
-  file.put_text("detector", "mscred");
+  file.put_text("detector", model.settings.members.name());
   file.put_text("signals", Json(model.signals).dump());
   file.put_text("settings", Json(model.settings).dump());
   file.put_text("training", Json(model.record).dump());
   file.put_text("threshold", Json(model.threshold()).dump());
-  file.put_text("scoring", Json{{"clip", model.scaler.clip},
-                                {"stride", model.calibration.stride},
-                                {"count_above", model.calibration.count_above},
-                                {"scale_thresholds", model.calibration.thresholds}}
-                               .dump());
-  for_each_statistic(model, [&](const char* name, const auto& values, const auto& shape) {
-    file.put(name, values, shape);
+  file.put_text("scoring", scoring.dump());
+  for_each_tensor(model, peaks,
+                  [&](const std::string& name, const auto& values, const auto& shape) {
+                    file.put(name, values, shape);
+                  });
+  for_each_network(model, [&](const char* prefix, const std::vector<float>& weights,
+                              const ParameterLayout& layout) {
+    for (const ParameterSpec& spec : layout.specs()) {
+      file.put(prefix + spec.name, to_torch(spec, weights), torch_shape(spec));
+    }
   });
-  const ParameterLayout layout = model.shape().parameter_layout();
-  for (const ParameterSpec& spec : layout.specs()) {
-    file.put("mscred." + spec.name, to_torch(spec, model.weights), torch_shape(spec));
-  }
   AtomicFile output(path);
   output.write(file.bytes());
   output.commit();
@@ -67,18 +116,30 @@ void save_model(const Model& model, const std::filesystem::path& path) {
 Model load_model(const std::filesystem::path& path) {
   const TensorFile file = TensorFile::read(path, kModelFormat);
   Model model;
+  size_t peaks = 0;
   try {
-    model = read_metadata(file);
+    Json::parse(file.text("signals")).get_to(model.signals);
+    Json::parse(file.text("settings")).get_to(model.settings);
+    Json::parse(file.text("training")).get_to(model.record);
+    const Json scoring = Json::parse(file.text("scoring"));
+    for_each_scoring_field(model, peaks,
+                           [&](const char* key, auto& value) { scoring.at(key).get_to(value); });
   } catch (const Json::exception& error) {
     file.reject(error.what());
   }
-  for_each_statistic(model, [&]<class T>(const char* name, std::vector<T>& values,
-                                         const auto& shape) { values = file.get<T>(name, shape); });
-  const ParameterLayout layout = model.shape().parameter_layout();
-  model.weights.resize(layout.size());
-  for (const ParameterSpec& spec : layout.specs()) {
-    from_torch(spec, file.get<float>("mscred." + spec.name, torch_shape(spec)), model.weights);
-  }
+  if (model.signals.empty()) file.reject("it has no signals");
+  if (!can_score(model, peaks)) file.reject("it cannot score");
+  for_each_tensor(model, peaks,
+                  [&]<class T>(const std::string& name, std::vector<T>& values, const auto& shape) {
+                    values = file.get<T>(name, shape);
+                  });
+  for_each_network(
+      model, [&](const char* prefix, std::vector<float>& weights, const ParameterLayout& layout) {
+        weights.resize(layout.size());
+        for (const ParameterSpec& spec : layout.specs()) {
+          from_torch(spec, file.get<float>(prefix + spec.name, torch_shape(spec)), weights);
+        }
+      });
   return model;
 }
 

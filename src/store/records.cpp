@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "mscred/error.h"
+
 namespace mscred {
 namespace {
 
@@ -20,6 +22,20 @@ void for_each_field(Record& settings, const Visit& visit) {
   visit("weight_decay", settings.weight_decay);
   visit("holdout", settings.holdout);
   visit("seed", settings.seed);
+  visit("false_alarms", settings.false_alarms);
+  visit("min_length", settings.min_length);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Statistic>
+void for_each_field(Record& statistic, const Visit& visit) {
+  visit("name", statistic.name);
+  visit("residual_rows", statistic.residual_rows);
+  visit("square_rows", statistic.square_rows);
+  visit("quadratic", statistic.quadratic);
+  visit("weight", statistic.weight);
+  visit("blame_weight", statistic.blame_weight);
+  visit("top", statistic.top);
 }
 
 template <class Record, class Visit>
@@ -49,15 +65,30 @@ void read_fields(const Json& json, Record& record) {
 }  // namespace
 
 void to_json(Json& json, const Settings& settings) {
-  json = {{"preset", name_of(settings.preset)}, {"scaling", name_of(settings.scaling)}};
+  json = {{"detector", settings.members.name()},
+          {"preset", name_of(settings.preset)},
+          {"scaling", name_of(settings.scaling)}};
   write_fields(json, settings);
 }
 
 void from_json(const Json& json, Settings& settings) {
+  settings.members = Members::named(json.at("detector").get<std::string>());
   settings.preset = preset_named(json.at("preset").get<std::string>());
   settings.scaling = scaling_named(json.at("scaling").get<std::string>());
   read_fields(json, settings);
   settings.validate();
+}
+
+void to_json(Json& json, const Statistic& statistic) {
+  write_fields(json, statistic);
+  json["source"] = kSourceNames.at(static_cast<size_t>(statistic.source));
+}
+
+void from_json(const Json& json, Statistic& statistic) {
+  read_fields(json, statistic);
+  const auto* const source = std::ranges::find(kSourceNames, json.at("source").get<std::string>());
+  if (source == kSourceNames.end()) throw InputError("a statistic's source is unknown");
+  statistic.source = static_cast<Source>(source - kSourceNames.begin());
 }
 
 void to_json(Json& json, const TrainingRecord& record) {

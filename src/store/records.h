@@ -14,6 +14,9 @@ using Json = nlohmann::ordered_json;
 void to_json(Json& json, const Settings& settings);
 /// Throws `InputError` for settings that training would refuse.
 void from_json(const Json& json, Settings& settings);
+/// Without the vectors, which are tensors.
+void to_json(Json& json, const Statistic& statistic);
+void from_json(const Json& json, Statistic& statistic);
 void to_json(Json& json, const TrainingRecord& record);
 void from_json(const Json& json, TrainingRecord& record);
 

@@ -5,7 +5,7 @@
 
 #include "detect/detection.h"
 #include "detect/fit.h"
-#include "detect/statistics.h"
+#include "detect/moments.h"
 #include "kernels/cpu/cpu_backend.h"
 
 namespace mscred::testing {

@@ -46,8 +46,8 @@ class ModelFile:
                 f"{path} has format version {metadata['format_version']}, and this mscred_torch "
                 f"reads versions up to {_VERSION}. Upgrade it."
             )
-        if metadata["detector"] != "mscred":
-            raise ValueError(f"{path} holds the detector {metadata['detector']}, not mscred.")
+        if not any(name.startswith(_WEIGHTS) for name in self._entries):
+            raise ValueError(f"{path} holds the detector {metadata['detector']}, with no MSCRED.")
         self.signals: list[str] = json.loads(metadata["signals"])
         self.settings: dict[str, Any] = json.loads(metadata["settings"])
         self._clip: float = json.loads(metadata["scoring"])["clip"]

@@ -30,9 +30,10 @@ class EventList {
       byId(id).hidden = report.events.length <= EVENTS_PER_PAGE;
     }
     const [short, middle, long] = report.windows.map((rows) => formatNumber(rows));
-    const severity =
+    const severity = report.detector !== 'mscred' ?
+        'Severity grows with an event’s peak and length. A long event may have others inside it.' :
         `Severity is the longest view in which the event stood out: low for ${short} ` +
-        `rows, medium for ${middle}, high for ${long}.`;
+            `rows, medium for ${middle}, high for ${long}.`;
     const detailed = report.events.filter((event) => event.detail).length;
     const limit = ` Only the ${detailed} with the highest peaks have traces and heat maps.`;
     setText('events-note', severity + (detailed < report.events.length ? limit : ''));

@@ -8,7 +8,7 @@
  * @property {number} firstRow
  * @property {number} lastRow
  * @property {Trace[]} traces
- * @property {number[]} mapped The signals in the heat maps.
+ * @property {number[]=} mapped The signals in the heat maps, which only MSCRED has.
  * @property {HeatMap[]} observed One for each scale, like the next two.
  * @property {HeatMap[]} rebuilt
  * @property {HeatMap[]} residual
@@ -31,11 +31,16 @@ class EventView {
         `It lasted ${timeline.length(event.start, event.end)}. The score peaked at ` +
             `${timeline.format(event.peak)}, reaching ${formatNumber(event.score)} against a ` +
             `threshold of ${formatNumber(threshold)}.`);
-    byId('blame').replaceChildren(...event.blame.flatMap(([signal, share]) => {
+    setText('event-blame', event.summary);
+    byId('blame').replaceChildren(...event.blame.flatMap(([signal, share, observed, expected]) => {
       const fill = element('span', 'fill');
       fill.style.width = `${100 * share}%`;
+      const digits = traceDigits({values: [observed], normal: [expected]});
+      const reading = `read ${formatNumber(observed, digits)}, expected ` +
+          `${formatNumber(expected, digits)}${signal === event.firstMover ? '; moved first' : ''}`;
       return [
-        element('span', '', signals[signal]), element('span', 'share', formatShare(share)), fill
+        element('span', '', signals[signal]), element('span', 'share', formatShare(share)), fill,
+        element('span', 'reading hint', reading)
       ];
     }));
     byId('relations').hidden = event.pairs.length === 0;
@@ -56,7 +61,8 @@ class EventView {
     const figures = event.detail.traces.map((trace) => this.traceFigure(trace));
     byId('traces').append(...figures);
     this.charts = event.detail.traces.map((trace, i) => this.traceChart(figures[i], event, trace));
-    this.heatMaps.show(event.detail);
+    byId('maps').hidden = !event.detail.mapped;
+    if (event.detail.mapped) this.heatMaps.show(event.detail);
   }
 
   /** @param {!Trace} trace */

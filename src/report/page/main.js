@@ -8,7 +8,9 @@
  * @property {number} peak
  * @property {number} score At the peak.
  * @property {string} severity
- * @property {number[][]} blame Each is a signal and its share.
+ * @property {number[][]} blame Each is a signal, its share, what it read and what was expected.
+ * @property {?number} firstMover
+ * @property {string} summary
  * @property {number[][]} pairs Each is two signals and their residual.
  * @property {Detail=} detail Only the worst events have one.
  *
@@ -16,10 +18,11 @@
  * @property {string} source
  * @property {string[]} notes
  * @property {string} model
+ * @property {string} detector
  * @property {string[]} signals
  * @property {number} trainingRows
  * @property {number[]} windows The rows that each scale covers.
- * @property {number} span The rows that one score reads.
+ * @property {number} span The rows that the first score needs.
  * @property {number} threshold
  * @property {number} countAbove 0 if residuals are in standard deviations.
  * @property {number} scoredRows
@@ -61,7 +64,7 @@ function showSummary(report, worst) {
     'Period': timeline.rows > 0 && timeline.period(0, timeline.rows - 1),
     'Rows': `${formatNumber(timeline.rows)} (${formatNumber(scoredRows)} scored)`,
     'In alarm': scoredRows > 0 && `${formatShare(alarmRows / scoredRows)} of scored rows`,
-    'Model': `${report.model} (${counted(report.signals.length, 'signal')}, ` +
+    'Model': `${report.model} (${report.detector}, ${counted(report.signals.length, 'signal')}, ` +
         `trained on ${counted(report.trainingRows, 'row')})`,
   };
   for (const [name, value] of Object.entries(facts).filter(([, value]) => value)) {

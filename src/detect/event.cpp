@@ -1,0 +1,60 @@
+#include "detect/event.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/text.h"
+
+namespace mscred {
+namespace {
+
+// Of the most blamed signal's share. With less, an early flicker is more likely noise.
+constexpr double kFairShare = 0.25;
+
+/// Enough digits to show how the two differ, even for a signal that moves little for its size.
+std::string reading_text(const Blame& blame) {
+  const double size = std::max(std::abs(blame.observed), std::abs(blame.expected));
+  const double apart = std::abs(blame.observed - blame.expected);
+  const double steadiness = apart > 0 ? std::log10(size / apart) : 0;
+  const int digits = 3 + static_cast<int>(std::clamp(steadiness, 0.0, 12.0));
+  // Rounded first, so that 12,345 becomes 12300 and not 1.23e+04.
+  const auto rounded = [&](double value) {
+    return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
+  };
+  return fmt::format("{} where about {} was expected", rounded(blame.observed),
+                     rounded(blame.expected));
+}
+
+}  // namespace
+
+std::string_view name_of(Severity severity) {
+  constexpr std::array<std::string_view, 3> kNames{"low", "medium", "high"};
+  return kNames.at(static_cast<size_t>(severity));
+}
+
+const Blame* Event::first_mover() const {
+  const Blame* first = nullptr;
+  for (const Blame& part : blame) {
+    if (part.share < kFairShare * blame.front().share) break;
+    if (first == nullptr || part.moved < first->moved) first = &part;
+  }
+  return first;
+}
+
+std::string Event::summary(const std::vector<std::string>& signal_names) const {
+  if (blame.empty()) return "No signal stands out.";
+  const Blame& most = blame.front();
+  const Blame& first = *first_mover();
+  const std::string main =
+      fmt::format("{} takes the most blame ({:.0f}%): it read {}", quote(signal_names[most.signal]),
+                  100 * most.share, reading_text(most));
+  if (&first == &most) return main + ".";
+  return fmt::format("{}, but {} moved {} before it and read {}.", main,
+                     quote(signal_names[first.signal]), counted(most.moved - first.moved, "row"),
+                     reading_text(first));
+}
+
+}  // namespace mscred

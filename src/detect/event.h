@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mscred {
+
+/// For MSCRED alone, whether the short, middle or long scale was the longest to fire. Otherwise it
+/// comes from the event's length and peak.
+enum class Severity : std::uint8_t { low, medium, high };
+
+std::string_view name_of(Severity severity);
+
+struct Blame {
+  std::size_t signal = 0;
+  double share = 0;  ///< of all the blame, over the event's alarms
+  /// In the signal's own unit, at the row where the two were farthest apart.
+  double observed = 0;
+  double expected = 0;
+  std::size_t moved = 0;  ///< the row at which it first stood out; or the event's last, if never
+};
+
+/// Two signals whose product was not what MSCRED expected.
+struct BrokenPair {
+  std::size_t first = 0;
+  std::size_t second = 0;
+  double residual = 0;  ///< as in `Explanation`
+};
+
+/// Alarms that belong together. Rows are counted from 0, and both ends are alarms. A long event may
+/// have others inside it.
+struct Event {
+  std::size_t start = 0;
+  std::size_t end = 0;
+  std::size_t peak = 0;
+  float peak_score = 0;
+  Severity severity = Severity::low;
+  std::vector<Blame> blame;       ///< the signals with the most, in order
+  std::vector<BrokenPair> pairs;  ///< at the peak, the worst first
+
+  /// The earliest to move of the signals with a fair share of the blame; null if none is blamed.
+  const Blame* first_mover() const;
+  /// Who is blamed and why, in one plain sentence.
+  std::string summary(const std::vector<std::string>& signal_names) const;
+};
+
+}  // namespace mscred

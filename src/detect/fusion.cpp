@@ -1,0 +1,87 @@
+#include "detect/fusion.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mscred {
+namespace {
+
+// A signal a whole margin outside its range is blamed like a residual of this many deviations.
+constexpr float kDeviationsPerMargin = 5;
+
+}  // namespace
+
+Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.members.list()) {
+  restart();
+}
+
+void Fusion::restart() {
+  tracks_.clear();
+  for (const Statistic& statistic : model_.statistics) tracks_.emplace_back(statistic);
+}
+
+void Fusion::add(const Evidence& evidence) {
+  for (size_t i = 0; i < tracks_.size(); ++i) {
+    tracks_[i].add(evidence.of(model_.statistics[i].source).residuals);
+  }
+}
+
+double Fusion::mean_of(Members members, double (StatisticTrack::*score)() const) const {
+  double logs = 0;
+  double weights = 0;
+  for (size_t i = 0; i < tracks_.size(); ++i) {
+    const Statistic& statistic = model_.statistics[i];
+    if (!members.has(member_of(statistic.source))) continue;
+    logs += statistic.weight * std::log((tracks_[i].*score)());
+    weights += statistic.weight;
+  }
+  return weights > 0 ? std::exp(logs / weights) : 0;
+}
+
+double Fusion::geometric_mean() const {
+  return mean_of({}, &StatisticTrack::score);
+}
+
+void Fusion::judge(const Evidence& evidence, Verdict& verdict) const {
+  const float excess = assign_blame(evidence, verdict);
+  verdict.score = std::max(excess, static_cast<float>(geometric_mean() / model_.score_unit));
+  verdict.fresh_score =
+      static_cast<float>(mean_of({}, &StatisticTrack::fresh_score) / model_.score_unit);
+  verdict.members.clear();
+  for (const Member member : members_) {
+    const auto score = static_cast<float>(mean_of(Members(member), &StatisticTrack::score));
+    verdict.members.push_back(member == Member::linear ? std::max(score, excess) : score);
+  }
+}
+
+float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
+  const size_t signals = model_.signals.size();
+  verdict.contributions.resize(signals);
+  verdict.expected.resize(signals);
+  float highest_excess = 0;
+  for (size_t signal = 0; signal < signals; ++signal) {
+    // The source that blames a signal most says what it should have been.
+    Source accuser = Source::mscred;
+    double most = 0;
+    double total = 0;
+    for (size_t i = 0; i < tracks_.size(); ++i) {
+      const double blame = model_.statistics[i].blame_weight * tracks_[i].contributions()[signal];
+      if (blame > most) accuser = model_.statistics[i].source;
+      most = std::max(most, blame);
+      total += blame;
+    }
+    if (model_.has(Member::linear)) {
+      const float excess = model_.guard.excess(signal, evidence.averages());
+      highest_excess = std::max(highest_excess, excess);
+      if (excess > 0) total += tamed_square(kDeviationsPerMargin * excess);
+    }
+    verdict.contributions[signal] = static_cast<float>(total);
+    // A forecast follows a signal that has gone astray, but nobody would expect it there.
+    verdict.expected[signal] =
+        std::clamp(model_.scaler.in_own_unit(signal, evidence.of(accuser).expected[signal]),
+                   model_.normal_low[signal], model_.normal_high[signal]);
+  }
+  return highest_excess;
+}
+
+}  // namespace mscred

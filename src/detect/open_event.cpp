@@ -1,0 +1,83 @@
+#include "detect/open_event.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace mscred {
+namespace {
+
+constexpr size_t kBlamedSignals = 5;
+constexpr double kMainShare = 0.4;  // of the most blamed signal's
+
+Severity severity_by_size(const Event& event, double threshold) {
+  const size_t rows = event.end - event.start + 1;
+  const auto reaches = [&](double times) { return event.peak_score >= times * threshold; };
+  if (reaches(5) || (reaches(2) && rows >= 120)) return Severity::high;
+  return reaches(2) || rows >= 30 ? Severity::medium : Severity::low;
+}
+
+}  // namespace
+
+void Excursion::consider(double other_observed, double other_expected) {
+  if (std::abs(other_observed - other_expected) >= std::abs(observed - expected)) {
+    observed = other_observed;
+    expected = other_expected;
+  }
+}
+
+OpenEvent::OpenEvent(const Model& model, size_t start)
+    : model_(&model),
+      event_{.start = start, .end = start, .peak = start},
+      blame_(model.signals.size()),
+      excursions_(blame_.size()) {}
+
+void OpenEvent::note_scales(const RowScore& score) {
+  for (size_t scale = 0; scale < kScales; ++scale) {
+    if (score.fired[scale]) longest_scale_ = std::max(longest_scale_, static_cast<Severity>(scale));
+  }
+}
+
+void OpenEvent::add_alarm(const RowScore& score, std::span<const float> blame,
+                          std::span<const Excursion> excursions) {
+  note_scales(score);
+  event_.end = score.row;
+  event_.severity = longest_scale_;
+  if (score.score > event_.peak_score) {
+    event_.peak = score.row;
+    event_.peak_score = score.score;
+  }
+  for (size_t signal = 0; signal < blame_.size(); ++signal) {
+    blame_[signal] += blame[signal];
+    Excursion& own = excursions_[signal];
+    own.consider(excursions[signal].observed, excursions[signal].expected);
+    if (!own.since) own.since = excursions[signal].since;
+  }
+}
+
+bool OpenEvent::is_about(size_t signal) const {
+  return blame_[signal] >= kMainShare * std::ranges::max(blame_);
+}
+
+Event OpenEvent::close() const {
+  Event event = event_;
+  if (!model_->settings.members.only(Member::mscred)) {
+    event.severity = severity_by_size(event, model_->threshold());
+  }
+  const double total = std::accumulate(blame_.begin(), blame_.end(), 0.0);
+  for (size_t signal = 0; signal < blame_.size(); ++signal) {
+    if (blame_[signal] <= 0) continue;
+    const Excursion& excursion = excursions_[signal];
+    event.blame.push_back({.signal = signal,
+                           .share = blame_[signal] / total,
+                           .observed = excursion.observed,
+                           .expected = excursion.expected,
+                           .moved = excursion.since.value_or(event.end)});
+  }
+  std::ranges::sort(event.blame, {},
+                    [](const Blame& blame) { return std::pair(-blame.share, blame.signal); });
+  event.blame.resize(std::min(event.blame.size(), kBlamedSignals));
+  return event;
+}
+
+}  // namespace mscred

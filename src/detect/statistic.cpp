@@ -1,0 +1,104 @@
+#include "detect/statistic.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace mscred {
+namespace {
+
+constexpr float kTamedFrom = 100;
+constexpr float kLastingRows = 60;
+// Keeps a geometric mean away from 0 where signals stand still.
+constexpr double kLeastScore = 0.01;
+
+/// docs/method.md says why these, and docs/benchmarks.md what each member is worth. MSCRED's is not
+/// averaged, so that a stride does not change its value.
+std::vector<Statistic> all_statistics() {
+  // name, source, residual rows, square rows, quadratic, weight, blame weight
+  return {{"forecast", Source::forecast, 1, 4, false, 4, 0.2},
+          {"jump", Source::own, 1, 2, true, 0.6, 0},
+          {"shift", Source::own, 4, 1, true, 0.6, 1},
+          {"mahalanobis", Source::mahalanobis, 1, 4, false, 1, 0},
+          {"pca", Source::pca, 1, 4, false, 1, 0.05},
+          {"autoencoder", Source::autoencoder, 1, 4, false, 0.4, 0.02},
+          {"mscred", Source::mscred, 1, 1, false, 0.4, 0.05}};
+}
+
+}  // namespace
+
+Member member_of(Source source) {
+  switch (source) {
+    case Source::pca:
+      return Member::pca;
+    case Source::autoencoder:
+      return Member::autoencoder;
+    case Source::mscred:
+      return Member::mscred;
+    default:
+      return Member::linear;
+  }
+}
+
+std::vector<Statistic> statistics_of(Members members, std::size_t signals) {
+  std::vector<Statistic> statistics = all_statistics();
+  std::erase_if(statistics,
+                [&](const Statistic& one) { return !members.has(member_of(one.source)); });
+  for (Statistic& statistic : statistics) {
+    statistic.deviation.assign(signals, 1);
+    statistic.damping.assign(signals, 1);
+  }
+  normalise_weights(statistics);
+  return statistics;
+}
+
+void normalise_weights(std::span<Statistic> statistics) {
+  for (const auto weight : {&Statistic::weight, &Statistic::blame_weight}) {
+    double total = 0;
+    for (const Statistic& statistic : statistics) total += statistic.*weight;
+    for (Statistic& statistic : statistics) statistic.*weight /= total;
+  }
+}
+
+float tamed_square(float deviations) {
+  return kTamedFrom * std::log(1 + deviations * deviations / kTamedFrom);
+}
+
+void split_off_lasting(std::span<const float> contributions, std::span<float> lasting,
+                       std::span<float> fresh) {
+  for (std::size_t i = 0; i < contributions.size(); ++i) {
+    fresh[i] = contributions[i] / std::max(1.0F, lasting[i]);
+    lasting[i] += (contributions[i] - lasting[i]) / kLastingRows;
+  }
+}
+
+StatisticTrack::StatisticTrack(const Statistic& statistic)
+    : statistic_(&statistic),
+      averaged_(statistic.deviation.size()),
+      contributions_(averaged_.size()),
+      lasting_(averaged_.size(), 1),
+      fresh_(averaged_.size()) {}
+
+void StatisticTrack::add(std::span<const float> residuals) {
+  const float residual_rate = 1 / statistic_->residual_rows;
+  const float square_rate = 1 / statistic_->square_rows;
+  // Written so that a rate of 1 forgets the past exactly.
+  const auto blend = [](float old, float value, float rate) {
+    return (1 - rate) * old + rate * value;
+  };
+  for (std::size_t i = 0; i < residuals.size(); ++i) {
+    averaged_[i] = blend(averaged_[i], residuals[i], residual_rate);
+    const float square =
+        tamed_square(averaged_[i] / statistic_->deviation[i]) / statistic_->damping[i];
+    contributions_[i] = blend(contributions_[i], square, square_rate);
+  }
+  split_off_lasting(contributions_, lasting_, fresh_);
+}
+
+double StatisticTrack::score_of(std::span<const float> contributions) const {
+  double total = 0;
+  for (const double part : contributions) total += statistic_->quadratic ? part * part : part;
+  const double mean = total / static_cast<double>(contributions.size());
+  return (kLeastScore + (statistic_->quadratic ? std::sqrt(mean) : mean)) / statistic_->top;
+}
+
+}  // namespace mscred

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "detect/members.h"
+
+namespace mscred {
+
+/// A model that says how far each signal is from what it expects. `LinearMaps` has the first four.
+enum class Source : std::uint8_t { forecast, own, mahalanobis, pca, autoencoder, mscred };
+
+inline constexpr std::array<std::string_view, 6> kSourceNames{
+    "forecast", "own", "mahalanobis", "pca", "autoencoder", "mscred"};
+
+Member member_of(Source source);
+
+/// One way of turning a source's residuals into a contribution for each signal, which is about 1 on
+/// a normal row, and those into a score.
+struct Statistic {
+  std::string name;
+  Source source = Source::forecast;
+  float residual_rows = 1;  ///< The residual is averaged over these, which brings out a shift,
+  float square_rows = 1;    ///< and its square over these, which brings out unrest.
+  /// The score is the contributions' root mean square, not their mean: one signal counts for more.
+  bool quadratic = false;
+  double weight = 1;        ///< in the fused score; a model's add up to 1
+  double blame_weight = 1;  ///< likewise, in the blame
+
+  std::vector<float> deviation;  ///< of each signal's averaged residual on normal rows
+  /// What each contribution is divided by: more than 1 for a signal that often jumps, like a valve.
+  std::vector<float> damping;
+  double top = 1;  ///< of the score on normal rows
+};
+
+/// The statistics of these members before calibration.
+std::vector<Statistic> statistics_of(Members members, std::size_t signals);
+
+/// Scales both kinds of weight to add up to 1.
+void normalise_weights(std::span<Statistic> statistics);
+
+/// A square that grows only slowly beyond ten deviations, so that one wild value neither outweighs
+/// many signals nor lingers in the averages.
+float tamed_square(float deviations);
+
+/// A statistic as it follows a stream of rows.
+class StatisticTrack {
+ public:
+  /// The statistic must outlive the track.
+  explicit StatisticTrack(const Statistic& statistic);
+
+  void add(std::span<const float> residuals);
+
+  std::span<const float> averaged_residuals() const { return averaged_; }
+  std::span<const float> contributions() const { return contributions_; }
+  /// Relative to the statistic's top.
+  double score() const { return score_of(contributions_); }
+  /// The score without the part of each contribution that has been there for a while.
+  double fresh_score() const { return score_of(fresh_); }
+
+ private:
+  double score_of(std::span<const float> contributions) const;
+
+  const Statistic* statistic_;
+  std::vector<float> averaged_;
+  std::vector<float> contributions_;
+  std::vector<float> lasting_;
+  std::vector<float> fresh_;
+};
+
+/// Sets `fresh` to each contribution relative to its `lasting` level, where that is above normal,
+/// and moves that level towards it.
+void split_off_lasting(std::span<const float> contributions, std::span<float> lasting,
+                       std::span<float> fresh);
+
+}  // namespace mscred

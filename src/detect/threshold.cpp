@@ -1,0 +1,54 @@
+#include "detect/threshold.h"
+
+#include "detect/alarm_rate.h"
+#include "detect/moments.h"
+
+namespace mscred {
+namespace {
+
+constexpr double kRelease = 0.85;
+// By default, spiky data may raise an event in this long, or in this many rows if that is longer.
+constexpr double kDefaultSecondsBetween = 8 * 3600;
+constexpr double kDefaultRowsBetween = 650;
+// Peaks that come this often are routine, and the default keeps a margin above them.
+constexpr double kRoutineRowsBetween = 125;
+constexpr double kRoutineMargin = 1.25;
+
+/// How many times its median a score of plain noise hardly ever reaches. The cube root of a mean of
+/// squares is nearly normal, with a deviation that falls with the root of their number.
+double noise_ceiling(const Model& model) {
+  const auto moving = std::ranges::count_if(model.scaler.scale, [](double s) { return s != 0; });
+  return std::pow(1.15 + 1.05 / std::sqrt(std::max(1.0, static_cast<double>(moving))), 3);
+}
+
+double default_threshold(const Model& model, const std::vector<float>& scores) {
+  const double step = model.record.step_seconds;
+  const double rows_between =
+      std::max(kDefaultRowsBetween, step > 0 ? kDefaultSecondsBetween / step : 0);
+  return std::max({model.tail.threshold_for(rows_between),
+                   kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween),
+                   noise_ceiling(model) * quantile(scores, 0.5)});
+}
+
+}  // namespace
+
+void set_threshold(Model& model, const std::vector<float>& held_out_scores) {
+  model.alarm.min_length = model.settings.min_length;
+  model.tail = ScoreTail::of(held_out_scores, model.alarm.min_length);
+  if (model.counts()) {
+    model.alarm.threshold = model.mscred.thresholds.front();
+  } else {
+    model.alarm.release = kRelease;
+    model.score_unit = default_threshold(model, held_out_scores);
+    for (float& peak : model.tail.peaks) peak = static_cast<float>(peak / model.score_unit);
+  }
+  if (!model.settings.false_alarms.empty()) set_false_alarms(model, model.settings.false_alarms);
+}
+
+void set_false_alarms(Model& model, const std::string& rate) {
+  model.alarm.threshold =
+      model.tail.threshold_for(AlarmRate(rate).rows_between_alarms(model.record.step_seconds));
+  model.settings.false_alarms = rate;
+}
+
+}  // namespace mscred

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+namespace mscred {
+
+/// Exponential averages of each signal, over a few, some and many rows.
+class MovingAverages {
+ public:
+  static constexpr std::array<float, 3> kRows{2, 8, 32};
+  /// After this many rows, it hardly matters where the averages began.
+  static constexpr std::size_t kWarmUpRows = 45;
+
+  explicit MovingAverages(std::size_t signals) : values_(kRows.size() * signals) {}
+
+  void add(std::span<const float> row) {
+    seen_ = std::min(seen_ + 1, kRows.back());
+    float* average = values_.data();
+    for (const float rows : kRows) {
+      // A plain mean at first, so that the first row does not stand for all that came before.
+      const float rate = 1 / std::min(rows, seen_);
+      for (std::size_t i = 0; i < row.size(); ++i) average[i] += rate * (row[i] - average[i]);
+      average += row.size();
+    }
+  }
+
+  /// [averages, signals]
+  std::span<const float> values() const { return values_; }
+  std::span<const float> fastest() const { return values().first(values_.size() / kRows.size()); }
+  std::span<const float> slowest() const { return values().last(values_.size() / kRows.size()); }
+
+ private:
+  std::vector<float> values_;
+  float seen_ = 0;
+};
+
+}  // namespace mscred
