@@ -29,10 +29,12 @@ function incidentMark({eventIncidents}, event) {
   return element('span', inside ? 'inside' : 'outside', inside ? 'inside' : 'outside');
 }
 
-/** The bar along the bottom stays clear where an event's shading covers the incident's. */
+/** The shading goes behind the events', so the bar shows where an incident lies under one. */
 function shadeIncidents(context, chart, {timeline, evaluation}) {
   for (const incident of inView(chart, timeline, evaluation?.incidents ?? [])) {
+    context.globalCompositeOperation = 'destination-over';
     shadeEvent(context, chart, timeline, incident, INCIDENT_COLOUR);
+    context.globalCompositeOperation = 'source-over';
     shadeEvent(context, chart, timeline, incident, INCIDENT_BAR_COLOUR, INCIDENT_BAR_HEIGHT);
   }
 }

@@ -31,8 +31,8 @@ class ScoreChart {
       ...this.options(byId('score-readout')),
       ...scale,
       underlayCallback: (context, area, chart) => {
-        shadeIncidents(context, chart, report);
         this.shadeEvents(context, chart);
+        shadeIncidents(context, chart, report);
       },
       clickCallback: (click) => this.clickAt(this.chart.eventToDomCoords(click)[0], choose),
     });
