@@ -110,7 +110,7 @@ std::string settle_date_order(const TimeCells& cells, bool whole_days, const Row
     candidates.push_back(std::move(candidate));
   }
   if (candidates.size() < 2) return "";
-  std::ranges::stable_sort(candidates, std::greater(), &Candidate::fit);
+  std::ranges::sort(candidates, std::greater(), &Candidate::fit);
   if (candidates[0].fit() == candidates[1].fit() &&
       2 * candidates[1].overlapping == cells.texts.size()) {
     refuse(

@@ -74,7 +74,7 @@ Evaluator::Evaluator(std::vector<std::uint8_t> labels,
     : labels_(std::move(labels)), alarms_(labels_.size()), has_causes_(causes.has_value()) {
   if (!causes) return;
   for (KnownCause& cause : *causes) blame_.push_back({.cause = std::move(cause)});
-  std::ranges::stable_sort(blame_, {}, [](const BlameSum& sum) { return sum.cause.rows.first; });
+  std::ranges::sort(blame_, {}, [](const BlameSum& sum) { return sum.cause.rows.first; });
 }
 
 void Evaluator::add(const RowScore& score) {

@@ -68,7 +68,7 @@ std::vector<NearbyRow> rows_within(size_t reach, std::span<const RowRange> incid
           {nearest, std::min({std::max(behind(0), ahead(0)), behind(1), ahead(1)}), rungs[row]});
     }
   }
-  std::ranges::stable_sort(nearby, {}, &NearbyRow::nearest);
+  std::ranges::sort(nearby, {}, &NearbyRow::nearest);
   return nearby;
 }
 
