@@ -13,6 +13,10 @@ constexpr double kDefaultRowsBetween = 650;
 // Peaks that come this often are routine, and the default keeps a margin above them.
 constexpr double kRoutineRowsBetween = 125;
 constexpr double kRoutineMargin = 1.25;
+// Plain noise should raise nothing, so the default stays this far above what it would reach once
+// in so many histories.
+constexpr double kNoiseMargin = 1.15;
+constexpr double kHistoriesBetween = 20;
 
 /// How many times its median a score of plain noise hardly ever reaches. The cube root of a mean of
 /// squares is nearly normal, with a deviation that falls with the root of their number.
@@ -25,9 +29,13 @@ double default_threshold(const Model& model, const std::vector<float>& scores) {
   const double step = model.record.step_seconds;
   const double rows_between =
       std::max(kDefaultRowsBetween, step > 0 ? kDefaultSecondsBetween / step : 0);
+  const double unheard_of =
+      model.tail.threshold_for(kHistoriesBetween * static_cast<double>(model.tail.rows));
+  const double clear_of_noise =
+      std::min(noise_ceiling(model) * quantile(scores, 0.5), kNoiseMargin * unheard_of);
   return std::max({model.tail.threshold_for(rows_between),
                    kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween),
-                   noise_ceiling(model) * quantile(scores, 0.5)});
+                   clear_of_noise});
 }
 
 }  // namespace
