@@ -13,6 +13,7 @@ namespace {
 // outweigh all others. MSCRED's residuals are standardised already, and need only evening out.
 constexpr double kDeviationSlack = 0.02;
 constexpr double kMscredDeviationSlack = 0.5;
+constexpr double kWanderWeight = 50;
 constexpr double kTopQuantile = 0.995;
 constexpr size_t kQuantileSamples = 8192;
 // Forecasts from all signals may be this much worse than those from each signal alone before the
@@ -55,32 +56,53 @@ struct Replay {
   }
 };
 
+/// The sums behind one residual's deviation.
+struct ResidualSums {
+  double squares = 0;
+  double unseen_squares = 0;  ///< on the rows that the networks have not seen
+  std::array<double, kWanderParts> parts{};
+
+  /// The share of the squares that comes from the differences between the parts of the history.
+  double wander(double rows) const {
+    const double between = std::inner_product(parts.begin(), parts.end(), parts.begin(), 0.0);
+    return squares > 0 ? between * kWanderParts / rows / squares : 0;
+  }
+};
+
+float deviation_of(const ResidualSums& sums, Source source, double rows, double unseen_rows) {
+  double square = sums.squares / rows;
+  if (source == Source::mscred || source == Source::autoencoder) {
+    square = std::max(square, sums.unseen_squares / unseen_rows);
+  }
+  if (source == Source::mscred) return static_cast<float>(std::sqrt(square) + kMscredDeviationSlack);
+  // A forecast follows a signal that wanders, as a warming pump does. The others will be as
+  // surprised by its future as the parts of its history are by each other, and more so.
+  if (source != Source::forecast && source != Source::own) {
+    square *= 1 + kWanderWeight * std::pow(sums.wander(rows), 2);
+  }
+  return static_cast<float>(std::sqrt(square) + kDeviationSlack);
+}
+
 void measure_deviations(Model& model, const Replay& replay) {
-  const size_t signals = model.signals.size();
   const size_t unseen_from = std::max(replay.first_row, model.settings.fit_rows(model.record.rows));
-  std::vector<double> all(model.statistics.size() * signals);
-  std::vector<double> unseen(all.size());
+  std::vector<ResidualSums> cells(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
-    size_t cell = 0;
+    const size_t part = (row - replay.first_row) * kWanderParts / replay.rows();
+    auto cell = cells.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
       for (const double residual : track.averaged_residuals()) {
-        if (row >= unseen_from) unseen[cell] += residual * residual;
-        all[cell++] += residual * residual;
+        ResidualSums& sums = *cell++;
+        sums.squares += residual * residual;
+        if (row >= unseen_from) sums.unseen_squares += residual * residual;
+        sums.parts.at(part) += residual;
       }
     }
   });
-  size_t cell = 0;
+  auto cell = cells.begin();
   for (Statistic& statistic : model.statistics) {
-    const bool is_mscred = statistic.source == Source::mscred;
     for (float& deviation : statistic.deviation) {
-      double square = all[cell] / static_cast<double>(replay.rows());
-      if (is_mscred || statistic.source == Source::autoencoder) {
-        square =
-            std::max(square, unseen[cell] / static_cast<double>(model.record.rows - unseen_from));
-      }
-      deviation = static_cast<float>(std::sqrt(square) +
-                                     (is_mscred ? kMscredDeviationSlack : kDeviationSlack));
-      ++cell;
+      deviation = deviation_of(*cell++, statistic.source, static_cast<double>(replay.rows()),
+                               static_cast<double>(model.record.rows - unseen_from));
     }
   }
 }
@@ -88,11 +110,11 @@ void measure_deviations(Model& model, const Replay& replay) {
 /// Signals can move together by chance, as slow waves of like periods do for a while. Where the
 /// others do not help to forecast a signal on unseen rows, all that rests on relations counts less.
 void weigh_relations(std::span<Statistic> statistics) {
-  const auto deviation_of = [&](std::string_view name) -> const std::vector<float>& {
+  const auto deviations = [&](std::string_view name) -> const std::vector<float>& {
     return std::ranges::find(statistics, name, &Statistic::name)->deviation;
   };
   std::vector<double> ratios;
-  std::ranges::transform(deviation_of("forecast"), deviation_of("jump"), std::back_inserter(ratios),
+  std::ranges::transform(deviations("forecast"), deviations("jump"), std::back_inserter(ratios),
                          [](double all, double own) { return all * all / (own * own); });
   const double trust = std::clamp(
       std::pow(kTrustedErrorRatio / quantile(ratios, 0.5), kDistrustExponent), kLeastTrust, 1.0);

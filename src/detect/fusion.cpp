@@ -7,7 +7,7 @@ namespace mscred {
 namespace {
 
 // A signal a whole margin outside its range is blamed like a residual of this many deviations.
-constexpr float kDeviationsPerMargin = 5;
+constexpr float kDeviationsPerMargin = 1;
 
 }  // namespace
 

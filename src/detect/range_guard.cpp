@@ -11,7 +11,6 @@ constexpr size_t kRangeSamples = 20'000;
 constexpr double kRangeMargin = 2;
 // A signal that wandered during training, like a warming pump, has not shown its range yet.
 constexpr double kWanderMargin = 60;
-constexpr size_t kWanderParts = 5;
 
 /// The variance between the means of the first, second... part.
 double wander(std::span<const float> levels) {

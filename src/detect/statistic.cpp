@@ -16,8 +16,8 @@ constexpr double kLeastScore = 0.01;
 std::vector<Statistic> all_statistics() {
   // name, source, residual rows, square rows, quadratic, weight, blame weight
   return {{"forecast", Source::forecast, 1, 4, false, 4, 0.2},
-          {"jump", Source::own, 1, 2, true, 0.6, 0},
-          {"shift", Source::own, 4, 1, true, 0.6, 1},
+          {"jump", Source::own, 1, 2, true, 0.4, 0},
+          {"shift", Source::own, 6, 1, true, 0.8, 1},
           {"mahalanobis", Source::mahalanobis, 1, 4, false, 1, 0},
           {"pca", Source::pca, 1, 4, false, 1, 0.05},
           {"autoencoder", Source::autoencoder, 1, 4, false, 0.4, 0.02},

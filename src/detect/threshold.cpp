@@ -14,8 +14,9 @@ constexpr double kDefaultRowsBetween = 650;
 constexpr double kRoutineRowsBetween = 125;
 constexpr double kRoutineMargin = 1.25;
 // Plain noise should raise nothing, so the default stays this far above what it would reach once
-// in so many histories.
-constexpr double kNoiseMargin = 1.15;
+// in so many histories; further if the history is short.
+constexpr double kNoiseMargin = 1.1;
+constexpr double kDoubtRows = 500;
 constexpr double kHistoriesBetween = 20;
 
 /// How many times its median a score of plain noise hardly ever reaches. The cube root of a mean of
@@ -29,10 +30,10 @@ double default_threshold(const Model& model, const std::vector<float>& scores) {
   const double step = model.record.step_seconds;
   const double rows_between =
       std::max(kDefaultRowsBetween, step > 0 ? kDefaultSecondsBetween / step : 0);
-  const double unheard_of =
-      model.tail.threshold_for(kHistoriesBetween * static_cast<double>(model.tail.rows));
+  const auto rows = static_cast<double>(model.tail.rows);
+  const double unheard_of = model.tail.threshold_for(kHistoriesBetween * rows);
   const double clear_of_noise =
-      std::min(noise_ceiling(model) * quantile(scores, 0.5), kNoiseMargin * unheard_of);
+      std::min(noise_ceiling(model) * quantile(scores, 0.5), (kNoiseMargin + kDoubtRows / rows) * unheard_of);
   return std::max({model.tail.threshold_for(rows_between),
                    kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween),
                    clear_of_noise});
