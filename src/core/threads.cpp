@@ -43,12 +43,13 @@ struct Threads::Pool {
 Threads::Threads(std::size_t limit)
     : count_(usable_workers(limit)), pool_(std::make_unique<Pool>()) {
   pool_->arena.initialize(static_cast<int>(count_));
+  for_each(count_, [](std::size_t, std::size_t) {});  // Starts the workers, which allocates.
 }
 
 Threads::~Threads() = default;
 
-void Threads::run(std::size_t tasks,
-                  const std::function<void(std::size_t, std::size_t)>& body) const {
+void Threads::run(std::size_t tasks, const std::function<void(std::size_t, std::size_t)>& body,
+                  bool in_shares) const {
   // An arena always has room for two callers, and the second would be worker 1 of a single one.
   if (count_ == 1 || tasks == 1) {
     [[maybe_unused]] const FlushDenormals flush;
@@ -56,12 +57,17 @@ void Threads::run(std::size_t tasks,
     return;
   }
   using Range = tbb::blocked_range<std::size_t>;
+  const auto run_range = [&](const Range& range) {
+    [[maybe_unused]] const FlushDenormals flush;
+    const auto worker = static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
+    for (std::size_t task = range.begin(); task != range.end(); ++task) body(task, worker);
+  };
   pool_->arena.execute([&] {
-    tbb::parallel_for(Range(0, tasks), [&](const Range& range) {
-      [[maybe_unused]] const FlushDenormals flush;
-      const auto worker = static_cast<std::size_t>(tbb::this_task_arena::current_thread_index());
-      for (std::size_t task = range.begin(); task != range.end(); ++task) body(task, worker);
-    });
+    if (in_shares) {
+      tbb::parallel_for(Range(0, tasks), run_range, tbb::static_partitioner());
+    } else {
+      tbb::parallel_for(Range(0, tasks), run_range);
+    }
   });
 }
 

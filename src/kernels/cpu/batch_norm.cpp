@@ -59,7 +59,7 @@ void run(const Launch& launch, const BatchStatistics& op) {
   for_each_band(op.input, [&](const Band& band) {
     PerPiece sums;
     PerPiece squares;
-    launch.threads.for_each(band.pieces(), [&](size_t piece, size_t) {
+    launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
       const float* input = band.in(op.input, piece);
       launch.simd.sum_columns({band.piece(piece), input, input, input, input, sums[piece].data(),
                                squares[piece].data()});
@@ -93,7 +93,7 @@ void run(const Launch& launch, const BatchNorm& op) {
       factor[column] = static_cast<float>(band.in(op.scale)[column] *
                                           inverse_deviation(band.in(op.variance)[column]));
     }
-    launch.threads.for_each(band.pieces(), [&](size_t piece, size_t) {
+    launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
       launch.simd.map_columns({.part = band.piece(piece),
                                .from = band.in(op.input, piece),
                                .centre = band.in(op.mean),
@@ -109,7 +109,7 @@ void run(const Launch& launch, const BatchNormGradient& op) {
     static constexpr PerColumn kOrigin{};
     PerPiece sums;
     PerPiece products;
-    launch.threads.for_each(band.pieces(), [&](size_t piece, size_t) {
+    launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
       launch.simd.sum_columns({band.piece(piece), band.in(op.gradient, piece), kOrigin.data(),
                                band.in(op.input, piece), band.in(op.mean), sums[piece].data(),
                                products[piece].data()});
@@ -133,7 +133,7 @@ void run(const Launch& launch, const BatchNormGradient& op) {
       offset[column] = static_cast<float>(-gain * d_shift / rows);
       keep[column] = static_cast<float>(gain);
     }
-    launch.threads.for_each(band.pieces(), [&](size_t piece, size_t) {
+    launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
       launch.simd.map_columns({band.piece(piece), band.in(op.input, piece), band.in(op.mean),
                                factor.data(), offset.data(), keep.data(),
                                band.in(op.gradient, piece)});

@@ -88,11 +88,7 @@ void apply_dense(const Launch& launch, const Convolution& op, const float* bias)
   const Run whole_row{.length = matrix.rows};
   const float* input = op.input.as<float>();
   float* output = op.output.as<float>();
-  // A narrow layer's block is too little work to hand out alone.
-  constexpr size_t kTaskProducts = size_t{1} << 17U;
-  const size_t task_rows =
-      round_up(ceil_div(kTaskProducts, matrix.rows * matrix.columns), kBlockRows);
-  launch.for_each_stretch(op.output.items(), task_rows, [&](size_t first, size_t end) {
+  launch.for_each_share(op.output.items(), kBlockRows, [&](size_t first, size_t end) {
     Product product;
     product.runs = {&whole_row, 1};
     product.matrix = matrix;

@@ -10,14 +10,17 @@ namespace {
 
 // Elements per task: enough to dwarf the cost of handing it out.
 constexpr size_t kStretch = 8192;
+// Less is worth a worker's while where the elements are already in its cache.
+constexpr size_t kLeastShare = 2048;
 
 /// Adds up term(first, end) over fixed pieces of [0, count), in a fixed order.
 template <class Term>
 double sum_in_pieces(const Launch& launch, size_t count, const Term& term) {
   std::array<double, 64> sums{};
   const size_t length = ceil_div(count, sums.size());
-  launch.for_each_stretch(
-      count, length, [&](size_t first, size_t end) { sums[first / length] = term(first, end); });
+  launch.threads.for_each_in_shares(ceil_div(count, length), [&](size_t piece, size_t) {
+    sums[piece] = term(piece * length, std::min(count, (piece + 1) * length));
+  });
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
@@ -48,7 +51,7 @@ void run(const Launch& launch, const LeakyRelu& op) {
 }
 
 void run(const Launch& launch, const LeakyReluGradient& op) {
-  launch.for_each_stretch(op.output.size(), kStretch, [&](size_t first, size_t end) {
+  launch.for_each_share(op.output.size(), kLeastShare, [&](size_t first, size_t end) {
     const auto leak = static_cast<float>(op.leak);
     const float* output = op.output.as<float>();
     float* gradient = op.gradient.as<float>();
@@ -62,7 +65,7 @@ void run(const Launch& launch, const Gather& op) {
   const size_t size = op.to.shape().item_size();
   const float* from = op.from.as<float>();
   float* to = op.to.as<float>();
-  launch.for_each_stretch(op.to.items(), ceil_div(kStretch, size), [&](size_t first, size_t end) {
+  launch.for_each_share(op.to.items(), ceil_div(kLeastShare, size), [&](size_t first, size_t end) {
     for (size_t item = first; item < end; ++item) {
       const float* later = from + index_at(op.slots, std::min(item + kAhead, end - 1)) * size;
       __builtin_prefetch(later);

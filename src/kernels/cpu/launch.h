@@ -28,6 +28,16 @@ struct Launch {
       body(task * length, std::min(count, (task + 1) * length));
     });
   }
+
+  /// Calls body(first, end) for a share of [0, count) on each worker, of at least `least`. The
+  /// shares depend on the threads, so the results must not depend on the shares.
+  template <class Body>
+  void for_each_share(size_t count, size_t least, const Body& body) const {
+    const size_t shares = std::clamp<size_t>(count / least, 1, threads.count());
+    threads.for_each_in_shares(shares, [&](size_t share, size_t) {
+      body(count * share / shares, count * (share + 1) / shares);
+    });
+  }
 };
 
 /// Floats in a cache line.

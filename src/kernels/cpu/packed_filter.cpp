@@ -26,8 +26,13 @@ template <class Fill>
 void for_each_panel(const Launch& launch, PackedFilter::Direction& direction, const Fill& fill) {
   auto* panels = reinterpret_cast<float*>(direction.panels.get());
   const size_t width = launch.simd.panel_width(direction.matrix.columns);
-  launch.for_each_stretch(direction.matrix.columns, width, [&](size_t first, size_t end) {
-    fill(panels + first * direction.matrix.rows, width, first, end - first);
+  // A small filter's panels are less work than handing them out.
+  constexpr size_t kTaskWeights = 4096;
+  const size_t task_columns = round_up(ceil_div(kTaskWeights, direction.matrix.rows), width);
+  launch.for_each_stretch(direction.matrix.columns, task_columns, [&](size_t first, size_t end) {
+    for (; first < end; first += width) {
+      fill(panels + first * direction.matrix.rows, width, first, std::min(width, end - first));
+    }
   });
 }
 

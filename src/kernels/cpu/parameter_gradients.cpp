@@ -182,10 +182,13 @@ void run(const Launch& launch, const WeightGradient& op) {
   const bool by_tiles = suits_winograd(shape);
   // A slice must be long enough to pay for clearing its sums and adding them up.
   const size_t slice_pixels = (by_tiles ? 16 : 2) * kDepth;
-  const size_t slices = std::clamp<size_t>(pixels / slice_pixels, 1, partition.max_slices);
+  // A batch just short of a power of two still gives a dense layer's workers even shares.
+  const size_t whole_slices =
+      shape.is_dense() ? ceil_div(pixels, slice_pixels) : pixels / slice_pixels;
+  const size_t slices = std::clamp<size_t>(whole_slices, 1, partition.max_slices);
   float* scratch = launch.scratch(weight_scratch(shape, launch.threads.count()));
   float* slice_sums = scratch + launch.threads.count() * partition.worker_floats;
-  launch.threads.for_each(slices * partition.blocks, [&](size_t task, size_t worker) {
+  const auto add_block = [&](size_t task, size_t worker) {
     const size_t slice = task / partition.blocks;
     const size_t index = task % partition.blocks;
     float* own_scratch = scratch + worker * partition.worker_floats;
@@ -197,7 +200,12 @@ void run(const Launch& launch, const WeightGradient& op) {
     GradientBlock block(launch, op, partition, index, own_scratch, sums);
     if (slice > 0) block.zero_sums();
     block.add_pixels(pixels * slice / slices, pixels * (slice + 1) / slices);
-  });
+  };
+  if (shape.is_dense()) {
+    launch.threads.for_each_in_shares(slices * partition.blocks, add_block);
+  } else {
+    launch.threads.for_each(slices * partition.blocks, add_block);
+  }
   if (slices > 1) add_slices(launch, slice_sums, slices - 1, size, op.gradient);
 }
 
@@ -210,9 +218,9 @@ void run(const Launch& launch, const BiasGradient& op) {
   const size_t length = bias_row_length(channels);
   const size_t size = op.output_gradient.size();
   const size_t rows = ceil_div(size, length);
-  const size_t slices = std::clamp<size_t>(rows / 32, 1, kTasks);
+  const size_t slices = std::clamp<size_t>(ceil_div(rows, 32), 1, kTasks);
   float* slice_sums = launch.scratch(slices * length);
-  launch.threads.for_each(slices, [&](size_t slice, size_t) {
+  launch.threads.for_each_in_shares(slices, [&](size_t slice, size_t) {
     float* sums = slice_sums + slice * length;
     std::fill_n(sums, length, 0.0F);
     for (size_t row = rows * slice / slices; row < rows * (slice + 1) / slices; ++row) {
