@@ -24,11 +24,9 @@ all:
 	$(configure) -B $(BUILD)
 	cmake --build $(BUILD) -j $(JOBS) --target mscred
 
-# The waves are slow and swing around zero, which longer windows and centred scaling suit.
 demo: all
 	$(PROGRAM) synth --out $(DEMO)
-	$(PROGRAM) train $(DEMO)/train.csv -o $(DEMO)/demo.mscred \
-		--windows 10,30,60 --gap 10 --scaling centred
+	$(PROGRAM) train $(DEMO)/train.csv -o $(DEMO)/demo.mscred
 	$(PROGRAM) detect $(DEMO)/demo.mscred $(DEMO)/test.csv \
 		--scores $(DEMO)/scores.csv --events $(DEMO)/events.csv --report $(DEMO)/report.html
 	@printf '\nThe incidents that were put in:\n' && cat $(DEMO)/causes.csv

@@ -13,7 +13,6 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
-DEMO_FLAGS = "--windows 10,30,60 --gap 10 --scaling centred"
 # Rounding may move the row on which a score crosses the threshold.
 SLACK_ROWS = 2
 
@@ -66,7 +65,7 @@ def main() -> None:
     program, folder = args.program, args.folder
 
     run(program, "synth", "--out", folder, *args.synth.split())
-    flags = f"--device cuda {DEMO_FLAGS} {args.train}".split()
+    flags = f"--device cuda {args.train}".split()
     run(program, "train", folder / "train.csv", "-o", folder / "demo.mscred", *flags)
     found = {device: detect(program, folder, device) for device in ("cuda", "cpu")}
     for device, events in found.items():

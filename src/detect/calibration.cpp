@@ -15,6 +15,7 @@ constexpr double kDeviationSlack = 0.02;
 constexpr double kMscredDeviationSlack = 0.5;
 constexpr double kWanderWeight = 50;
 constexpr double kTopQuantile = 0.995;
+constexpr float kSpikeAllowance = 3;
 constexpr size_t kQuantileSamples = 8192;
 // Forecasts from all signals may be this much worse than those from each signal alone before the
 // relations between signals lose weight, and then they lose it steeply.
@@ -60,12 +61,12 @@ struct Replay {
 struct ResidualSums {
   double squares = 0;
   double unseen_squares = 0;  ///< on the rows that the networks have not seen
-  std::array<double, kWanderParts> parts{};
+  std::array<double, kHistoryParts> parts{};
 
   /// The share of the squares that comes from the differences between the parts of the history.
   double wander(double rows) const {
     const double between = std::inner_product(parts.begin(), parts.end(), parts.begin(), 0.0);
-    return squares > 0 ? between * kWanderParts / rows / squares : 0;
+    return squares > 0 ? between * kHistoryParts / rows / squares : 0;
   }
 };
 
@@ -74,7 +75,8 @@ float deviation_of(const ResidualSums& sums, Source source, double rows, double 
   if (source == Source::mscred || source == Source::autoencoder) {
     square = std::max(square, sums.unseen_squares / unseen_rows);
   }
-  if (source == Source::mscred) return static_cast<float>(std::sqrt(square) + kMscredDeviationSlack);
+  if (source == Source::mscred)
+    return static_cast<float>(std::sqrt(square) + kMscredDeviationSlack);
   // A forecast follows a signal that wanders, as a warming pump does. The others will be as
   // surprised by its future as the parts of its history are by each other, and more so.
   if (source != Source::forecast && source != Source::own) {
@@ -87,7 +89,7 @@ void measure_deviations(Model& model, const Replay& replay) {
   const size_t unseen_from = std::max(replay.first_row, model.settings.fit_rows(model.record.rows));
   std::vector<ResidualSums> cells(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
-    const size_t part = (row - replay.first_row) * kWanderParts / replay.rows();
+    const size_t part = (row - replay.first_row) * kHistoryParts / replay.rows();
     auto cell = cells.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
       for (const double residual : track.averaged_residuals()) {
@@ -124,9 +126,24 @@ void weigh_relations(std::span<Statistic> statistics) {
   normalise_weights(statistics);
 }
 
-/// Twice what Gaussian noise would contribute at the top quantile.
-float tolerated_contribution(const Statistic& statistic) {
-  return 2 * (1 + 7 / std::pow(statistic.square_rows, 0.85F));
+/// A signal's high contributions are brought down to a few times what Gaussian noise would give.
+/// Less is left of those that are alike all through the history, as a valve's are.
+float damping_of(const std::vector<float>& contributions, const Statistic& statistic) {
+  std::vector<float> highs;
+  std::vector<float> highest;
+  const size_t length = ceil_div(contributions.size(), kHistoryParts);
+  for (auto rest = std::span(contributions); !rest.empty();) {
+    const auto part = rest.first(std::min(length, rest.size()));
+    highs.push_back(quantile(std::vector(part.begin(), part.end()), kTopQuantile));
+    highest.push_back(std::ranges::max(part));
+    rest = rest.subspan(part.size());
+  }
+  const float usual_high = quantile(highs, 0.5);
+  const float likeness = usual_high > 0 ? usual_high / quantile(highest, 0.5) : 0;
+  const float high = std::max(quantile(contributions, kTopQuantile) / kSpikeAllowance,
+                              usual_high * std::pow(likeness, 3.0F));
+  const float of_noise = 1 + 7 / std::pow(statistic.square_rows, 0.85F);
+  return std::max(1.0F, high / of_noise);
 }
 
 void measure_damping(Model& model, const Replay& replay) {
@@ -141,10 +158,7 @@ void measure_damping(Model& model, const Replay& replay) {
   });
   auto of_signal = samples.begin();
   for (Statistic& statistic : model.statistics) {
-    for (float& damping : statistic.damping) {
-      damping =
-          std::max(1.0F, quantile(*of_signal++, kTopQuantile) / tolerated_contribution(statistic));
-    }
+    for (float& damping : statistic.damping) damping = damping_of(*of_signal++, statistic);
   }
 }
 

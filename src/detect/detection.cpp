@@ -60,7 +60,7 @@ Detection detect(const Model& model, const Series& series,
   if (detection.events.empty() || !model.has(Member::mscred)) return detection;
 
   Explainer explainer(model, series, backend);
-  for (Event& event : detection.events) event.pairs = explainer.broken_pairs(event.peak);
+  for (Event& event : detection.events) event.pairs = explainer.broken_pairs(event);
   return detection;
 }
 

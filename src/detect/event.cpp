@@ -35,13 +35,13 @@ std::string_view name_of(Severity severity) {
   return kNames.at(static_cast<size_t>(severity));
 }
 
+std::span<const Blame> Event::suspects() const {
+  const auto minor = [&](const Blame& part) { return part.share < kFairShare * blame[0].share; };
+  return {blame.begin(), std::ranges::find_if(blame, minor)};
+}
+
 const Blame* Event::first_mover() const {
-  const Blame* first = nullptr;
-  for (const Blame& part : blame) {
-    if (part.share < kFairShare * blame.front().share) break;
-    if (first == nullptr || part.moved < first->moved) first = &part;
-  }
-  return first;
+  return blame.empty() ? nullptr : &*std::ranges::min_element(suspects(), {}, &Blame::moved);
 }
 
 std::string Event::summary(const std::vector<std::string>& signal_names) const {

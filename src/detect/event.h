@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,7 +41,9 @@ struct Event {
   std::vector<Blame> blame;       ///< the signals with the most, in order
   std::vector<BrokenPair> pairs;  ///< at the peak, the worst first
 
-  /// The earliest to move of the signals with a fair share of the blame; null if none is blamed.
+  /// The signals with a fair share of the blame.
+  std::span<const Blame> suspects() const;
+  /// The earliest of them to move; null if none is blamed.
   const Blame* first_mover() const;
   /// Who is blamed and why, in one plain sentence.
   std::string summary(const std::vector<std::string>& signal_names) const;

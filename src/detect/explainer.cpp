@@ -36,8 +36,12 @@ Explanation Explainer::explain(size_t row) {
   return result;
 }
 
-std::vector<BrokenPair> Explainer::broken_pairs(size_t row) {
-  const std::vector<float> residual = explain(row).residual;
+std::vector<BrokenPair> Explainer::broken_pairs(const Event& event) {
+  const std::vector<float> residual = explain(event.peak).residual;
+  const std::span<const Blame> suspects = event.suspects();
+  const auto suspected = [&](size_t signal) {
+    return std::ranges::find(suspects, signal, &Blame::signal) != suspects.end();
+  };
   const size_t signals = model_.signals.size();
   const double count_above = model_.mscred.count_above;
   const double least = count_above > 0 ? std::sqrt(count_above) : kBrokenDeviations;
@@ -47,7 +51,7 @@ std::vector<BrokenPair> Explainer::broken_pairs(size_t row) {
       // The observed matrix is symmetric, but the rebuilt one is only nearly so.
       const double both =
           (residual[(i * signals + j) * kScales] + residual[(j * signals + i) * kScales]) / 2;
-      if (std::abs(both) > least) pairs.push_back({i, j, both});
+      if (std::abs(both) > least && (suspected(i) || suspected(j))) pairs.push_back({i, j, both});
     }
   }
   std::vector<BrokenPair> worst(std::min(pairs.size(), kPairs));

@@ -25,8 +25,8 @@ class Explainer {
 
   /// `row` must have a score.
   Explanation explain(size_t row);
-  /// The few pairs of different signals that stand out most in the shortest scale.
-  std::vector<BrokenPair> broken_pairs(size_t row);
+  /// The few pairs with a suspect in them that stand out most in the shortest scale at the peak.
+  std::vector<BrokenPair> broken_pairs(const Event& event);
 
  private:
   const Model& model_;

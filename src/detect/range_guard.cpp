@@ -15,10 +15,10 @@ constexpr double kWanderMargin = 60;
 /// The variance between the means of the first, second... part.
 double wander(std::span<const float> levels) {
   Moments parts;
-  for (size_t part = 0; part < kWanderParts; ++part) {
+  for (size_t part = 0; part < kHistoryParts; ++part) {
     Moments within;
-    const size_t end = levels.size() * (part + 1) / kWanderParts;
-    for (size_t i = levels.size() * part / kWanderParts; i < end; ++i) within.add(levels[i]);
+    const size_t end = levels.size() * (part + 1) / kHistoryParts;
+    for (size_t i = levels.size() * part / kHistoryParts; i < end; ++i) within.add(levels[i]);
     parts.add(within.mean());
   }
   return parts.deviation() * parts.deviation();

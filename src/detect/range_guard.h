@@ -7,8 +7,8 @@
 
 namespace mscred {
 
-/// A history is cut into this many parts to see whether a signal wanders.
-inline constexpr std::size_t kWanderParts = 5;
+/// A history is cut into this many parts to see what is the same in all of them.
+inline constexpr std::size_t kHistoryParts = 5;
 
 /// Notices a signal that stays far outside its range. Forecasts get used to a new level, and one
 /// signal among many moves a mean too little, so nothing else is sure to keep such an alarm on.

@@ -6,8 +6,8 @@
 namespace mscred {
 namespace {
 
-constexpr float kTamedFrom = 100;
-constexpr float kLastingRows = 60;
+constexpr float kTamedFrom = 250;
+constexpr float kLastingRows = 75;
 // Keeps a geometric mean away from 0 where signals stand still.
 constexpr double kLeastScore = 0.01;
 
@@ -16,10 +16,10 @@ constexpr double kLeastScore = 0.01;
 std::vector<Statistic> all_statistics() {
   // name, source, residual rows, square rows, quadratic, weight, blame weight
   return {{"forecast", Source::forecast, 1, 4, false, 4, 0.2},
-          {"jump", Source::own, 1, 2, true, 0.4, 0},
+          {"jump", Source::own, 1, 2, true, 0.6, 0},
           {"shift", Source::own, 6, 1, true, 0.8, 1},
           {"mahalanobis", Source::mahalanobis, 1, 4, false, 1, 0},
-          {"pca", Source::pca, 1, 4, false, 1, 0.05},
+          {"pca", Source::pca, 1, 5, false, 1.2, 0.05},
           {"autoencoder", Source::autoencoder, 1, 4, false, 0.4, 0.02},
           {"mscred", Source::mscred, 1, 1, false, 0.4, 0.05}};
 }

@@ -40,7 +40,7 @@ std::vector<Statistic> statistics_of(Members members, std::size_t signals);
 /// Scales both kinds of weight to add up to 1.
 void normalise_weights(std::span<Statistic> statistics);
 
-/// A square that grows only slowly beyond ten deviations, so that one wild value neither outweighs
+/// A square that grows only slowly beyond 16 deviations, so that one wild value neither outweighs
 /// many signals nor lingers in the averages.
 float tamed_square(float deviations);
 

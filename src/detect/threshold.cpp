@@ -6,10 +6,10 @@
 namespace mscred {
 namespace {
 
-constexpr double kRelease = 0.85;
+constexpr double kRelease = 0.8;
 // By default, spiky data may raise an event in this long, or in this many rows if that is longer.
 constexpr double kDefaultSecondsBetween = 8 * 3600;
-constexpr double kDefaultRowsBetween = 650;
+constexpr double kDefaultRowsBetween = 700;
 // Peaks that come this often are routine, and the default keeps a margin above them.
 constexpr double kRoutineRowsBetween = 125;
 constexpr double kRoutineMargin = 1.25;
@@ -18,12 +18,14 @@ constexpr double kRoutineMargin = 1.25;
 constexpr double kNoiseMargin = 1.1;
 constexpr double kDoubtRows = 500;
 constexpr double kHistoriesBetween = 20;
+// Where that is more than this far above the default rate's threshold, the data is spiky.
+constexpr double kLightTail = 1.6;
 
 /// How many times its median a score of plain noise hardly ever reaches. The cube root of a mean of
 /// squares is nearly normal, with a deviation that falls with the root of their number.
 double noise_ceiling(const Model& model) {
   const auto moving = std::ranges::count_if(model.scaler.scale, [](double s) { return s != 0; });
-  return std::pow(1.15 + 1.05 / std::sqrt(std::max(1.0, static_cast<double>(moving))), 3);
+  return std::pow(1.15 + 1 / std::sqrt(std::max(1.0, static_cast<double>(moving))), 3);
 }
 
 double default_threshold(const Model& model, const std::vector<float>& scores) {
@@ -32,11 +34,13 @@ double default_threshold(const Model& model, const std::vector<float>& scores) {
       std::max(kDefaultRowsBetween, step > 0 ? kDefaultSecondsBetween / step : 0);
   const auto rows = static_cast<double>(model.tail.rows);
   const double unheard_of = model.tail.threshold_for(kHistoriesBetween * rows);
-  const double clear_of_noise =
-      std::min(noise_ceiling(model) * quantile(scores, 0.5), (kNoiseMargin + kDoubtRows / rows) * unheard_of);
-  return std::max({model.tail.threshold_for(rows_between),
-                   kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween),
-                   clear_of_noise});
+  const double at_rate = model.tail.threshold_for(rows_between);
+  double clear_of_noise = (kNoiseMargin + kDoubtRows / rows) * unheard_of;
+  if (rows < kDoubtRows || unheard_of > kLightTail * at_rate) {
+    clear_of_noise = std::min(clear_of_noise, noise_ceiling(model) * quantile(scores, 0.5));
+  }
+  return std::max(
+      {at_rate, kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween), clear_of_noise});
 }
 
 }  // namespace

@@ -25,12 +25,13 @@ void warn_of_rate(const Model& model, std::vector<std::string>& warnings) {
   const double between = AlarmRate(rate).rows_between_alarms(model.record.step_seconds);
   const auto rows = static_cast<double>(model.tail.rows);
   if (rows < kVouchingAlarms * between) {
-    warnings.push_back(fmt::format(
-        "the history is too short to support --false-alarms {}: that takes {} of held-out rows, "
-        "and there are {}. The threshold is extrapolated, so false alarms may come more or less "
-        "often.",
-        printable(rate), history_text(model, kVouchingAlarms * between),
-        history_text(model, rows)));
+    warnings.push_back(
+        fmt::format("the history is too short to support --false-alarms {}: that takes {}, "
+                    "and {} were held out. The threshold is extrapolated, so false alarms may come "
+                    "more or less "
+                    "often.",
+                    printable(rate), history_text(model, kVouchingAlarms * between),
+                    history_text(model, rows)));
   }
   const size_t above = model.tail.peaks_above(model.threshold());
   if (static_cast<double>(above) > 2 * rows / between + 2) {

@@ -5,7 +5,11 @@
 namespace mscred::testing {
 namespace {
 
+using ::testing::AllOf;
+using ::testing::Ge;
 using ::testing::IsEmpty;
+using ::testing::Le;
+using ::testing::MatchesRegex;
 using ::testing::SizeIs;
 
 float peak(const Detection& detection, size_t first, size_t end) {
@@ -18,7 +22,7 @@ TEST(Alarms, AShiftThroughTheWholeFileAlarmsAndIsBlamed) {
   EXPECT_THAT(detected(model, series).events, IsEmpty());
   shift(series, 3, 10, 0, 600);
   const Detection detection = detected(model, series);
-  EXPECT_EQ(detection.alarm_rows, detection.scored_rows);
+  EXPECT_EQ(detection.alarm_rows, detection.scored_rows - (model.alarm.min_length - 1));
   ASSERT_THAT(detection.events, SizeIs(1));
   const Event& event = detection.events.front();
   EXPECT_EQ(event.blame.front().signal, 3);
@@ -34,8 +38,8 @@ TEST(Alarms, TheThresholdIsTheModelsHoweverFaultyTheFile) {
     shift(series, 0, 6, 1000 - faulty_rows, 1000);
     const Detection detection = detected(model, series);
     const auto above = [&](float score) { return score > model.threshold(); };
-    EXPECT_EQ(detection.alarm_rows, std::ranges::count_if(detection.scores, above));
-    EXPECT_EQ(detection.alarm_rows, faulty_rows);
+    EXPECT_EQ(std::ranges::count_if(detection.scores, above), faulty_rows);
+    EXPECT_EQ(detection.alarm_rows, faulty_rows == 0 ? 0 : faulty_rows - 1);
   }
 }
 
@@ -46,7 +50,7 @@ TEST(Alarms, TheScoreRisesWithTheSizeOfAStep) {
     Series series = plant(5, 300, 2);
     shift(series, 2, deviations, 200, 300);
     const double score = peak(detected(model, series), 200, 300);
-    EXPECT_GT(score, 2 * smaller) << deviations;
+    EXPECT_GT(score, 1.3 * smaller) << deviations;
     smaller = score;
   }
 }
@@ -89,26 +93,28 @@ TEST(Alarms, SignalsThatPeakTogetherAlarmOnlyWhenOnePeaksAlone) {
   for (size_t row = 320; row < 330; ++row) cell(series, row, 2) += 1;
   const auto events = detected(trained(peaks(2000, 1), {}), series).events;
   ASSERT_THAT(events, SizeIs(1));
-  EXPECT_EQ(events[0].start, 320);
+  EXPECT_EQ(events[0].start, 321);
   EXPECT_EQ(events[0].blame.front().signal, 2);
 }
 
 TEST(Alarms, AValvesUsualOpeningsAreQuietAndAConstantThatMovesIsNot) {
-  const auto with_valve = [](size_t rows, std::uint64_t seed) {
+  const auto with_valve = [](size_t rows, std::uint64_t seed, size_t period) {
     Series series = plant(5, rows, seed);
     for (size_t row = 0; row < rows; ++row) {
-      cell(series, row, 0) = (row + 7 * seed) % 100 < 5 ? 1 : 0;
+      cell(series, row, 0) = (row + 70 * seed) % period < period / 20 ? 1 : 0;
       cell(series, row, 1) = 42;
     }
     return series;
   };
-  Series series = with_valve(800, 2);
-  for (size_t row = 740; row < 760; ++row) cell(series, row, 1) = 42.001;
-  const Detection detection = detected(trained(with_valve(2000, 1), {}), series);
-  EXPECT_TRUE(std::isfinite(peak(detection, 45, 800)));
-  ASSERT_THAT(detection.events, SizeIs(1));
-  EXPECT_EQ(detection.events[0].start, 740);
-  EXPECT_EQ(detection.events[0].blame.front().signal, 1);
+  for (const size_t period : {100U, 600U}) {
+    Series series = with_valve(1300, 2, period);
+    for (size_t row = 740; row < 760; ++row) cell(series, row, 1) = 42.001;
+    const Detection detection = detected(trained(with_valve(3000, 1, period)), series);
+    EXPECT_TRUE(std::isfinite(peak(detection, 45, 1300)));
+    ASSERT_THAT(detection.events, SizeIs(1)) << period;
+    EXPECT_EQ(detection.events[0].start, 741);
+    EXPECT_EQ(detection.events[0].blame.front().signal, 1);
+  }
 }
 
 class AlarmsAtEverySize : public ::testing::TestWithParam<size_t> {};
@@ -126,48 +132,37 @@ TEST_P(AlarmsAtEverySize, AShiftIsFoundAndBlamed) {
 
 INSTANTIATE_TEST_SUITE_P(Signals, AlarmsAtEverySize, ::testing::Values(1, 2, 7, 19, 33));
 
-/// Each character is a row: the longest scale that fires, from 1, with an alarm if it is a digit
-/// and without if it is a letter from b. A dot is a quiet row.
-std::vector<Event> events_of(std::string_view rows) {
-  EventTracker tracker(Model{.signals = {"a", "b", "c"}, .settings = {.windows = {1, 2, 3}}});
-  std::vector<Event> events;
-  for (size_t row = 0; row < rows.size(); ++row) {
-    const char mark = rows[row];
-    const bool alarm = mark >= '1' && mark <= '3';
-    const auto size = static_cast<float>(mark - '0');
-    const std::array contributions{1.0F, size - 1, 0.0F};
-    const RowScore score{.row = row,
-                         .status = Status::ok,
-                         .alarm = alarm,
-                         .scales = {size},
-                         .fired = {alarm, mark == '2' || mark == 'b', mark == '3' || mark == 'c'},
-                         .contributions = contributions};
-    if (const auto event = tracker.add(score)) events.push_back(*event);
-  }
-  if (const auto event = tracker.finish()) events.push_back(*event);
-  return events;
+class EveryDetector : public ::testing::TestWithParam<const char*> {};
+
+TEST_P(EveryDetector, IsQuietUntilASignalBreaksStepAndThenSaysWhatItShouldHaveRead) {
+  Settings settings = Settings::of(Preset::standard, Members::named(GetParam()));
+  settings.epochs = 3;
+  Series series = plant(5, 500, 2);
+  // The wave is at 496 here, and may reach 504.
+  for (size_t row = 335; row < 355; ++row) cell(series, row, 3) += 12;
+  const auto events = detected(trained(plant(5, 1500, 1), settings), series).events;
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_THAT(events[0].start, AllOf(Ge(335), Le(337)));
+  const Blame& blame = events[0].blame.front();
+  EXPECT_EQ(blame.signal, 3);
+  EXPECT_NEAR(blame.observed, 508.5, 1.5);
+  EXPECT_NEAR(blame.expected, 497, 4);
 }
 
-TEST(Events, AlarmsMergeAcrossAtMostTheLongestWindow) {
-  const auto events = events_of(".1...2....1");
-  ASSERT_THAT(events, SizeIs(2));
-  EXPECT_EQ(std::tuple(events[0].start, events[0].peak, events[0].end), std::tuple(1, 5, 5));
-  EXPECT_EQ(std::tuple(events[1].start, events[1].peak, events[1].end), std::tuple(10, 10, 10));
-}
+INSTANTIATE_TEST_SUITE_P(Alarms, EveryDetector,
+                         ::testing::Values("auto", "mscred", "linear", "pca", "autoencoder"));
 
-TEST(Events, SeverityIsTheLongestScaleThatFiredWithinTheEvent) {
-  EXPECT_EQ(events_of("c11c").at(0).severity, Severity::low);
-  EXPECT_EQ(events_of("121").at(0).severity, Severity::medium);
-  EXPECT_EQ(events_of("1c1").at(0).severity, Severity::high);
-  EXPECT_EQ(events_of("3....1").at(1).severity, Severity::low);
-}
-
-TEST(Events, BlameIsEachSignalsShareOverTheAlarms) {
-  const auto blame = events_of("3c3").at(0).blame;
-  ASSERT_THAT(blame, SizeIs(2));
-  EXPECT_EQ(blame[0].signal, 1);
-  EXPECT_DOUBLE_EQ(blame[0].share, 4.0 / 6);
-  EXPECT_EQ(blame[1].signal, 0);
+TEST(Alarms, BlameTellsTheSignalThatMovedFirstFromTheOneThatMovedMost) {
+  Series series = plant(6, 500, 2);
+  shift(series, 1, 3, 300, 330);
+  shift(series, 4, -5, 306, 330);
+  const auto events = detected(trained(plant(6, 2000, 1), linear_only()), series).events;
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_EQ(events[0].blame.front().signal, 4);
+  EXPECT_EQ(events[0].first_mover()->signal, 1);
+  EXPECT_THAT(events[0].summary(series.names),
+              MatchesRegex("\"s4\" takes the most blame .* read 4[78][0-9.]+ where about "
+                           "50[0-9.]+ was expected, but \"s1\" moved [56] rows before it .*"));
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/text.h"
 #include "support/plant.h"
 
 namespace mscred::testing {
@@ -16,13 +17,14 @@ Settings narrow_paper() {
 }
 
 TEST(Fit, TheRowsThatItAsksForAreEnough) {
-  Settings odd{.windows = {1, 1, 1}, .gap = 7, .steps = 1, .epochs = 1, .holdout = 0.9};
-  for (const Settings& settings : {brief(1), narrow_paper(), odd}) {
+  const Settings autoencoder{.members = Members(Member::autoencoder), .epochs = 1};
+  const Settings odd{.windows = {1, 1, 1}, .gap = 7, .steps = 1, .epochs = 1, .holdout = 0.9};
+  for (const Settings& settings : {brief(1), narrow_paper(), odd, linear_only(), autoencoder}) {
     const size_t needed = settings.rows_needed();
-    EXPECT_TRUE(std::isfinite(trained(plant(2, needed, 1), settings).threshold()));
+    EXPECT_TRUE(std::isfinite(trained(plant(2, needed, 1), settings).score_unit));
     for (const size_t rows : {size_t{1}, needed - 1}) {
       EXPECT_THAT([&] { trained(plant(2, rows, 1), settings); },
-                  ThrowsMessage<InputError>(HasSubstr("at least " + std::to_string(needed))));
+                  ThrowsMessage<InputError>(HasSubstr("at least " + counted(needed, "row"))));
     }
   }
 }
@@ -45,21 +47,23 @@ TEST(Fit, ThePapersThresholdIsHalfAsMuchAgainAsTheHighestHeldOutScore) {
 TEST(Fit, AnInterruptedRunGoesOnToTheSameModel) {
   const Series series = plant(3, 600, 1);
   const Model unbroken = trained(series, brief(2));
-  // After the second epoch, the interruption comes during calibration.
-  for (const size_t epoch : {1U, 2U}) {
+  // In MSCRED's training, in the autoencoder's, and after both.
+  for (const size_t epoch : {1U, 3U, 4U}) {
     TrainingRun run = TrainingRun::start(series, brief(2));
     std::atomic<bool> stop = false;
     const auto go_on = [&](size_t stop_epoch) {
       stop = false;
-      const auto watch = [&](const TrainingProgress& progress) {
-        stop = progress.epoch_finished && progress.epoch == stop_epoch;
+      size_t epochs = 0;
+      const auto watch = [&](Member, const TrainingProgress& progress) {
+        stop = progress.epoch_finished && ++epochs == stop_epoch;
       };
       return fit(series, run, make_cpu_backend(2), watch, StopRequest(stop));
     };
     EXPECT_THROW(go_on(epoch), Interrupted);
     const Model resumed = go_on(0);
-    EXPECT_EQ(resumed.weights, unbroken.weights);
-    EXPECT_EQ(resumed.calibration.thresholds, unbroken.calibration.thresholds);
+    EXPECT_EQ(resumed.mscred.weights, unbroken.mscred.weights);
+    EXPECT_EQ(resumed.autoencoder, unbroken.autoencoder);
+    EXPECT_EQ(resumed.score_unit, unbroken.score_unit);
   }
 }
 
@@ -67,7 +71,7 @@ TEST(Fit, AnOutageIsNotLearntAsNormal) {
   Series series = plant(2, 400, 1);
   const Model expected = trained(series, brief(1));
   series.values.resize(size_t{600} * 2, NAN);
-  EXPECT_EQ(trained(series, brief(1)).threshold(), expected.threshold());
+  EXPECT_EQ(trained(series, brief(1)).score_unit, expected.score_unit);
 }
 
 TEST(Fit, TheDataHashCoversValuesAndNames) {
@@ -82,8 +86,7 @@ TEST(Fit, TheDataHashCoversValuesAndNames) {
 
 TEST(Fit, ASignalThatCannotBeScaledIsNamed) {
   Series series = plant(2, 200, 1);
-  cell(series, 0, 1) = 1e308;
-  cell(series, 1, 1) = -1e308;
+  for (size_t row = 0; row < 200; ++row) cell(series, row, 1) = row % 2 == 0 ? 1e308 : -1e308;
   EXPECT_THAT([&] { trained(series); }, ThrowsMessage<InputError>(HasSubstr("\"s1\"")));
 }
 
@@ -92,7 +95,7 @@ TEST(Fit, SignalsThatAreAllConstantGiveAModelThatSeesThemMove) {
   std::ranges::fill(series.values, 7);
   const Model model = trained(series, brief(1));
   EXPECT_EQ(detected(model, series).alarm_rows, 0);
-  cell(series, 199, 0) = 8;
+  cell(series, 198, 0) = cell(series, 199, 0) = 8;
   EXPECT_EQ(detected(model, series).alarm_rows, 1);
 }
 

@@ -30,7 +30,7 @@ Results streamed(const Series& series, size_t piece, size_t stride = 0) {
     const size_t count = std::min(piece, series.rows() - row);
     scorer.push(series.slice(row, count), [&](const RowScore& score) {
       EXPECT_EQ(score.row, results.scores.size());
-      results.scores.push_back(score.score());
+      results.scores.push_back(score.score);
       results.statuses.push_back(score.status);
     });
     EXPECT_EQ(results.scores.size(), row + count) << "a row's result was held back";

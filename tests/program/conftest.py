@@ -45,8 +45,7 @@ def trained(mscred, folder, synth_flags, train_flags):
 @pytest.fixture(scope="session")
 def demo(mscred, tmp_path_factory):
     """The data and model of `make demo`."""
-    flags = "--windows 10,30,60 --gap 10 --scaling centred"
-    return trained(mscred, tmp_path_factory.mktemp("demo"), "", flags)
+    return trained(mscred, tmp_path_factory.mktemp("demo"), "", "")
 
 
 @pytest.fixture(scope="session")

@@ -111,7 +111,11 @@ def test_a_bad_output_is_refused_before_the_work(fails, small, tmp_path):
         "--holdout nan",
         "--learning-rate 0",
         "--preset fast",
-        "--detector pca",
+        "--detector forest",
+        "--detector pca,",
+        "--preset paper --detector pca",
+        "--false-alarms weekly",
+        "--min-length 0",
         "--colour",
     ],
 )
@@ -131,7 +135,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes_to_the_same_model(
 ):
     train = ["train", small.train, "-o", "model"]
     with subprocess.Popen([program, *train], cwd=tmp_path, stderr=subprocess.PIPE) as process:
-        assert any(line.startswith(b"epoch 1/") for line in process.stderr)
+        assert any(line.startswith(b"mscred  epoch 1/") for line in process.stderr)
         process.send_signal(signal.SIGINT)
         assert b"--resume" in process.stderr.read()
     assert process.returncode == 1
@@ -139,7 +143,7 @@ def test_ctrl_c_leaves_a_checkpoint_that_resumes_to_the_same_model(
 
     fails(*train, "--resume", "--seed", 1, says="made with --seed 0, not --seed 1")
     fails(*train, "--resume", "--ignore", "m01", says="made from other data")
-    assert "epoch 1/" not in mscred(*train, "--resume", cwd=tmp_path).stderr
+    assert "mscred  epoch 1/" not in mscred(*train, "--resume", cwd=tmp_path).stderr
     assert (tmp_path / "model").read_bytes() == small.model.read_bytes()
     assert not (tmp_path / "model.checkpoint").exists()
 

@@ -1,6 +1,7 @@
 """From a CSV file to events: synth, train, detect and info."""
 
 import csv
+import itertools
 import json
 import os
 import pty
@@ -11,13 +12,15 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
+RELEASE = 0.8
+
 
 def rows_of(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file))
 
 
-def test_the_demo_finds_and_blames_most_incidents(mscred, demo, tmp_path):
+def test_the_demo_finds_and_blames_every_incident(mscred, demo, tmp_path):
     table = mscred("detect", demo.model, demo.test, "--events", tmp_path / "events.csv").stdout
     events = rows_of(tmp_path / "events.csv")
     blamed = [
@@ -25,10 +28,9 @@ def test_the_demo_finds_and_blames_most_incidents(mscred, demo, tmp_path):
         for incident in rows_of(demo.causes)
         for event in events
         if incident["start"] <= event["start"].replace("T", " ") <= incident["end"]
-        and {event["cause_1"], event["cause_2"]} <= set(incident["signals"].split())
+        and {event[f"cause_{rank}"] for rank in "123"} == set(incident["signals"].split())
     ]
-    assert len(blamed) >= 3
-    assert len(events) - len(blamed) <= 1
+    assert len(blamed) == len(events) == 5
     assert all(event["start"] in table for event in events)
 
 
@@ -52,20 +54,20 @@ def test_scores_events_and_json_tell_one_story(mscred, small, tmp_path):
     assert ",".join(rows[0]) == "time,score,alarm,status,m01,m02,m03,m04,m05"
     assert ",".join(rows[0].values()) == "2021-01-02T09:20:00,,0,warming_up,,,,,"
     assert [row["status"] for row in rows] == ["warming_up"] * 45 + ["ok"] * 1955
-    for row in rows[45:]:
-        score = float(row["score"])
-        assert int(row["alarm"]) == (score > result["threshold"])
-        assert sum(map(float, list(row.values())[4:])) == pytest.approx(score, rel=1e-4)
+    for before, row in itertools.pairwise(rows[45:]):
+        earlier, score = (float(one["score"]) / result["threshold"] for one in (before, row))
+        alarm = score > RELEASE if before["alarm"] == "1" else min(earlier, score) > 1
+        assert int(row["alarm"]) == alarm
     assert result["alarm_rows"] == sum(int(row["alarm"]) for row in rows) > 0
 
     score_at = {row["time"]: row["score"] for row in rows}
     assert events.read_text().startswith(
-        "start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3\n"
+        "start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3,"
     )
     for line, event in zip(rows_of(events), result["events"], strict=True):
         assert line["peak_score"] == score_at[event["peak_time"]]
         assert line["cause_1"] == event["causes"][0]["signal"]
-        assert all(line[key] == event[key] for key in ("start", "end", "severity"))
+        assert all(line[key] == event[key] for key in ("start", "end", "first_mover", "summary"))
 
 
 def test_signals_are_matched_by_name(mscred, small, tmp_path):
@@ -86,7 +88,7 @@ def test_fail_on_alarm_sets_the_status(mscred, small):
 def test_one_row_is_warming_up(mscred, small, tmp_path):
     (tmp_path / "one.csv").write_text("m01,m02,m03,m04,m05\n1,2,3,4,5\n")
     done = mscred("detect", small.model, "one.csv", "--scores", "scores.csv", cwd=tmp_path)
-    assert "needs 46 rows" in done.stdout
+    assert "needs 45 rows" in done.stdout
     assert (tmp_path / "scores.csv").read_text().endswith("\n0,,0,warming_up\n")
 
 
@@ -177,7 +179,7 @@ def test_a_terminal_shows_a_bar_and_quiet_shows_nothing(program, mscred, small, 
     screen, terminal = pty.openpty()
     subprocess.run([program, *arguments], stderr=terminal, check=True)
     shown = os.read(screen, 1 << 16).decode()
-    assert re.search(r"\[#+-*\] +\d+%  epoch \d/3  loss [\d.e-]+  about \d+ s left", shown)
+    assert re.search(r"\[#+-*\] +\d+%  mscred  epoch \d/3  loss [\d.e-]+  about \d+ s left", shown)
     assert mscred(*arguments, "--quiet").stderr == ""
 
 

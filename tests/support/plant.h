@@ -45,9 +45,14 @@ inline Settings brief(size_t epochs = 2) {
   return {.epochs = epochs};
 }
 
+/// The members that need no training loop.
+inline Settings linear_only() {
+  return {.members = Members::named("linear,pca")};
+}
+
 inline Model trained(const Series& series, const Settings& settings = brief()) {
   TrainingRun run = TrainingRun::start(series, settings);
-  return fit(series, run, make_cpu_backend(1), [](const TrainingProgress& /*progress*/) {});
+  return fit(series, run, make_cpu_backend(1), [](Member, const TrainingProgress&) {});
 }
 
 inline Detection detected(const Model& model, const Series& series) {
