@@ -13,7 +13,7 @@ namespace {
 // outweigh all others. MSCRED's residuals are standardised already, and need only evening out.
 constexpr double kDeviationSlack = 0.02;
 constexpr double kMscredDeviationSlack = 0.5;
-constexpr double kWanderWeight = 50;
+constexpr double kWanderWeight = 30;
 constexpr double kTopQuantile = 0.995;
 constexpr float kSpikeAllowance = 3;
 constexpr size_t kQuantileSamples = 8192;

@@ -65,8 +65,11 @@ float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
     double most = 0;
     double total = 0;
     for (size_t i = 0; i < tracks_.size(); ++i) {
-      const double blame = model_.statistics[i].blame_weight * tracks_[i].contributions()[signal];
-      if (blame > most) accuser = model_.statistics[i].source;
+      const Statistic& statistic = model_.statistics[i];
+      // That a signal often jumps makes it less alarming, more than it makes it less to blame.
+      const double blame = statistic.blame_weight * tracks_[i].contributions()[signal] *
+                           std::sqrt(statistic.damping[signal]);
+      if (blame > most) accuser = statistic.source;
       most = std::max(most, blame);
       total += blame;
     }

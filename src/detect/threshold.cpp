@@ -13,11 +13,10 @@ constexpr double kDefaultRowsBetween = 700;
 // Peaks that come this often are routine, and the default keeps a margin above them.
 constexpr double kRoutineRowsBetween = 125;
 constexpr double kRoutineMargin = 1.25;
-// Plain noise should raise nothing, so the default stays this far above what it would reach once
-// in so many histories; further if the history is short.
-constexpr double kNoiseMargin = 1.1;
-constexpr double kDoubtRows = 500;
+// Plain noise should raise nothing, so the default stays above what it would reach once in so many
+// histories: twice as high if the history is this short, and less so as it grows.
 constexpr double kHistoriesBetween = 20;
+constexpr double kDoubtRows = 500;
 // Where that is more than this far above the default rate's threshold, the data is spiky.
 constexpr double kLightTail = 1.6;
 
@@ -35,7 +34,7 @@ double default_threshold(const Model& model, const std::vector<float>& scores) {
   const auto rows = static_cast<double>(model.tail.rows);
   const double unheard_of = model.tail.threshold_for(kHistoriesBetween * rows);
   const double at_rate = model.tail.threshold_for(rows_between);
-  double clear_of_noise = (kNoiseMargin + kDoubtRows / rows) * unheard_of;
+  double clear_of_noise = (1 + kDoubtRows / rows) * unheard_of;
   if (rows < kDoubtRows || unheard_of > kLightTail * at_rate) {
     clear_of_noise = std::min(clear_of_noise, noise_ceiling(model) * quantile(scores, 0.5));
   }
