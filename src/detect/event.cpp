@@ -13,9 +13,11 @@ namespace {
 
 // Of the most blamed signal's share. With less, an early flicker is more likely noise.
 constexpr double kFairShare = 0.25;
+constexpr double kStandingOut = 1.25;  // times an even share
 
 /// Enough digits to show how the two differ, even for a signal that moves little for its size.
 std::string reading_text(const Blame& blame) {
+  if (std::isnan(blame.observed)) return "had no reading, and its last one no longer fitted";
   const double size = std::max(std::abs(blame.observed), std::abs(blame.expected));
   const double apart = std::abs(blame.observed - blame.expected);
   const double steadiness = apart > 0 ? std::log10(size / apart) : 0;
@@ -24,7 +26,7 @@ std::string reading_text(const Blame& blame) {
   const auto rounded = [&](double value) {
     return std::strtod(fmt::format("{:.{}g}", value, digits).c_str(), nullptr);
   };
-  return fmt::format("{} where about {} was expected", rounded(blame.observed),
+  return fmt::format("read {} where about {} was expected", rounded(blame.observed),
                      rounded(blame.expected));
 }
 
@@ -47,12 +49,17 @@ const Blame* Event::first_mover() const {
 std::string Event::summary(const std::vector<std::string>& signal_names) const {
   if (blame.empty()) return "No signal stands out.";
   const Blame& most = blame.front();
+  const auto signals = static_cast<double>(signal_names.size());
+  if (signals > 2 && most.share * signals < kStandingOut) {
+    return fmt::format("The blame is spread evenly; {} has the most ({:.0f}%).",
+                       quote(signal_names[most.signal]), 100 * most.share);
+  }
   const Blame& first = *first_mover();
   const std::string main =
-      fmt::format("{} takes the most blame ({:.0f}%): it read {}", quote(signal_names[most.signal]),
+      fmt::format("{} takes the most blame ({:.0f}%): it {}", quote(signal_names[most.signal]),
                   100 * most.share, reading_text(most));
   if (&first == &most) return main + ".";
-  return fmt::format("{}, but {} moved {} before it and read {}.", main,
+  return fmt::format("{}, but {} moved {} before it and {}.", main,
                      quote(signal_names[first.signal]), counted(most.moved - first.moved, "row"),
                      reading_text(first));
 }

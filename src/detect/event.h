@@ -17,7 +17,8 @@ std::string_view name_of(Severity severity);
 struct Blame {
   std::size_t signal = 0;
   double share = 0;  ///< of all the blame, over the event's alarms
-  /// In the signal's own unit, at the row where the two were farthest apart.
+  /// In the signal's own unit, at the row where the two were farthest apart. `observed` is NaN
+  /// if the signal had no reading.
   double observed = 0;
   double expected = 0;
   std::size_t moved = 0;  ///< the row at which it first stood out; or the event's last, if never

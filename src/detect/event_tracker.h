@@ -23,10 +23,12 @@ class EventTracker {
  private:
   void follow_signals(const RowScore& score);
   void assign_alarm(const RowScore& score, bool sudden);
+  /// Between observed and expected, as scaled values; NaN without a reading.
+  double distance_of(const RowScore& score, size_t signal) const;
   /// Whether the outer event has had no alarm for a while.
-  bool paused(size_t row) const;
+  bool paused() const { return idle_rows_ > quiet_rows_ + 1; }
   /// Whether, besides, the score is back to normal.
-  bool subsided(size_t row) const;
+  bool subsided() const;
   void end(std::optional<OpenEvent>& event);
 
   const Model& model_;
@@ -35,11 +37,13 @@ class EventTracker {
   std::optional<OpenEvent> inner_;
   std::vector<Event> ended_;
   AlarmGate fresh_gate_;
-  size_t unsettled_until_ = 0;  ///< Before this row, the last sudden change may still be going on.
-  double level_ = 0;            ///< the recent score, as a share of the threshold up to 1
-  std::vector<float> lasting_blame_;
-  std::vector<float> fresh_blame_;
+  // Only rows with a score count, so that an outage ends no event.
+  size_t idle_rows_ = 0;   ///< since the outer event's last alarm
+  size_t burst_rows_ = 0;  ///< from the end of its last pause to that alarm
+  size_t calm_rows_ = 0;   ///< since the last sudden change
+  double level_ = 0;       ///< the recent score, cut off at the threshold
   std::vector<Excursion> excursions_;
+  std::vector<Lasting> distances_;
 };
 
 }  // namespace mscred

@@ -57,6 +57,7 @@ void Fusion::judge(const Evidence& evidence, Verdict& verdict) const {
 float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
   const size_t signals = model_.signals.size();
   verdict.contributions.resize(signals);
+  verdict.fresh_contributions.resize(signals);
   verdict.expected.resize(signals);
   float highest_excess = 0;
   for (size_t signal = 0; signal < signals; ++signal) {
@@ -64,11 +65,13 @@ float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
     Source accuser = Source::mscred;
     double most = 0;
     double total = 0;
+    double fresh = 0;
     for (size_t i = 0; i < tracks_.size(); ++i) {
       const Statistic& statistic = model_.statistics[i];
       // That a signal often jumps makes it less alarming, more than it makes it less to blame.
-      const double blame = statistic.blame_weight * tracks_[i].contributions()[signal] *
-                           std::sqrt(statistic.damping[signal]);
+      const double weight = statistic.blame_weight * std::sqrt(statistic.damping[signal]);
+      const double blame = weight * tracks_[i].contributions()[signal];
+      fresh += weight * tracks_[i].fresh_contributions()[signal];
       if (blame > most) accuser = statistic.source;
       most = std::max(most, blame);
       total += blame;
@@ -79,6 +82,7 @@ float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
       if (excess > 0) total += tamed_square(kDeviationsPerMargin * excess);
     }
     verdict.contributions[signal] = static_cast<float>(total);
+    verdict.fresh_contributions[signal] = static_cast<float>(fresh);
     // A forecast follows a signal that has gone astray, but nobody would expect it there.
     verdict.expected[signal] =
         std::clamp(model_.scaler.in_own_unit(signal, evidence.of(accuser).expected[signal]),

@@ -14,7 +14,8 @@ struct Verdict {
   /// Each member's own score, as `Members::list` orders them; 1 is the top of its normal range.
   std::vector<float> members;
   std::vector<float> contributions;  ///< each signal's blame
-  std::vector<double> expected;      ///< in each signal's own unit
+  std::vector<float> fresh_contributions;
+  std::vector<double> expected;  ///< in each signal's own unit
 };
 
 /// Joins a model's statistics into one score, by their weighted geometric mean: an alarm needs them

@@ -1,14 +1,22 @@
 #include "detect/glitches.h"
 
+#include <array>
+
 #include "detect/moments.h"
 #include "detect/score_tail.h"
 
 namespace mscred {
 namespace {
 
-constexpr double kUsualTail = 0.02;
-constexpr double kGlitchRanges = 3;
-constexpr size_t kMostGlitches = 3;
+/// Excursions are left out if they are this few, and so many usual ranges away.
+struct GlitchRule {
+  double tail = 0;  ///< the share of the values on each side of the usual range
+  double ranges = 0;
+  size_t most = 0;
+};
+
+// One or two long incidents, or else several short ones.
+constexpr std::array<GlitchRule, 2> kGlitchRules{{{0.08, 2.3, 2}, {0.02, 3, 6}}};
 
 size_t excursions(std::span<const double> values, const Plausible& plausible) {
   size_t count = 0;
@@ -29,11 +37,15 @@ std::vector<Plausible> plausible_values(const Series& series, const Settings& se
   for (size_t signal = 0; signal < all.size(); ++signal) {
     const std::vector<double> values = series.present_values(signal);
     if (values.empty()) continue;
-    const double low = quantile(values, kUsualTail);
-    const double high = quantile(values, 1 - kUsualTail);
-    const double reach = kGlitchRanges * (high - low);
-    const Plausible near{low - reach, high + reach};
-    if (reach > 0 && excursions(values, near) <= kMostGlitches) all[signal] = near;
+    for (const GlitchRule& rule : kGlitchRules) {
+      const double low = quantile(values, rule.tail);
+      const double high = quantile(values, 1 - rule.tail);
+      const double reach = rule.ranges * (high - low);
+      const Plausible near{low - reach, high + reach};
+      if (reach == 0 || excursions(values, near) > rule.most) continue;
+      all[signal] = near;
+      break;
+    }
   }
   return all;
 }

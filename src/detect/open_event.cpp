@@ -8,11 +8,12 @@ namespace mscred {
 namespace {
 
 constexpr size_t kBlamedSignals = 5;
-constexpr double kMainShare = 0.4;  // of the most blamed signal's
+// A main signal has this much of the most blamed one's share, and more than an even one.
+constexpr double kMainShare = 0.4;
+constexpr double kMainEvenShares = 1.5;
 
-Severity severity_by_size(const Event& event, double threshold) {
-  const size_t rows = event.end - event.start + 1;
-  const auto reaches = [&](double times) { return event.peak_score >= times * threshold; };
+Severity severity_by_size(size_t rows, double height, double threshold) {
+  const auto reaches = [&](double times) { return height >= times * threshold; };
   if (reaches(5) || (reaches(2) && rows >= 120)) return Severity::high;
   return reaches(2) || rows >= 30 ? Severity::medium : Severity::low;
 }
@@ -20,14 +21,16 @@ Severity severity_by_size(const Event& event, double threshold) {
 }  // namespace
 
 void Excursion::consider(double other_observed, double other_expected) {
-  if (std::abs(other_observed - other_expected) >= std::abs(observed - expected)) {
+  if (std::isnan(observed) ||
+      std::abs(other_observed - other_expected) > std::abs(observed - expected)) {
     observed = other_observed;
     expected = other_expected;
   }
 }
 
-OpenEvent::OpenEvent(const Model& model, size_t start)
+OpenEvent::OpenEvent(const Model& model, size_t start, bool inside_another)
     : model_(&model),
+      inside_another_(inside_another),
       event_{.start = start, .end = start, .peak = start},
       blame_(model.signals.size()),
       excursions_(blame_.size()) {}
@@ -38,12 +41,14 @@ void OpenEvent::note_scales(const RowScore& score) {
   }
 }
 
-void OpenEvent::add_alarm(const RowScore& score, std::span<const float> blame,
-                          std::span<const Excursion> excursions) {
+void OpenEvent::add_alarm(const RowScore& score, std::span<const Excursion> excursions) {
+  const auto blame = inside_another_ ? score.fresh_contributions : score.contributions;
+  const float height = inside_another_ ? score.fresh_score : score.score;
   note_scales(score);
   event_.end = score.row;
   event_.severity = longest_scale_;
-  if (score.score > event_.peak_score) {
+  if (height > height_) {
+    height_ = height;
     event_.peak = score.row;
     event_.peak_score = score.score;
   }
@@ -56,13 +61,16 @@ void OpenEvent::add_alarm(const RowScore& score, std::span<const float> blame,
 }
 
 bool OpenEvent::is_about(size_t signal) const {
-  return blame_[signal] >= kMainShare * std::ranges::max(blame_);
+  const double most = std::ranges::max(blame_);
+  const double even =
+      std::accumulate(blame_.begin(), blame_.end(), 0.0) / static_cast<double>(blame_.size());
+  return blame_[signal] >= std::clamp(kMainEvenShares * even, kMainShare * most, most);
 }
 
 Event OpenEvent::close() const {
   Event event = event_;
   if (!model_->settings.members.only(Member::mscred)) {
-    event.severity = severity_by_size(event, model_->threshold());
+    event.severity = severity_by_size(event.end - event.start + 1, height_, model_->threshold());
   }
   const double total = std::accumulate(blame_.begin(), blame_.end(), 0.0);
   for (size_t signal = 0; signal < blame_.size(); ++signal) {

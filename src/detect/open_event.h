@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <span>
 #include <vector>
@@ -12,7 +13,7 @@ namespace mscred {
 /// What a signal has been doing: since when it has stood out, and its oddest reading.
 struct Excursion {
   std::optional<size_t> since;
-  double observed = 0;
+  double observed = std::numeric_limits<double>::quiet_NaN();
   double expected = 0;
 
   /// Keeps the reading if it is odder. A missing one never is.
@@ -22,24 +23,24 @@ struct Excursion {
 /// An event that is still gathering alarms.
 class OpenEvent {
  public:
-  /// The model must outlive it.
-  OpenEvent(const Model& model, size_t start);
+  /// The model must outlive it. An event inside another goes by what is fresh.
+  OpenEvent(const Model& model, size_t start, bool inside_another);
 
-  /// `blame` and `excursions` have an item for each signal.
-  void add_alarm(const RowScore& score, std::span<const float> blame,
-                 std::span<const Excursion> excursions);
+  /// `excursions` has one for each signal.
+  void add_alarm(const RowScore& score, std::span<const Excursion> excursions);
   /// MSCRED's longer scales may fire between two alarms.
   void note_scales(const RowScore& score);
 
-  size_t start() const { return event_.start; }
-  size_t last_alarm() const { return event_.end; }
+  float height() const { return height_; }
   /// Whether the signal is one of those that this event is mainly about.
   bool is_about(size_t signal) const;
   Event close() const;
 
  private:
   const Model* model_;
+  bool inside_another_;
   Event event_;
+  float height_ = 0;                        ///< of its own part of the score
   Severity longest_scale_ = Severity::low;  ///< with the rows since the last alarm
   std::vector<double> blame_;
   std::vector<Excursion> excursions_;

@@ -11,6 +11,9 @@ constexpr size_t kRangeSamples = 20'000;
 constexpr double kRangeMargin = 2;
 // A signal that wandered during training, like a warming pump, has not shown its range yet.
 constexpr double kWanderMargin = 60;
+// Even so, this far out is a fault; further after a history of only about so many rows.
+constexpr double kWidestMargin = 4;
+constexpr double kShortHistoryRows = 1200;
 
 /// The variance between the means of the first, second... part.
 double wander(std::span<const float> levels) {
@@ -36,11 +39,13 @@ RangeGuard RangeGuard::fit(std::span<const float> rows, size_t signals) {
     if (row < MovingAverages::kWarmUpRows || row % stride != 0) continue;
     for (size_t i = 0; i < signals; ++i) levels[i].push_back(averages.slowest()[i]);
   }
+  const double widest = kWidestMargin * (1 + kShortHistoryRows / static_cast<double>(count));
   RangeGuard guard;
   for (const std::vector<float>& of_signal : levels) {
     guard.low.push_back(quantile(of_signal, kRangeTail));
     guard.high.push_back(quantile(of_signal, 1 - kRangeTail));
-    guard.margin.push_back(static_cast<float>(kRangeMargin + kWanderMargin * wander(of_signal)));
+    guard.margin.push_back(
+        static_cast<float>(std::min(widest, kRangeMargin + kWanderMargin * wander(of_signal))));
   }
   return guard;
 }

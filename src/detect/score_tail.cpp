@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detect/moments.h"
+
 namespace mscred {
 namespace {
 
@@ -25,7 +27,8 @@ ScoreTail ScoreTail::of(std::span<const float> scores, std::size_t min_length) {
   for (std::size_t row = 0; row < kept.size(); ++row) {
     kept[row] = std::ranges::min(scores.subspan(row, length));
   }
-  ScoreTail tail{.rows = scores.size()};
+  ScoreTail tail{.rows = scores.size(),
+                 .median = quantile(std::vector(scores.begin(), scores.end()), 0.5)};
   for (std::size_t row = 0; row < kept.size(); ++row) {
     // Of equal neighbours, the first is the peak.
     const auto near = rows_between(kept, row - std::min(row, kQuietRows), row + kQuietRows + 1);

@@ -12,6 +12,7 @@ inline constexpr std::size_t kQuietRows = 30;
 /// lower threshold would have raised.
 struct ScoreTail {
   std::size_t rows = 0;
+  double median = 0;
   std::vector<float> peaks;  ///< the highest first; never empty
 
   /// A peak counts at the height that it keeps for `min_length` rows.
@@ -20,6 +21,8 @@ struct ScoreTail {
   /// The threshold for one event in so many rows. Where that is rare, it comes from a power law
   /// through the commoner peaks, as the highest few may be incidents, and are noisy anyway.
   double threshold_for(double rows_between_events) const;
+  /// Above this and below the threshold, the score is not back to normal.
+  double raised_level(double threshold) const { return (median + threshold) / 2; }
   std::size_t peaks_above(double threshold) const;
 };
 

@@ -88,7 +88,7 @@ RowScore Scorer::score_row(std::span<const double> values) {
     fusion_.judge(evidence_, verdict_);
     observed_.assign(values.begin(), values.end());
     if (model_.counts()) {
-      verdict_.contributions = counts_;
+      verdict_.contributions = verdict_.fresh_contributions = counts_;
       verdict_.score = std::accumulate(counts_.begin(), counts_.end(), 0.0F);
     }
   }
@@ -102,6 +102,7 @@ RowScore Scorer::score_row(std::span<const double> values) {
           .fired = fired_,
           .members = verdict_.members,
           .contributions = verdict_.contributions,
+          .fresh_contributions = verdict_.fresh_contributions,
           .observed = observed_,
           .expected = verdict_.expected};
 }

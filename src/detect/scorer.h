@@ -26,6 +26,7 @@ struct RowScore {
   std::array<bool, kScales> fired{};  ///< MSCRED's scales
   std::span<const float> members;
   std::span<const float> contributions;
+  std::span<const float> fresh_contributions;
   std::span<const double> observed;  ///< NaN where a value is missing
   std::span<const double> expected;
 };

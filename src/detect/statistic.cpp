@@ -7,7 +7,6 @@ namespace mscred {
 namespace {
 
 constexpr float kTamedFrom = 250;
-constexpr float kLastingRows = 75;
 // Keeps a geometric mean away from 0 where signals stand still.
 constexpr double kLeastScore = 0.01;
 
@@ -63,19 +62,13 @@ float tamed_square(float deviations) {
   return kTamedFrom * std::log(1 + deviations * deviations / kTamedFrom);
 }
 
-void split_off_lasting(std::span<const float> contributions, std::span<float> lasting,
-                       std::span<float> fresh) {
-  for (std::size_t i = 0; i < contributions.size(); ++i) {
-    fresh[i] = contributions[i] / std::max(1.0F, lasting[i]);
-    lasting[i] += (contributions[i] - lasting[i]) / kLastingRows;
-  }
-}
-
 StatisticTrack::StatisticTrack(const Statistic& statistic)
     : statistic_(&statistic),
       averaged_(statistic.deviation.size()),
       contributions_(averaged_.size()),
-      lasting_(averaged_.size(), 1),
+      offsets_(averaged_.size()),
+      beside_offset_(averaged_.size()),
+      unrest_(averaged_.size()),
       fresh_(averaged_.size()) {}
 
 void StatisticTrack::add(std::span<const float> residuals) {
@@ -87,11 +80,20 @@ void StatisticTrack::add(std::span<const float> residuals) {
   };
   for (std::size_t i = 0; i < residuals.size(); ++i) {
     averaged_[i] = blend(averaged_[i], residuals[i], residual_rate);
-    const float square =
-        tamed_square(averaged_[i] / statistic_->deviation[i]) / statistic_->damping[i];
+    const float deviations = averaged_[i] / statistic_->deviation[i];
+    const float square = tamed_square(deviations) / statistic_->damping[i];
     contributions_[i] = blend(contributions_[i], square, square_rate);
+
+    // An offset within one deviation is normal, and one that is going away is no news.
+    const float offset = offsets_[i].level() - std::clamp(offsets_[i].level(), -1.0F, 1.0F);
+    const float beside = std::abs(deviations - offset) < std::abs(deviations)
+                             ? tamed_square(deviations - offset) / statistic_->damping[i]
+                             : square;
+    beside_offset_[i] = blend(beside_offset_[i], beside, square_rate);
+    fresh_[i] = beside_offset_[i] / std::max(1.0F, unrest_[i].level());
+    offsets_[i].add(deviations);
+    unrest_[i].add(beside_offset_[i]);
   }
-  split_off_lasting(contributions_, lasting_, fresh_);
 }
 
 double StatisticTrack::score_of(std::span<const float> contributions) const {

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "detect/lasting.h"
 #include "detect/members.h"
 
 namespace mscred {
@@ -54,9 +55,10 @@ class StatisticTrack {
 
   std::span<const float> averaged_residuals() const { return averaged_; }
   std::span<const float> contributions() const { return contributions_; }
-  /// Relative to the statistic's top.
+  /// Without the offset and the unrest that each residual has had for a while.
+  std::span<const float> fresh_contributions() const { return fresh_; }
+  /// Both are relative to the statistic's top.
   double score() const { return score_of(contributions_); }
-  /// The score without the part of each contribution that has been there for a while.
   double fresh_score() const { return score_of(fresh_); }
 
  private:
@@ -65,13 +67,10 @@ class StatisticTrack {
   const Statistic* statistic_;
   std::vector<float> averaged_;
   std::vector<float> contributions_;
-  std::vector<float> lasting_;
+  std::vector<Lasting> offsets_;
+  std::vector<float> beside_offset_;  ///< the contributions of the residuals less their offsets
+  std::vector<Lasting> unrest_;
   std::vector<float> fresh_;
 };
-
-/// Sets `fresh` to each contribution relative to its `lasting` level, where that is above normal,
-/// and moves that level towards it.
-void split_off_lasting(std::span<const float> contributions, std::span<float> lasting,
-                       std::span<float> fresh);
 
 }  // namespace mscred

@@ -1,7 +1,9 @@
 #include "detect/threshold.h"
 
+#include <algorithm>
+#include <cmath>
+
 #include "detect/alarm_rate.h"
-#include "detect/moments.h"
 
 namespace mscred {
 namespace {
@@ -27,7 +29,7 @@ double noise_ceiling(const Model& model) {
   return std::pow(1.15 + 1.08 / std::sqrt(std::max(1.0, static_cast<double>(moving))), 3);
 }
 
-double default_threshold(const Model& model, const std::vector<float>& scores) {
+double default_threshold(const Model& model) {
   const double step = model.record.step_seconds;
   const double rows_between =
       std::max(kDefaultRowsBetween, step > 0 ? kDefaultSecondsBetween / step : 0);
@@ -36,10 +38,17 @@ double default_threshold(const Model& model, const std::vector<float>& scores) {
   const double at_rate = model.tail.threshold_for(rows_between);
   double clear_of_noise = (1 + kDoubtRows / rows) * unheard_of;
   if (rows < kDoubtRows || unheard_of > kLightTail * at_rate) {
-    clear_of_noise = std::min(clear_of_noise, noise_ceiling(model) * quantile(scores, 0.5));
+    clear_of_noise = std::min(clear_of_noise, noise_ceiling(model) * model.tail.median);
   }
   return std::max(
       {at_rate, kRoutineMargin * model.tail.threshold_for(kRoutineRowsBetween), clear_of_noise});
+}
+
+void move_threshold(Model& model, double threshold) {
+  model.alarm.threshold = threshold;
+  if (model.counts()) return;
+  // With many signals, even the usual score may be near the threshold.
+  model.alarm.release = std::clamp(model.tail.raised_level(threshold) / threshold, kRelease, 1.0);
 }
 
 }  // namespace
@@ -50,16 +59,17 @@ void set_threshold(Model& model, const std::vector<float>& held_out_scores) {
   if (model.counts()) {
     model.alarm.threshold = model.mscred.thresholds.front();
   } else {
-    model.alarm.release = kRelease;
-    model.score_unit = default_threshold(model, held_out_scores);
+    model.score_unit = default_threshold(model);
+    model.tail.median /= model.score_unit;
     for (float& peak : model.tail.peaks) peak = static_cast<float>(peak / model.score_unit);
+    move_threshold(model, 1);
   }
   if (!model.settings.false_alarms.empty()) set_false_alarms(model, model.settings.false_alarms);
 }
 
 void set_false_alarms(Model& model, const std::string& rate) {
-  model.alarm.threshold =
-      model.tail.threshold_for(AlarmRate(rate).rows_between_alarms(model.record.step_seconds));
+  const double rows_between = AlarmRate(rate).rows_between_alarms(model.record.step_seconds);
+  move_threshold(model, model.tail.threshold_for(rows_between));
   model.settings.false_alarms = rate;
 }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kFewHeldOutRows = 500;
 // A history vouches for a rate if it is long enough to hold this many false alarms.
 constexpr double kVouchingAlarms = 3;
+// Of all peaks. With more of them above the threshold, events merge.
+constexpr double kSeparableShare = 0.25;
 constexpr double kIncidentThresholds = 2;
 
 std::string history_text(const Model& model, double rows) {
@@ -32,6 +34,12 @@ void warn_of_rate(const Model& model, std::vector<std::string>& warnings) {
                     "often.",
                     printable(rate), history_text(model, kVouchingAlarms * between),
                     history_text(model, rows)));
+  }
+  if (rows / between > kSeparableShare * static_cast<double>(model.tail.peaks.size())) {
+    warnings.push_back(fmt::format(
+        "--false-alarms {} is so frequent that alarms will run together: expect fewer and longer "
+        "events than that, which may swallow real ones.",
+        printable(rate)));
   }
   const size_t above = model.tail.peaks_above(model.threshold());
   if (static_cast<double>(above) > 2 * rows / between + 2) {
@@ -69,10 +77,11 @@ std::vector<std::string> model_warnings(const Model& model) {
   std::vector<std::string> warnings;
   const size_t cells = model.signals.size() * model.signals.size();
   if (model.counts() && model.threshold() >= static_cast<double>(cells)) {
-    warnings.push_back(fmt::format(
-        "this model can never alarm: its threshold is {}, and a score counts at most {}. Train for "
-        "more --epochs, or drop --preset paper.",
-        model.threshold(), counted(cells, "cell")));
+    warnings.push_back(
+        fmt::format("this model can never alarm: its threshold is {:.4g}, and a score counts at "
+                    "most {}. Train for "
+                    "more --epochs, or drop --preset paper.",
+                    model.threshold(), counted(cells, "cell")));
   }
   if (!model.settings.false_alarms.empty()) warn_of_rate(model, warnings);
   return warnings;

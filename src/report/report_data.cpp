@@ -78,6 +78,7 @@ json event_data(const Event& event, const Series& series) {
           {"severity", name_of(event.severity)},
           {"blame", std::move(blame)},
           {"pairs", std::move(pairs)},
+          {"suspects", event.suspects().size()},
           {"firstMover", first != nullptr ? json(first->signal) : json()},
           {"summary", event.summary(series.names)}};
 }

@@ -33,7 +33,8 @@ void write_rows(AtomicFile& file, const Synthetic& made, size_t first, size_t en
 std::string mover_fields(const Series& series, const Event& event) {
   const Blame* first = event.first_mover();
   if (first == nullptr) return ",,";
-  return fmt::format("{},{},{}", csv_field(series.names[first->signal]), first->observed,
+  return fmt::format("{},{},{}", csv_field(series.names[first->signal]),
+                     std::isnan(first->observed) ? "" : fmt::to_string(first->observed),
                      first->expected);
 }
 

@@ -71,6 +71,7 @@ void for_each_scoring_field(AnyModel& model, Count& peaks, const Visit& visit) {
   visit("release", model.alarm.release);
   visit("min_length", model.alarm.min_length);
   visit("tail_rows", model.tail.rows);
+  visit("tail_median", model.tail.median);
   visit("tail_peaks", peaks);
 }
 

@@ -31,6 +31,20 @@ TEST(Alarms, AShiftThroughTheWholeFileAlarmsAndIsBlamed) {
   for (const BrokenPair& pair : event.pairs) EXPECT_TRUE(pair.first == 3 || pair.second == 3);
 }
 
+TEST(Alarms, ASignalThatChangedItsLevelInTrainingCanStillBeFarOff) {
+  const auto with_setpoint = [](size_t rows, std::uint64_t seed, double from, double to) {
+    Series series = plant(5, rows, seed);
+    Random random(seed + 10);
+    for (size_t row = 0; row < rows; ++row) {
+      cell(series, row, 2) = (row < rows / 2 ? from : to) + 0.1 * random.normal();
+    }
+    return series;
+  };
+  const Model model = trained(with_setpoint(4000, 1, 0, 2), linear_only());
+  const Detection detection = detected(model, with_setpoint(1000, 2, 12, 12));
+  EXPECT_EQ(detection.alarm_rows, detection.scored_rows - 1);
+}
+
 TEST(Alarms, TheThresholdIsTheModelsHoweverFaultyTheFile) {
   const Model model = trained(plant(5, 2000, 1));
   for (const size_t faulty_rows : {0U, 400U}) {

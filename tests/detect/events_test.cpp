@@ -17,6 +17,7 @@ using ::testing::SizeIs;
 std::vector<Event> events_of(std::string_view rows, Members members = Members(Member::mscred)) {
   const Model model{.signals = {"a", "b", "c"},
                     .settings = {.members = members, .windows = {1, 2, 3}},
+                    .scaler = {.offset = {0, 0, 0}, .scale = {1, 1, 1}},
                     .alarm = {.threshold = 0.5}};
   EventTracker tracker(model);
   const std::array<double, 3> values{};
@@ -31,6 +32,7 @@ std::vector<Event> events_of(std::string_view rows, Members members = Members(Me
                  .score = size,
                  .fired = {alarm, mark == '2' || mark == 'b', mark == '3' || mark == 'c'},
                  .contributions = contributions,
+                 .fresh_contributions = contributions,
                  .observed = values,
                  .expected = values});
   }
@@ -39,9 +41,9 @@ std::vector<Event> events_of(std::string_view rows, Members members = Members(Me
 }
 
 TEST(Events, AlarmsAboutOtherSignalsMergeAcrossAtMostTheLongestWindow) {
-  const auto events = events_of(".1...3....1");
-  ASSERT_THAT(events, SizeIs(1)) << "a has enough of the first event's blame";
-  EXPECT_EQ(std::tuple(events[0].start, events[0].peak, events[0].end), std::tuple(1, 5, 10));
+  const auto events = events_of(".1...3...1.");
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_EQ(std::tuple(events[0].start, events[0].peak, events[0].end), std::tuple(1, 5, 9));
   EXPECT_THAT(events_of("111...3"), SizeIs(1));
   EXPECT_THAT(events_of("111....3"), SizeIs(2));
 }
@@ -95,6 +97,43 @@ TEST(Events, ALastingShiftIsOneEventAndLaterIncidentsHaveTheirOwn) {
   EXPECT_EQ(story(events[1]), std::pair(2001UL, 3UL));
   EXPECT_THAT(events[1].end, AllOf(Ge(2005), Le(2060)));
   EXPECT_EQ(story(events[2]), std::pair(4001UL, 6UL));
+}
+
+TEST(Events, AShiftedSignalThatGetsWorseOpensAnEventButNotWhenItRecovers) {
+  Series series = plant(8, 3000, 2);
+  for (size_t row = 500; row < 2500; ++row) cell(series, row, 2) += row / 30 == 50 ? 25 : 10;
+  const auto events = detected(trained(plant(8, 2000, 1), linear_only()), series).events;
+  ASSERT_THAT(events, SizeIs(2));
+  EXPECT_EQ(events[1].start, 1501);
+  EXPECT_EQ(events[1].blame.front().signal, 2);
+}
+
+TEST(Events, AnOutageDoesNotSplitAFault) {
+  Series series = plant(5, 2000, 2);
+  shift(series, 2, 5, 300, 2000);
+  std::ranges::fill(std::span(series.values).subspan(size_t{1000} * 5, size_t{200} * 5), NAN);
+  EXPECT_THAT(detected(trained(plant(5, 2000, 1), linear_only()), series).events, SizeIs(1));
+}
+
+TEST(Events, EndAlsoWhereManySignalsKeepTheUsualScoreNearTheThreshold) {
+  const auto noise = [](size_t rows, std::uint64_t seed) {
+    Series series = plant(60, rows, seed);
+    Random random(seed);
+    for (double& value : series.values) value = random.normal();
+    return series;
+  };
+  const Model model = trained(noise(3000, 1), {.members = Members(Member::pca)});
+  EXPECT_GT(model.tail.median, 0.55);
+  Series series = noise(1500, 2);
+  for (const size_t start : {200U, 1200U}) shift(series, 2, 15, start, start + 30);
+  EXPECT_THAT(detected(model, series).events, SizeIs(2));
+}
+
+TEST(Events, ASignalWithoutReadingsIsNotSaidToHaveReadAnything) {
+  Series series = plant(5, 300, 2);
+  for (size_t row = 100; row < 300; ++row) cell(series, row, 3) = NAN;
+  const auto events = detected(trained(plant(5, 2000, 1), linear_only()), series).events;
+  EXPECT_THAT(events.at(0).summary(series.names), ::testing::HasSubstr("had no reading"));
 }
 
 TEST(Events, SlowDriftIsOneEvent) {

@@ -71,6 +71,8 @@ TEST(Threshold, NewNormalRowsRaiseEventsAtAboutTheRateAskedFor) {
   EXPECT_THAT(model_warnings(model), Contains(HasSubstr("too short")).Times(1));
   set_false_alarms(model, "1/4000rows");
   EXPECT_THAT(model_warnings(model), IsEmpty());
+  set_false_alarms(model, "1/50rows");
+  EXPECT_THAT(model_warnings(model), ElementsAre(HasSubstr("will run together")));
 }
 
 TEST(Threshold, IncidentsInTheHistoryNeitherBlindNorFloodTheModel) {

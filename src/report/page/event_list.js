@@ -4,7 +4,7 @@ const EVENTS_PER_PAGE = 15;
 
 /** The blamed signals that a sentence or a table names. */
 function suspects(report, event) {
-  return event.blame.slice(0, 3).map(([signal]) => report.signals[signal]);
+  return event.blame.slice(0, Math.min(3, event.suspects)).map(([signal]) => report.signals[signal]);
 }
 
 /** A model that counts residuals can have a threshold of 0. */

@@ -36,8 +36,9 @@ class EventView {
       const fill = element('span', 'fill');
       fill.style.width = `${100 * share}%`;
       const digits = traceDigits({values: [observed], normal: [expected]});
-      const reading = `read ${formatNumber(observed, digits)}, expected ` +
-          `${formatNumber(expected, digits)}${signal === event.firstMover ? '; moved first' : ''}`;
+      const read = observed === null ? 'no reading' : `read ${formatNumber(observed, digits)}`;
+      const reading = `${read}, expected ${formatNumber(expected, digits)}` +
+          (signal === event.firstMover ? '; moved first' : '');
       return [
         element('span', '', signals[signal]), element('span', 'share', formatShare(share)), fill,
         element('span', 'reading hint', reading)

@@ -9,6 +9,7 @@
  * @property {number} score At the peak.
  * @property {string} severity
  * @property {number[][]} blame Each is a signal, its share, what it read and what was expected.
+ * @property {number} suspects How many of those have a fair share.
  * @property {?number} firstMover
  * @property {string} summary
  * @property {number[][]} pairs Each is two signals and their residual.

@@ -1,0 +1,24 @@
+#pragma once
+
+namespace mscred {
+
+/// The level that a value has had for the last hundred rows or so. One average feeds another, so
+/// that something sudden is not taken for lasting in its first rows.
+class Lasting {
+ public:
+  explicit Lasting(float start = 0) : recent_(start), level_(start) {}
+
+  void add(float value) {
+    constexpr float kRate = 1.0F / 35;
+    level_ += kRate * (recent_ - level_);
+    recent_ += kRate * (value - recent_);
+  }
+
+  float level() const { return level_; }
+
+ private:
+  float recent_;
+  float level_;
+};
+
+}  // namespace mscred
