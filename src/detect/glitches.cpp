@@ -13,10 +13,11 @@ struct GlitchRule {
   double tail = 0;  ///< the share of the values on each side of the usual range
   double ranges = 0;
   size_t most = 0;
+  size_t fewest_rows = 0;  ///< In a shorter history, the tail is too brief to be an incident.
 };
 
 // One or two long incidents, or else several short ones.
-constexpr std::array<GlitchRule, 2> kGlitchRules{{{0.08, 2.3, 2}, {0.02, 3, 6}}};
+constexpr std::array<GlitchRule, 2> kGlitchRules{{{0.08, 2.3, 2, 2000}, {0.02, 3, 6, 0}}};
 
 size_t excursions(std::span<const double> values, const Plausible& plausible) {
   size_t count = 0;
@@ -42,8 +43,12 @@ std::vector<Plausible> plausible_values(const Series& series, const Settings& se
       const double high = quantile(values, 1 - rule.tail);
       const double reach = rule.ranges * (high - low);
       const Plausible near{low - reach, high + reach};
-      if (reach == 0 || excursions(values, near) > rule.most) continue;
-      all[signal] = near;
+      if (values.size() < rule.fewest_rows || reach == 0) continue;
+      const size_t found = excursions(values, near);
+      if (found == 0 || found > rule.most) continue;
+      // An incident's milder rows go too, unless the nearer limits would catch anything else.
+      const Plausible nearer{low - reach / 2, high + reach / 2};
+      all[signal] = excursions(values, nearer) <= found ? nearer : near;
       break;
     }
   }

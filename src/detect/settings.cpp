@@ -17,8 +17,10 @@ constexpr size_t kBatchesPerEpoch = 80;
 // With fewer, the spread of the residuals cannot be told at all.
 constexpr size_t kFewestFitWindows = 10;
 constexpr size_t kFewestHeldOutWindows = 2;
+// Beside other members, a network's second half of these changes nothing that can be measured.
+constexpr size_t kEpochsAlone = 10;
 constexpr size_t kFewestRows = 100;
-constexpr size_t kAutoencoderBatchesPerEpoch = 200;
+constexpr size_t kAutoencoderBatchesPerEpoch = 300;
 // Batches of a whole short history would leave no noise to keep the autoencoder from learning it by
 // heart.
 constexpr size_t kFewestAutoencoderBatches = 8;
@@ -68,8 +70,13 @@ Scaling scaling_named(std::string_view name) {
 
 Settings Settings::of(Preset preset, Members members) {
   if (preset == Preset::standard) {
+    if (members.only(Member::mscred)) return {.members = members, .epochs = kEpochsAlone};
     if (!members.only(Member::autoencoder)) return {.members = members};
-    return {.members = members, .batch = 2048, .learning_rate = 1e-3, .weight_decay = 1e-4};
+    return {.members = members,
+            .epochs = kEpochsAlone,
+            .batch = 2048,
+            .learning_rate = 1e-3,
+            .weight_decay = 1e-4};
   }
   return {.preset = preset,
           .members = members == Members() ? Members(Member::mscred) : members,

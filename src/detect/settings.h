@@ -37,7 +37,7 @@ struct Settings {
   std::array<size_t, kScales> windows{2, 10, 30};
   size_t gap = 4;
   size_t steps = 5;
-  size_t epochs = 10;
+  size_t epochs = 5;
   size_t patience = 4;
   size_t batch = 16;
   double learning_rate = 5e-3;

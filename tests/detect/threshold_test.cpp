@@ -75,6 +75,14 @@ TEST(Threshold, NewNormalRowsRaiseEventsAtAboutTheRateAskedFor) {
   EXPECT_THAT(model_warnings(model), ElementsAre(HasSubstr("will run together")));
 }
 
+TEST(Threshold, ALongIncidentInTheHistoryIsFoundWhenItComesAgain) {
+  std::array files{plant(5, 6000, 1), plant(5, 2000, 2)};
+  for (Series& series : files) shift(series, 2, 10, 1000, 1200);
+  const auto events = detected(trained(files[0], linear_only()), files[1]).events;
+  ASSERT_THAT(events, SizeIs(1));
+  EXPECT_EQ(events[0].start, 1001);
+}
+
 TEST(Threshold, IncidentsInTheHistoryNeitherBlindNorFloodTheModel) {
   Series history = plant(5, 6000, 1);
   shift(history, 1, 3, 2000, 2100);

@@ -33,4 +33,4 @@ def test_a_version_1_checkpoint_resumes(mscred, tmp_path):
     assert losses == saved["mscred.training_losses"].tolist()
     next_epoch = len(saved["autoencoder.training_losses"]) + 1
     epochs = [line.split("  loss")[0] for line in done.stderr.splitlines() if " epoch " in line]
-    assert epochs[0] == f"autoencoder  epoch {next_epoch}/10" != "autoencoder  epoch 1/10"
+    assert epochs[0] == f"autoencoder  epoch {next_epoch}/5" != "autoencoder  epoch 1/5"
