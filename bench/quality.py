@@ -51,7 +51,9 @@ def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
 def column(path: Path, name: str, delimiter: str = ",") -> Values:
     """A row without a score counts as 0."""
     with path.open(newline="") as file:
-        return np.array([float(row[name] or 0) for row in csv.DictReader(file, delimiter=delimiter)])
+        return np.array(
+            [float(row[name] or 0) for row in csv.DictReader(file, delimiter=delimiter)]
+        )
 
 
 @contextmanager
@@ -135,7 +137,9 @@ def tep(data: Path, trial: Trial) -> Figures:
 def synth(_data: Path, trial: Trial) -> Figures:
     def evaluate(seed: int) -> Any:
         with scratch() as folder:
-            mscred("synth", "--out", folder, "--seed", str(seed), "--noise", str(SYNTH_NOISES[seed]))
+            mscred(
+                "synth", "--out", folder, "--seed", str(seed), "--noise", str(SYNTH_NOISES[seed])
+            )
             return trial.evaluate(folder)
 
     def event_f1(result: Any) -> float:
@@ -177,7 +181,9 @@ def main() -> None:
     tables = []
     for name in sets:
         figures = {
-            detector: PROTOCOLS[name](arguments.data / name, Trial(["--detector", detector, *flags]))
+            detector: PROTOCOLS[name](
+                arguments.data / name, Trial(["--detector", detector, *flags])
+            )
             for detector in arguments.detectors
         }
         tables.append(table("`synth`" if name == "synth" else name.upper(), figures))

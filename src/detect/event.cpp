@@ -50,14 +50,11 @@ std::string Event::summary(const std::vector<std::string>& signal_names) const {
   if (blame.empty()) return "No signal stands out.";
   const Blame& most = blame.front();
   const auto signals = static_cast<double>(signal_names.size());
-  if (signals > 2 && most.share * signals < kStandingOut) {
-    return fmt::format("The blame is spread evenly; {} has the most ({:.0f}%).",
-                       quote(signal_names[most.signal]), 100 * most.share);
-  }
+  const bool even = signals > 2 && most.share * signals < kStandingOut;
   const Blame& first = *first_mover();
-  const std::string main =
-      fmt::format("{} takes the most blame ({:.0f}%): it {}", quote(signal_names[most.signal]),
-                  100 * most.share, reading_text(most));
+  const std::string main = fmt::format(
+      "{}{} takes the most{} ({:.0f}%): it {}", even ? "The blame is spread evenly, and " : "",
+      quote(signal_names[most.signal]), even ? "" : " blame", 100 * most.share, reading_text(most));
   if (&first == &most) return main + ".";
   return fmt::format("{}, but {} moved {} before it and {}.", main,
                      quote(signal_names[first.signal]), counted(most.moved - first.moved, "row"),

@@ -11,6 +11,8 @@ constexpr size_t kBlamedSignals = 5;
 // A main signal has this much of the most blamed one's share, and more than an even one.
 constexpr double kMainShare = 0.4;
 constexpr double kMainEvenShares = 1.5;
+// A forecast is as surprised by a fault's end as by its start, but the end is no odd reading.
+constexpr double kOdderThanOnset = 2;
 
 Severity severity_by_size(size_t rows, double height, double threshold) {
   const auto reaches = [&](double times) { return height >= times * threshold; };
@@ -20,9 +22,9 @@ Severity severity_by_size(size_t rows, double height, double threshold) {
 
 }  // namespace
 
-void Excursion::consider(double other_observed, double other_expected) {
+void Excursion::consider(double other_observed, double other_expected, double times) {
   if (std::isnan(observed) ||
-      std::abs(other_observed - other_expected) > std::abs(observed - expected)) {
+      std::abs(other_observed - other_expected) > times * std::abs(observed - expected)) {
     observed = other_observed;
     expected = other_expected;
   }
@@ -55,8 +57,9 @@ void OpenEvent::add_alarm(const RowScore& score, std::span<const Excursion> excu
   for (size_t signal = 0; signal < blame_.size(); ++signal) {
     blame_[signal] += blame[signal];
     Excursion& own = excursions_[signal];
-    own.consider(excursions[signal].observed, excursions[signal].expected);
-    if (!own.since) own.since = excursions[signal].since;
+    const Excursion& now = excursions[signal];
+    if (!own.since) own.since = now.since;
+    own.consider(now.observed, now.expected, now.since == own.since ? 1 : kOdderThanOnset);
   }
 }
 

@@ -16,8 +16,8 @@ struct Excursion {
   double observed = std::numeric_limits<double>::quiet_NaN();
   double expected = 0;
 
-  /// Keeps the reading if it is odder. A missing one never is.
-  void consider(double other_observed, double other_expected);
+  /// Keeps the reading if it is `times` as odd. A missing one never is.
+  void consider(double other_observed, double other_expected, double times = 1);
 };
 
 /// An event that is still gathering alarms.

@@ -32,6 +32,11 @@ def test_the_demo_finds_and_blames_every_incident(mscred, demo, tmp_path):
     ]
     assert len(blamed) == len(events) == 5
     assert all(event["start"] in table for event in events)
+    for event, incident in zip(events, rows_of(demo.causes), strict=True):
+        inside = [
+            r for r in rows_of(demo.test) if incident["start"] <= r["time"] <= incident["end"]
+        ]
+        assert float(event["observed"]) in {float(row[event["first_mover"]]) for row in inside}
 
 
 def test_synth_labels_the_rows_of_its_causes_and_repeats_by_seed(mscred, small, tmp_path):

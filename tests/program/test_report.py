@@ -307,11 +307,11 @@ def shaded_rows(page):
     return page.evaluate(
         """() => {
           const {chart} = page.scoreChart;
-          const {data} = chart.hidden_ctx_.getImageData(0, 20, chart.width_, 1);
-          const colour = (x) => `#${data.slice(4 * x, 4 * x + 3).reduce(
-              (digits, part) => digits + part.toString(16), '')}`;
-          return [...page.report.scores.keys()].filter(
-              (row) => colour(Math.floor(chart.toDomXCoord(row))) === INCIDENT_COLOUR);
+          const colour = (x, y) => `#${chart.hidden_ctx_.getImageData(x, y, 1, 1).data.slice(0, 3)
+              .reduce((digits, part) => digits + part.toString(16), '')}`;
+          // A grid line may cover one height.
+          return [...page.report.scores.keys()].filter((row) => [20, 22, 25].some(
+              (y) => colour(Math.floor(chart.toDomXCoord(row)), y) === INCIDENT_COLOUR));
         }"""
     )
 
