@@ -47,6 +47,7 @@ std::string detector_text(const Model& model) {
   const auto weights = member_weights(model);
   if (weights.size() == 1) return model.settings.members.name();
   std::vector<std::string> parts;
+  parts.reserve(weights.size());
   for (const auto& [name, weight] : weights) {
     parts.push_back(fmt::format("{} {:.0f}%", name, 100 * weight));
   }
