@@ -307,10 +307,11 @@ def shaded_rows(page):
     return page.evaluate(
         """() => {
           const {chart} = page.scoreChart;
-          const colour = (x, y) => `#${chart.hidden_ctx_.getImageData(x, y, 1, 1).data.slice(0, 3)
+          const {data, width} = chart.hidden_ctx_.getImageData(0, 20, chart.width_, 6);
+          const colour = (x, y) => `#${data.subarray(4 * (y * width + x)).slice(0, 3)
               .reduce((digits, part) => digits + part.toString(16), '')}`;
           // A grid line may cover one height.
-          return [...page.report.scores.keys()].filter((row) => [20, 22, 25].some(
+          return [...page.report.scores.keys()].filter((row) => [0, 2, 5].some(
               (y) => colour(Math.floor(chart.toDomXCoord(row)), y) === INCIDENT_COLOUR));
         }"""
     )
