@@ -57,7 +57,8 @@ void add_input(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
   };
-  app.add_option_function<std::vector<std::string>>("FILE", set, "CSV files, a column per signal")
+  app.add_option_function<std::vector<std::string>>(
+         "FILE", set, "CSV files, a column per signal; - for standard input")
       ->required()
       ->type_name("PATH");
   ReadOptions& options = input.options;

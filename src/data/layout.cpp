@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
 #include <tuple>
 
 #include "core/text.h"
 #include "data/cell.h"
+#include "data/column_names.h"
 #include "data/refuse.h"
 #include "data/time_text.h"
 
@@ -70,6 +72,27 @@ Sample take_sample(std::string_view text, char delimiter) {
   return sample;
 }
 
+size_t texts_beside_values(const Sample& sample) {
+  size_t texts = 0;
+  for (const Line& line : sample.lines) {
+    if (line.values > 0)
+      texts += static_cast<size_t>(std::ranges::count(line.cells, Content::text));
+  }
+  return texts;
+}
+
+// Spaces also stand inside names, times and numbers. So they must split the names and every row,
+// and make values of what the other delimiter leaves as text.
+bool spaces_do_better(const Sample& aligned, const Sample& other) {
+  const auto first_row = std::ranges::find_if(aligned.lines, &Line::values);
+  const bool all_split = std::all_of(
+      first_row - (first_row == aligned.lines.begin() ? 0 : 1), aligned.lines.end(),
+      [](const Line& line) { return line.cells.size() > 1 || is_comment(line.record.field(0)); });
+  if (!all_split || aligned.values <= other.values) return false;
+  return 4 * other.values < aligned.values ||
+         texts_beside_values(aligned) < texts_beside_values(other);
+}
+
 // The right delimiter leaves the most numbers and times whole. A comma comes last, since it also
 // splits decimal commas.
 Sample take_best_sample(std::string_view text) {
@@ -85,7 +108,8 @@ Sample take_best_sample(std::string_view text) {
     if (std::tie(sample.values, sample.splits) > std::tie(best.values, best.splits))
       best = std::move(sample);
   }
-  return best;
+  Sample aligned = take_sample(text, ' ');
+  return spaces_do_better(aligned, best) ? aligned : best;
 }
 
 // Judged by the later lines of the width that holds the most values, which titles do not sway.
@@ -172,7 +196,7 @@ auto likeness_to_names(const Line& line, std::span<const Content> contents) {
 }
 
 struct Split {
-  size_t header = 0;
+  std::optional<size_t> header;
   size_t first_row = 0;
 };
 
@@ -201,21 +225,9 @@ Split split_lines(std::span<const Line> lines, std::span<const Content> contents
         "column a name, with the delimiter that the data has.",
         file, first.line, counted(first.filled_width(), "field"), stray[0], contents.size());
   }
+  if (lines[0].record.line == stray[0]) return {};
   refuse("{} has no header: line {} already holds data. Add a first line that names the columns.",
          file, stray[0]);
-}
-
-std::vector<std::string> column_names(const Record& header) {
-  std::vector<std::string> names = header.fields;
-  names.resize(header.filled_width());
-  // NumPy writes the header as a comment.
-  if (names[0].starts_with("# ") && !names[0].starts_with("# of ")) names[0].erase(0, 2);
-  for (std::string& name : names) {
-    std::ranges::replace(name, '\n', ' ');
-    // What pandas calls a column that had no name.
-    if (name.starts_with("Unnamed: ")) name.clear();
-  }
-  return names;
 }
 
 void note_skipped(Layout& layout, std::span<const Line> lines, std::string_view where) {
@@ -232,7 +244,7 @@ void check_has_values(const Sample& sample, const std::string& file) {
   if (sample.lines.size() == 1) refuse("{} has a header but no rows of data.", file);
   refuse(
       "{} has no rows of numbers: line {} holds {}. Fields must be separated by commas, "
-      "semicolons, tabs or |.",
+      "semicolons, tabs, spaces or |.",
       file, last.line, quote(printable(last.fields[0], 60)));
 }
 
@@ -248,14 +260,24 @@ Layout find_layout(const TextFile& file) {
            file.name, counted(layout.contents.size(), "column"), fmt::group_digits(kMaxColumns));
   }
   const auto [header, first_row] = split_lines(lines, layout.contents, file.name);
-  layout.header = lines[header].record;
-  layout.names = column_names(layout.header);
-  layout.contents.resize(layout.names.size());
-  note_skipped(layout, lines.first(header), "above");
-  note_skipped(layout, lines.subspan(header + 1, first_row - header - 1),
-               "of units or labels below");
+  if (header) {
+    layout.header = lines[*header].record;
+    note_skipped(layout, lines.first(*header), "above");
+    note_skipped(layout, lines.subspan(*header + 1, first_row - *header - 1),
+                 "of units or labels below");
+  } else {
+    layout.header.line = lines[0].record.line;
+  }
   for (Line& line : lines.subspan(first_row)) layout.first_rows.push_back(std::move(line.record));
+  name_columns(layout, file.name);
   return layout;
+}
+
+bool rises(const Layout& layout, size_t column) {
+  const auto not_rising = [column](const Record& a, const Record& b) {
+    return parse_cell(b.field(column)).value <= parse_cell(a.field(column)).value;
+  };
+  return std::ranges::adjacent_find(layout.first_rows, not_rising) == layout.first_rows.end();
 }
 
 bool is_comment(std::string_view text) {

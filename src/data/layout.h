@@ -15,14 +15,17 @@ enum class Content : std::uint8_t { nothing, numbers, dates, times_of_day, text 
 /// Where the table is in a file, judged from the file's start.
 struct Layout {
   char delimiter = ',';
-  Record header;
-  std::vector<std::string> names;  ///< Empty for a column that has none.
+  Record header;  ///< If there is none, it has no fields, and the first row's line.
+  std::vector<std::string> names;  ///< All different, or empty for a column that has none.
   std::vector<Content> contents;   ///< one for each name
   std::vector<Record> first_rows;  ///< of data; at least one
   std::vector<std::string> notes;
 };
 
 Layout find_layout(const TextFile& file);
+
+/// Whether a column's numbers rise all through the first rows.
+bool rises(const Layout& layout, std::size_t column);
 
 /// Whether a line that starts with this text is marked as a comment.
 bool is_comment(std::string_view text);

@@ -22,6 +22,15 @@ bool is_plain(char byte) {
   return byte > ' ' && byte <= '~';
 }
 
+std::string with_single_spaces(std::string_view line) {
+  std::string single;
+  for (const char byte : trimmed(line)) {
+    const bool blank = byte == ' ' || byte == '\t';
+    if (!blank || !single.ends_with(' ')) single += blank ? ' ' : byte;
+  }
+  return single;
+}
+
 // Exceptions must not cross libcsv, so failure is a flag.
 struct Sink {
   std::vector<std::string>& fields;
@@ -54,10 +63,13 @@ std::size_t Record::filled_width() const {
   return width;
 }
 
-RecordReader::RecordReader(std::string_view text, char delimiter) : rest_(text) {
+RecordReader::RecordReader(std::string_view text, char delimiter)
+    : rest_(text), aligned_(delimiter == ' ') {
   // Not strict, since names such as `2" valve` are common.
   csv_init(&parser_, CSV_REPALL_NL);
   csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
+  // libcsv would skip a delimiter that it takes for padding.
+  if (aligned_) csv_set_space_func(&parser_, [](unsigned char /*byte*/) { return 0; });
   // The buffer grows by this much, and an unclosed quote makes it as large as the file.
   csv_set_blk_size(&parser_, std::size_t{1} << 16U);
 }
@@ -85,7 +97,7 @@ void RecordReader::read_record(Record& record) {
   while (!sink.complete && !rest_.empty()) {
     const auto* end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
     const std::string_view line(rest_.begin(), end);
-    feed(line);
+    feed(aligned_ ? with_single_spaces(line) : line);
     feed("\n");
     ++lines_read_;
     rest_.remove_prefix(line.size());

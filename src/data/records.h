@@ -27,7 +27,7 @@ struct Record {
 /// Splits text into records, with any line ends. Fields lose their quotes and padding.
 class RecordReader {
  public:
-  /// `text` must outlive the reader.
+  /// `text` must outlive the reader. With a space as the delimiter, any run of blanks is one.
   RecordReader(std::string_view text, char delimiter);
   ~RecordReader();
   RecordReader(const RecordReader&) = delete;
@@ -40,6 +40,7 @@ class RecordReader {
   void read_record(Record& record);
 
   std::string_view rest_;
+  bool aligned_;
   std::size_t lines_read_ = 0;
   csv_parser parser_{};
 };

@@ -74,8 +74,8 @@ Column& find_column(Table& table, const std::string& name, std::span<const std::
   }
   if (matches.empty()) refuse_absent(table, name, names, for_model);
   if (matches.size() > 1) {
-    refuse("{} has {} columns named {}. Give each its own name{}.", table.file, matches.size(),
-           quote(name), for_model ? "" : ", or leave them out with --ignore");
+    refuse("{} has {} columns named {} in other letter cases. Give one exactly that name.",
+           table.file, matches.size(), quote(name));
   }
   return *matches[0];
 }

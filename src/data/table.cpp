@@ -41,9 +41,10 @@ void check_width(const Record& row, const Layout& layout, const std::string& fil
   }
   if (row.fields.size() < least || row.filled_width() > width) {
     const bool too_many = row.filled_width() > width;
-    refuse("{}, line {}, has {}, but the header on line {} has {}. {}", file, row.line,
-           counted(too_many ? row.filled_width() : row.fields.size(), "field"), layout.header.line,
-           width,
+    const char* const model = layout.header.fields.empty() ? "" : "the header on ";
+    refuse("{}, line {}, has {}, but {}line {} has {}. {}", file, row.line,
+           counted(too_many ? row.filled_width() : row.fields.size(), "field"), model,
+           layout.header.line, width,
            too_many && layout.delimiter == ','
                ? "Name every column, and put quotes around values that hold a comma."
                : "Correct or remove the line.");

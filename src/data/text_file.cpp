@@ -1,11 +1,12 @@
 #include "data/text_file.h"
 
 #include <iconv.h>
+#include <unistd.h>
+#include <zlib.h>
 
 #include <array>
 #include <cerrno>
 #include <cstdint>
-#include <cstdio>
 #include <memory>
 #include <string_view>
 #include <system_error>
@@ -27,7 +28,6 @@ struct Signature {
 };
 
 constexpr std::array kSignatures{
-    Signature{"\x1F\x8B", "is compressed with gzip. Unpack it first, with gunzip."},
     Signature{"\x28\xB5\x2F\xFD", "is compressed with zstd. Unpack it first."},
     Signature{"\xFD\x37zXZ", "is compressed with xz. Unpack it first."},
     Signature{"PK\x03\x04", "is an Excel workbook or a zip archive. Save it as CSV, or unpack it."},
@@ -38,13 +38,14 @@ constexpr std::array kSignatures{
 std::string read_bytes(const std::filesystem::path& path, const std::string& name) {
   std::error_code unknown;
   if (is_directory(path, unknown)) refuse("{} is a folder. Name the CSV files in it.", name);
-  const auto close = [](std::FILE* open) { std::fclose(open); };
-  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "rb"));
+  // zlib passes on as it is whatever is not gzip.
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
+      path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose);
   if (!file && errno == ENOENT) refuse("{} does not exist.", name);
   if (!file) refuse("{} cannot be opened: {}.", name, std::generic_category().message(errno));
 
   const auto check_size = [&](size_t size) {
-    if (size > kMaxBytes) refuse("{} is larger than the limit of 4 GiB. Split it up.", name);
+    if (size > kMaxBytes) refuse("{} holds more than the limit of 4 GiB. Split it up.", name);
   };
   std::string bytes;
   if (const size_t size = file_size(path, unknown); !unknown) {
@@ -52,13 +53,17 @@ std::string read_bytes(const std::filesystem::path& path, const std::string& nam
     bytes.reserve(size);
   }
   std::string block(kBlockBytes, '\0');
-  while (const size_t count = std::fread(block.data(), 1, block.size(), file.get())) {
-    bytes.append(block, 0, count);
-    check_size(bytes.size());
+  for (int count = 0; (count = gzread(file.get(), block.data(), kBlockBytes)) > 0;) {
+    check_size(bytes.size() + static_cast<size_t>(count));
+    bytes.append(block, 0, static_cast<size_t>(count));
   }
-  if (std::ferror(file.get()) != 0) {
+  int fault = Z_OK;
+  gzerror(file.get(), &fault);
+  if (fault == Z_ERRNO) {
     refuse("{} cannot be read: {}.", name, std::generic_category().message(errno));
   }
+  if (fault != Z_OK)
+    refuse("{} is gzip that is cut short or damaged. Pack or copy it again.", name);
   return bytes;
 }
 
@@ -99,7 +104,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
 }  // namespace
 
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding) {
-  TextFile file{.name = printable(path.string(), 1000)};
+  TextFile file{.name = path == "-" ? "standard input" : printable(path.string(), 1000)};
   std::string bytes = read_bytes(path, file.name);
   for (const Signature& signature : kSignatures) {
     if (bytes.starts_with(signature.start)) refuse("{} {}", file.name, signature.advice);

@@ -10,7 +10,8 @@ struct TextFile {
   std::string text;  ///< UTF-8, with no byte-order mark
 };
 
-/// Reads a whole file or pipe. `encoding` is as iconv names it, or empty for UTF-8.
+/// Reads a whole file or pipe, or standard input for "-", and unpacks gzip. `encoding` is as iconv
+/// names it, or empty for UTF-8.
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding);
 
 }  // namespace mscred

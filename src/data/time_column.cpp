@@ -17,13 +17,6 @@ using std::size_t;
 
 constexpr std::int64_t kDay = 86'400'000'000'000;
 
-bool rises(const Layout& layout, size_t column) {
-  const auto not_rising = [column](const Record& a, const Record& b) {
-    return parse_cell(b.field(column)).value <= parse_cell(a.field(column)).value;
-  };
-  return std::ranges::adjacent_find(layout.first_rows, not_rising) == layout.first_rows.end();
-}
-
 // A fit to --time-format beats dates, then times of day, then a name alone. 0 is no likeness.
 int likeness_to_time(const Layout& layout, size_t column, const ReadOptions& options) {
   const std::string& name = layout.names[column];

@@ -43,6 +43,11 @@ TEST_F(Reader, WhatSurroundsTheTableDoesNotChangeIt) {
       "\" time \", a\u00A0,b ,\n2021-01-31, 1.5 ,\"2\",\n2021-02-01,3,4",
       ",time,a,b\n0,2021-01-31,1.5,2\n1,2021-02-01,3,4\n",
       "Unnamed: 0,a,b,time\n0,1.5,2,2021-01-31\n1,3,4,2021-02-01\n",
+      "  time        a     b\n\n2021-01-31  1.5     2\n# cleaned\n2021-02-01\t  3     4  \n",
+      "time a b\n2021-01-31 00:00 1.5 2\n2021-02-01 00:00 3 4\n",
+      "Date Time \"a\" b\n31.01.2021 00:00 1,5 2\n01.02.2021 00:00 3 4\n",
+      "time\ta\tb\tin room\n2021-01-31 00:00\t1.5\t2\tHall 1\n2021-02-01 00:00\t3\t4\tHall 2\n",
+      "time a b state\n2021-01-31 1,5 2 run\n2021-02-01 3 4 run\n",
       "time,a,b,Comment\n" + first + "2021-02-01,3,4,\"two,\nlines\"\n",
   };
   for (const std::string& text : texts) {
@@ -58,10 +63,11 @@ TEST_F(Reader, AnyWayOfSavingGivesTheSameSeries) {
   EXPECT_TRUE(rc::check([this] {
     const auto signals = *rc::gen::inRange<std::size_t>(1, 6);
     const auto rows = *rc::gen::inRange<std::size_t>(1, 40);
-    const char delimiter = *rc::gen::element(',', ';', '\t', '|');
+    const char delimiter = *rc::gen::element(',', ';', '\t', '|', ' ');
     const std::string line_end = *rc::gen::element("\n"s, "\r\n"s, "\r"s);
     const bool decimal_comma = *rc::gen::arbitrary<bool>();
-    const bool quoted = *rc::gen::arbitrary<bool>() || (decimal_comma && delimiter == ',');
+    const bool quoted =
+        *rc::gen::arbitrary<bool>() || delimiter == ' ' || (decimal_comma && delimiter == ',');
     const auto field = [&](const std::string& text) { return quoted ? '"' + text + '"' : text; };
     std::string text = *rc::gen::element(""s, "\uFEFF"s, "Title" + line_end) + field("time");
     for (std::size_t i = 0; i < signals; ++i) text += delimiter + field(fmt::format("m {}", i));
@@ -103,15 +109,37 @@ TEST_F(Reader, NamesMayBeNumbers) {
   EXPECT_THAT(read("time,101,102\n0,5.5,6\n1,7,8\n").names, ElementsAre("101", "102"));
 }
 
+TEST_F(Reader, ColumnsWithoutAHeaderAreNamedByTheirPlace) {
+  const Series dated = read("2021-01-31,1.5,2\n2021-02-01,3,4\n");
+  EXPECT_THAT(dated.names, ElementsAre("column 2", "column 3"));
+  EXPECT_THAT(dated.values, ElementsAre(1.5, 2, 3, 4));
+  EXPECT_EQ(dated.times.format(0), "2021-01-31T00:00:00");
+  EXPECT_THAT(notes(dated), HasSubstr("line 1 holds data"));
+  EXPECT_THAT(read(" 1  2\n 3  4\n").names, ElementsAre("column 1", "column 2"));
+
+  std::string counted_rows;
+  for (int row = 0; row < 20; ++row) counted_rows += fmt::format("{};7\n", 1612051200 + 60 * row);
+  const Series epoch = read(counted_rows);
+  EXPECT_THAT(epoch.names, ElementsAre("column 2"));
+  EXPECT_EQ(epoch.times.format(1), "2021-01-31T00:01:00Z");
+}
+
+TEST_F(Reader, RepeatedNamesAreNumbered) {
+  const Series series = read("a,a (2),a, a\n1,2,3,4\n");
+  EXPECT_THAT(series.names, ElementsAre("a", "a (2)", "a (3)", "a (4)"));
+  EXPECT_THAT(series.values, ElementsAre(1, 2, 3, 4));
+  EXPECT_THAT(notes(series), HasSubstr(R"x(order, as "a (3)", "a (4)")x"));
+}
+
 TEST_F(Reader, ABrokenFileIsRefusedWithItsCause) {
   for (const auto& [text, message] : Cases{
            {"", "a.csv is empty."},
            {"\uFEFF\n \n", "a.csv is empty."},
            {"time,a\n", "a.csv has a header but no rows of data."},
-           {"1,2\n3,4\n", "a.csv has no header: line 1 already holds data."},
-           {"2021-01-01,2\n2021-01-02,4\n", "no header"},
+           {"1,2\n3,4,5\n6,7\n8,9\n", "line 2, has 3 fields, but line 1 has 2."},
+           {"time Flow rate\n2021-01-01 10:00 5\n2021-01-01 10:01 6\n", "names that hold a space"},
+           {"Flow rate Level\n1 2\n3 4\n", "names that hold a space"},
            {"a;b;c\n1,2,3\n4,5,6\n", "line 1 has 1 field, but line 2 has 3"},
-           {"a,b,a\n1,2,3\n", "a.csv has 2 columns named \"a\"."},
            {"a,b,c\n1,2,3\n4,5\n6,7,8\n", "line 3, has 2 fields, but the header on line 1 has 3."},
            {"a,b,c\n4,5\n1,2,3\n6,7,8\n", "line 2, has 2 fields"},
            {"a,b\r1,2\r3,4,5\r6,7\r", "line 3, has 3 fields"},
@@ -119,11 +147,11 @@ TEST_F(Reader, ABrokenFileIsRefusedWithItsCause) {
            {"a,b\n1,2\n\"3,4\n5,6\n", "line 3: a quote is not closed"},
            {"a,b,c\n1,2,x\n3,4,\"\n5,6,\"\n7,8,x\n", "line 3: a quote is not closed"},
            {"a,b\n1,2\nb,a\n3,4\n", "line 3: the columns change their order"},
-           {"a b\n1 2\n3 4\n", "Fields must be separated by"},
+           {"a~b\n1~2\n3~4\n", "Fields must be separated by"},
            {"time,a\n2021-01-01,5 bar\n", R"(column "a" holds "5 bar" on line 2)"},
            {"a,b\n<0.1,2\n3,4\n5,6\n", R"(line 2: "<0.1" in column "a" is not a number.)"},
            {"a,b\n1,2\n3,\x1b[2J\n5,6\n", R"("\x1b[2J")"},
-           {"\x1F\x8B\x08", "gzip"},
+           {"\x1F\x8B\x08", "gzip that is cut short"},
            {"PK\x03\x04", "Excel"},
            {"PAR1\x15\x04", "Parquet"},
            {"a,b\n1,2\n\0\0\0"s, "line 3, has a zero byte"},
@@ -256,7 +284,7 @@ TEST(RealFiles, HaveTheirKnownReadings) {
            {"exports/pv_scada_cr_only.csv", "latin1", "1440 x 19 to 1990-10-13T23:55:00"},
            {"exports/nivus_flow.txt", "latin1", "904 x 11 to 2014-03-28T16:16:00"},
            {"exports/labview.lvm", "", "10446 x 3 to 10445"},
-           {"exports/sma_inverter.csv", "", "2 columns named"},
+           {"exports/sma_inverter.csv", "", "1549 x 22 to 2025-07-05T09:00:00"},
            {"exports/grafana_long.csv", "", "long layout"},
            {"exports/fluvius_dst_long.csv", "", "long layout"},
        }) {

@@ -1,6 +1,7 @@
 """From a CSV file to events: synth, train, detect and info."""
 
 import csv
+import gzip
 import itertools
 import json
 import os
@@ -83,6 +84,24 @@ def test_signals_are_matched_by_name(mscred, small, tmp_path):
         mscred("detect", small.model, reordered).stdout
         == mscred("detect", small.model, small.test).stdout
     )
+
+
+def test_gzip_standard_input_and_spaces_give_the_same_scores(mscred, small, tmp_path):
+    def scores(source, **options):
+        mscred("detect", small.model, source, "--scores", "out", cwd=tmp_path, **options)
+        return (tmp_path / "out").read_text()
+
+    text = "".join(small.test.read_text().splitlines(True)[:300])
+    (tmp_path / "plain").write_text(text)
+    (tmp_path / "aligned").write_text(text.replace(",", "   "))
+    packed = gzip.compress(text[:999].encode()) + gzip.compress(text[999:].encode())
+    (tmp_path / "packed").write_bytes(packed)
+    expected = scores("plain")
+    assert scores("aligned") == scores("packed") == scores("-", input=text) == expected
+    with open(tmp_path / "packed", "rb") as file:
+        assert scores("-", stdin=file) == expected
+    (tmp_path / "cut").write_bytes(packed[:-200])
+    assert "cut short" in mscred("detect", small.model, tmp_path / "cut", status=2).stderr
 
 
 def test_fail_on_alarm_sets_the_status(mscred, small):
