@@ -15,7 +15,7 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from speed import ROOT, Report, cpu_name, output_of
+from speed import ROOT, Report, checked_arguments, cpu_name, output_of
 
 # PyTorch would need loss scaling for fp16, which makes it no faster than bf16.
 PEER_DEVICES = ("cpu", "tf32", "bf16")
@@ -41,12 +41,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--alone", action="store_true", help="leave PyTorch out")
-    args = parser.parse_args()
-    if min(args.rows, args.signals, args.epochs, args.rounds) < 1:
-        parser.error("--rows, --signals, --epochs and --rounds must be at least 1")
-    if not args.program.is_file():
-        parser.error(f"{args.program} is missing; build it with -DMSCRED_TESTS=ON")
-    return args
+    return checked_arguments(parser, "rows", "signals", "epochs", "rounds")
 
 
 def main() -> None:

@@ -51,18 +51,23 @@ def table_row(job: str, rounds: list[tuple[Report, Report]]) -> str:
     )
 
 
+def checked_arguments(parser: argparse.ArgumentParser, *counts: str) -> argparse.Namespace:
+    """The flags named in `counts` must be at least 1, and --program must exist."""
+    args = parser.parse_args()
+    if min(getattr(args, name) for name in counts) < 1:
+        parser.error(f"--{', --'.join(counts[:-1])} and --{counts[-1]} must be at least 1")
+    if not args.program.is_file():
+        parser.error(f"{args.program} is missing; build it with -DMSCRED_TESTS=ON")
+    return args
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description="Windows per second, beside PyTorch")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/mscred_throughput")
     parser.add_argument("--signals", type=int, default=30)
     parser.add_argument("--width", type=int, default=32)
     parser.add_argument("--rounds", type=int, default=9)
-    args = parser.parse_args()
-    if min(args.signals, args.width, args.rounds) < 1:
-        parser.error("--signals, --width and --rounds must be at least 1")
-    if not args.program.is_file():
-        parser.error(f"{args.program} is missing; build it with -DMSCRED_TESTS=ON")
-    return args
+    return checked_arguments(parser, "signals", "width", "rounds")
 
 
 def main() -> None:

@@ -29,16 +29,12 @@ Column take_label_column(Table& table, const std::string& name,
   if (name == table.time_name) {
     refuse("{}: column {} cannot be both the time and the labels.", table.file, quote(name));
   }
-  const auto count = std::ranges::count(table.columns, name, &Column::name);
-  if (count == 0) {
+  const auto found = std::ranges::find(table.columns, name, &Column::name);
+  if (found == table.columns.end()) {
     refuse(
         "--labels names {}, which is neither a file nor a column of {}. The closest column is {}.",
         quote(name), table.file, quote(closest_name(name, table.header)));
   }
-  if (count > 1) {
-    refuse("{} has {} columns named {}. Give each its own name.", table.file, count, quote(name));
-  }
-  const auto found = std::ranges::find(table.columns, name, &Column::name);
   Column column = std::move(*found);
   table.columns.erase(found);
   return column;

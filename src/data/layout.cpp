@@ -280,6 +280,10 @@ bool rises(const Layout& layout, size_t column) {
   return std::ranges::adjacent_find(layout.first_rows, not_rising) == layout.first_rows.end();
 }
 
+bool could_be_time(std::string_view text) {
+  return is_value(content_of(text));
+}
+
 bool is_comment(std::string_view text) {
   return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
 }

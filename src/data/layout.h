@@ -27,6 +27,9 @@ Layout find_layout(const TextFile& file);
 /// Whether a column's numbers rise all through the first rows.
 bool rises(const Layout& layout, std::size_t column);
 
+/// Whether the text is a number, a date or a time of day.
+bool could_be_time(std::string_view text);
+
 /// Whether a line that starts with this text is marked as a comment.
 bool is_comment(std::string_view text);
 

@@ -8,7 +8,6 @@
 #include "data/cell.h"
 #include "data/layout.h"
 #include "data/refuse.h"
-#include "data/time_text.h"
 
 namespace mscred {
 namespace {
@@ -67,12 +66,6 @@ auto likeness_to_ranges(const RangeTable& table) {
 }
 
 }  // namespace
-
-bool could_be_time(std::string_view text) {
-  const auto fits = [text](DateOrder order) { return parse_time(text, order).has_value(); };
-  return parse_cell(text).kind == CellKind::number || parse_time_of_day(text) ||
-         std::ranges::any_of(kDateOrders, fits);
-}
 
 RangeTable split_ranges(const TextFile& file) {
   // Where no delimiter does better, the messages are those of a comma.

@@ -18,9 +18,6 @@ struct RangeTable {
   std::vector<Record> records;  ///< Each has a start and an end.
 };
 
-/// Whether the text is a number, a date or a time of day.
-bool could_be_time(std::string_view text);
-
 /// The ranges are in the columns that a header names like start and end, or else in the first two.
 RangeTable split_ranges(const TextFile& file);
 

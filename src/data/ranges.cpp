@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/text.h"
+#include "data/layout.h"
 #include "data/refuse.h"
 #include "data/table.h"
 #include "data/time_column.h"

@@ -4,12 +4,6 @@
 #include <cmath>
 
 namespace mscred {
-namespace {
-
-// A signal a whole margin outside its range is blamed like a residual of this many deviations.
-constexpr float kDeviationsPerMargin = 1;
-
-}  // namespace
 
 Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.members.list()) {
   restart();
@@ -79,7 +73,7 @@ float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
     if (model_.has(Member::linear)) {
       const float excess = model_.guard.excess(signal, evidence.averages());
       highest_excess = std::max(highest_excess, excess);
-      if (excess > 0) total += tamed_square(kDeviationsPerMargin * excess);
+      if (excess > 0) total += tamed_square(excess);
     }
     verdict.contributions[signal] = static_cast<float>(total);
     verdict.fresh_contributions[signal] = static_cast<float>(fresh);

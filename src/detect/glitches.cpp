@@ -39,11 +39,12 @@ std::vector<Plausible> plausible_values(const Series& series, const Settings& se
     const std::vector<double> values = series.present_values(signal);
     if (values.empty()) continue;
     for (const GlitchRule& rule : kGlitchRules) {
+      if (values.size() < rule.fewest_rows) continue;
       const double low = quantile(values, rule.tail);
       const double high = quantile(values, 1 - rule.tail);
       const double reach = rule.ranges * (high - low);
       const Plausible near{low - reach, high + reach};
-      if (values.size() < rule.fewest_rows || reach == 0) continue;
+      if (reach == 0) continue;
       const size_t found = excursions(values, near);
       if (found == 0 || found > rule.most) continue;
       // An incident's milder rows go too, unless the nearer limits would catch anything else.

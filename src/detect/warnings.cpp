@@ -30,8 +30,7 @@ void warn_of_rate(const Model& model, std::vector<std::string>& warnings) {
     warnings.push_back(
         fmt::format("the history is too short to support --false-alarms {}: that takes {}, "
                     "and {} were held out. The threshold is extrapolated, so false alarms may come "
-                    "more or less "
-                    "often.",
+                    "more or less often.",
                     printable(rate), history_text(model, kVouchingAlarms * between),
                     history_text(model, rows)));
   }
@@ -79,8 +78,7 @@ std::vector<std::string> model_warnings(const Model& model) {
   if (model.counts() && model.threshold() >= static_cast<double>(cells)) {
     warnings.push_back(
         fmt::format("this model can never alarm: its threshold is {:.4g}, and a score counts at "
-                    "most {}. Train for "
-                    "more --epochs, or drop --preset paper.",
+                    "most {}. Train for more --epochs, or drop --preset paper.",
                     model.threshold(), counted(cells, "cell")));
   }
   if (!model.settings.false_alarms.empty()) warn_of_rate(model, warnings);
