@@ -83,7 +83,8 @@ LabelledSeries read_and_join(std::span<const std::filesystem::path> files,
                              const std::optional<std::string>& label_column) {
   if (files.empty()) refuse("No input file was given.");
   std::vector<Table> tables;
-  for (const std::filesystem::path& path : files) tables.push_back(read_table(path, options));
+  for (const std::filesystem::path& path : files)
+    tables.push_back(read_table(read_text_file(path, options.encoding), options));
   std::vector<Part> parts;
   size_t rows = 0;
   for (Table& table : tables) {

@@ -95,17 +95,6 @@ void read_rows(const TextFile& file, const Layout& layout, const TimeColumns& ti
   }
 }
 
-// The decimal mark, if the numbers show exactly one.
-std::optional<Mark> shown_mark(std::span<const Column> columns) {
-  const auto shows = [&](Mark mark) {
-    return std::ranges::any_of(columns, [mark](const Column& column) {
-      return column.holds_numbers() && column.cells(mark).count > 0;
-    });
-  };
-  if (shows(Mark::point) == shows(Mark::comma)) return std::nullopt;
-  return shows(Mark::point) ? Mark::point : Mark::comma;
-}
-
 Mark decimal_mark(Table& table, const Column& column) {
   const auto has = [&](Mark mark) { return column.cells(mark).count > 0; };
   if (has(Mark::point) && has(Mark::comma)) {
@@ -116,6 +105,7 @@ Mark decimal_mark(Table& table, const Column& column) {
   if (!has(Mark::unclear_point) && !has(Mark::unclear_comma)) return Mark::point;
   std::optional<Mark> mark = shown_mark({&column, 1});
   if (!mark) mark = shown_mark(table.columns);
+  if (!mark) mark = table.mark;
   if (mark) return *mark;
   // Three decimals throughout are common. Next to whole numbers, as in 987 and 1.023, they are not.
   if (!has(Mark::unclear_comma) && (table.delimiter == ',' || !has(Mark::none))) return Mark::point;
@@ -129,6 +119,16 @@ Mark decimal_mark(Table& table, const Column& column) {
 
 }  // namespace
 
+std::optional<Mark> shown_mark(std::span<const Column> columns) {
+  const auto shows = [&](Mark mark) {
+    return std::ranges::any_of(columns, [mark](const Column& column) {
+      return column.holds_numbers() && column.cells(mark).count > 0;
+    });
+  };
+  if (shows(Mark::point) == shows(Mark::comma)) return std::nullopt;
+  return shows(Mark::point) ? Mark::point : Mark::comma;
+}
+
 std::vector<double> take_values(Table& table, Column& column) {
   const Mark mark = decimal_mark(table, column);
   const Tally& thousands =
@@ -141,8 +141,7 @@ std::vector<double> take_values(Table& table, Column& column) {
   return column.take_values(mark);
 }
 
-Table read_table(const std::filesystem::path& path, const ReadOptions& options) {
-  const TextFile file = read_text_file(path, options.encoding);
+Table read_table(const TextFile& file, const ReadOptions& options) {
   const Layout layout = find_layout(file);
   const TimeColumns time = find_time_columns(layout, options, file.name);
   Table table{.file = file.name,

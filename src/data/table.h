@@ -1,11 +1,13 @@
 #pragma once
 
-#include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "data/column.h"
 #include "data/reader.h"
+#include "data/text_file.h"
 #include "data/timeline.h"
 
 namespace mscred {
@@ -14,15 +16,20 @@ namespace mscred {
 struct Table {
   std::string file;
   char delimiter = ',';
-  std::vector<std::string> header;  ///< every name, the time's too
-  std::vector<Column> columns;      ///< all but the time
+  std::vector<std::string> header;           ///< every name, the time's too
+  std::vector<Column> columns;               ///< all but the time
+  std::map<std::string, std::string> units;  ///< by name, for the columns that state one
+  std::optional<Mark> mark;  ///< the decimal mark of the rest of the file, if this is a part of one
   std::string time_name;
   Timeline times;
   std::vector<std::size_t> lines;  ///< where each row is
   std::vector<std::string> notes;  ///< without the file's name
 };
 
-Table read_table(const std::filesystem::path& path, const ReadOptions& options);
+Table read_table(const TextFile& file, const ReadOptions& options);
+
+/// The decimal mark, if the numbers show exactly one.
+std::optional<Mark> shown_mark(std::span<const Column> columns);
 
 /// Hands over the values of a column, in which "1,234" and "1.234" mean what the rest of the column
 /// or of the table shows. Throws if nothing does.
