@@ -113,7 +113,10 @@ def skab(data: Path, trial: Trial) -> Figures:
             start = run.read_bytes().splitlines(keepends=True)[: 1 + SKAB_TRAINING_ROWS]
             (folder / "train.csv").write_bytes(b"".join(start))
             model = trial.train(folder / "train.csv", folder, "--ignore", "anomaly,changepoint")
-            pairs = np.stack([column(run, "anomaly", ";"), trial.detect(model, run, "alarm")])
+            # The logger skips a second now and then, and only the file's own rows are judged.
+            times = np.loadtxt(run, "datetime64[s]", delimiter=";", skiprows=1, usecols=0)
+            alarms = trial.detect(model, run, "alarm")[(times - times[0]).astype(int)]
+            pairs = np.stack([column(run, "anomaly", ";"), alarms])
         return pairs[:, SKAB_TRAINING_ROWS:]
 
     runs = sorted(run for run in data.glob("*/*.csv") if run.parent.name != "anomaly-free")

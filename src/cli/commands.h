@@ -28,8 +28,13 @@ struct SynthCommand {
   SynthOptions options;
 };
 
+struct InspectCommand {
+  Input input;
+};
+
 struct TrainCommand {
   Input input;
+  std::vector<std::filesystem::path> exclusions;
   std::filesystem::path model;
   Settings settings;
   Device device;
@@ -43,6 +48,7 @@ struct DetectCommand {
   std::filesystem::path events;
   std::filesystem::path report;
   bool contributions = false;
+  bool lookout = false;  ///< Print Lookout for Equipment's lines in place of the events.
   size_t stride = 0;
   std::string false_alarms;  ///< empty for the model's own threshold
   bool fail_on_alarm = false;
@@ -64,6 +70,7 @@ struct DoctorCommand {};
 
 Exit run(const DoctorCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
+Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);

@@ -10,6 +10,19 @@
 #include "mscred/error.h"
 
 namespace mscred::cli {
+namespace {
+
+void check_written(int result) {
+  if (result != EOF) return;
+  throw Error(
+      fmt::format("cannot write to standard output: {}.", std::generic_category().message(errno)));
+}
+
+}  // namespace
+
+void Console::print(const std::string& text) {
+  check_written(std::fputs(text.c_str(), stdout));
+}
 
 void Console::note(std::string_view text) const {
   if (!quiet) std::fputs(fmt::format("note: {}\n", text).c_str(), stderr);
@@ -18,12 +31,8 @@ void Console::note(std::string_view text) const {
 void Console::result(const nlohmann::ordered_json& document, std::string_view text) const {
   // A path need not be UTF-8.
   constexpr auto kBadBytes = nlohmann::ordered_json::error_handler_t::replace;
-  const std::string output =
-      json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text);
-  if (std::fputs(output.c_str(), stdout) == EOF || std::fflush(stdout) == EOF) {
-    throw Error(fmt::format("cannot write to standard output: {}.",
-                            std::generic_category().message(errno)));
-  }
+  print(json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text));
+  check_written(std::fflush(stdout));
 }
 
 std::string columns(const std::vector<std::vector<std::string>>& rows) {

@@ -1,16 +1,23 @@
 #include "cli/commands.h"
 #include "cli/detection_run.h"
 #include "cli/detection_summary.h"
+#include "store/lookout_lines.h"
 
 namespace mscred::cli {
 
 Exit run(const DetectCommand& command, const Console& console) {
+  if (command.lookout && console.json) throw InputError("Choose either --json or --format.");
   const Model model = load_model_for(command);
   Series series = read_series(command.input.files, reading_for(model, command.input));
   announce_notes(model, series, console);
-  DetectionRun scored(command, model, series, console);
+  DetectionRun scored(command, model, series, console, [&](const RowScore& score) {
+    if (command.lookout) Console::print(lookout_line(model, series.times, score));
+  });
+  const std::string text = detection_text(model, series, scored.detection());
+  if (command.lookout && scored.detection().scored_rows == 0)
+    console.note(text.substr(0, text.size() - 1));
   return scored.finish(detection_json(model, series, scored.detection()),
-                       detection_text(model, series, scored.detection()));
+                       command.lookout ? "" : text);
 }
 
 }  // namespace mscred::cli

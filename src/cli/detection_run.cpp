@@ -1,7 +1,5 @@
 #include "cli/detection_run.h"
 
-#include <fmt/format.h>
-
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
@@ -27,20 +25,12 @@ Model load_model_for(const DetectCommand& command,
 ReadOptions reading_for(const Model& model, const Input& input) {
   ReadOptions options = input.options;
   options.wanted = model.signals;
+  options.learnt = model.alignment;
   return options;
 }
 
 void announce_notes(const Model& model, Series& series, const Console& console) {
-  const double trained = model.record.step_seconds;
-  const double step = series.times.step_seconds();
-  constexpr double kTolerance = 0.2;
-  if (trained > 0 && step > 0 && std::abs(step - trained) > kTolerance * trained) {
-    series.notes.push_back(
-        fmt::format("{} has a row every {}, but the model learnt from one every {}, so its alarms "
-                    "may be wrong.",
-                    series.source, duration_text(step), duration_text(trained)));
-  }
-  std::ranges::move(model_warnings(model), std::back_inserter(series.notes));
+  std::ranges::move(scoring_warnings(model, series), std::back_inserter(series.notes));
   for (const std::string& note : series.notes) console.note(note);
 }
 

@@ -92,11 +92,12 @@ Json detection_json(const Model& model, const Series& series, const Detection& d
 
 std::string detection_text(const Model& model, const Series& series, const Detection& detection) {
   if (detection.scored_rows == 0) {
-    return fmt::format(
-        "No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
-        counted(model.settings.warm_up_rows(), "row"), series.source,
-        series.rows() <= model.settings.warm_up_rows() ? "" : "too few with values among its ",
-        counted(series.rows(), "row"));
+    return fmt::format("No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
+                       counted(model.settings.warm_up_rows(), "row"), series.source,
+                       series.rows() <= model.settings.warm_up_rows()
+                           ? ""
+                           : "no such stretch of running with values among its ",
+                       counted(series.rows(), "row"));
   }
   const std::string scope = fmt::format(
       "{} of {} have a score; the threshold is {}", fmt::group_digits(detection.scored_rows),

@@ -13,13 +13,6 @@ bool names_a_file(const std::string& labels) {
          !std::filesystem::is_directory(labels, unknown);
 }
 
-LabelledSeries read_with_ranges(const Input& input, const ReadOptions& options,
-                                const std::filesystem::path& ranges) {
-  LabelledSeries read{.series = read_series(input.files, options)};
-  read.labels = mark_rows(read_ranges(ranges, read.series, options).rows, read.series.rows());
-  return read;
-}
-
 }  // namespace
 
 Exit run(const EvaluateCommand& command, const Console& console) {
@@ -27,15 +20,16 @@ Exit run(const EvaluateCommand& command, const Console& console) {
   const Model model =
       load_model_for(command.detect, {command.causes, from_file ? command.labels : ""});
   const Input& input = command.detect.input;
-  const ReadOptions options = reading_for(model, input);
-  LabelledSeries read = from_file ? read_with_ranges(input, options, command.labels)
-                                  : read_labelled_series(input.files, options, command.labels);
-  Series& series = read.series;
+  ReadOptions options = reading_for(model, input);
+  if (!from_file) options.label_column = command.labels;
+  Series series = read_series(input.files, options);
+  if (from_file)
+    series.labels = mark_rows(read_ranges(command.labels, series, options).rows, series.rows());
   std::optional<std::vector<KnownCause>> causes;
   if (!command.causes.empty()) causes = read_causes(command.causes, series, options);
   announce_notes(model, series, console);
 
-  Evaluator evaluator(std::move(read.labels), std::move(causes));
+  Evaluator evaluator(std::move(series.labels), std::move(causes));
   DetectionRun scored(command.detect, model, series, console,
                       [&](const RowScore& score) { evaluator.add(score); });
   const Detection& detection = scored.detection();

@@ -54,6 +54,20 @@ std::string detector_text(const Model& model) {
   return fmt::format("{} ({})", model.settings.members.name(), fmt::join(parts, ", "));
 }
 
+std::string reading_flags(const Alignment& alignment) {
+  std::string text = alignment.kind == TimeKind::row_number
+                         ? "rows as they stand"
+                         : "a step of " + length_text(alignment.step, alignment.kind);
+  if (!alignment.timezone.empty()) text += ", in " + alignment.timezone;
+  if (!alignment.long_columns.empty())
+    text += fmt::format(", --long {}", fmt::join(alignment.long_columns, ","));
+  if (!alignment.off_when.empty()) {
+    text += fmt::format(", off when {}, with {} of grace", fmt::join(alignment.off_when, " or "),
+                        counted(alignment.grace_rows, "row"));
+  }
+  return printable(text, 1000);
+}
+
 std::string overview(const Model& model) {
   const TrainingRecord& record = model.record;
   const std::string step =
@@ -63,6 +77,7 @@ std::string overview(const Model& model) {
        {"Threshold", threshold_text(model)},
        {"First score", fmt::format("after {}", counted(model.settings.warm_up_rows(), "row"))},
        {"Trained on", counted(record.rows, "row") + step},
+       {"Reading", reading_flags(model.alignment)},
        {"Data SHA-256", printable(record.data_hash)},
        {"Made by",
         printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
@@ -82,11 +97,11 @@ std::string loss_table(const TrainingRecord& record) {
 }
 
 std::string signal_table(const Model& model) {
-  std::vector<std::vector<std::string>> rows{{"Signal", "Normal from", "to"}};
+  std::vector<std::vector<std::string>> rows{{"Signal", "Normal from", "to", "Unit"}};
   for (size_t signal = 0; signal < model.signals.size(); ++signal) {
-    rows.push_back({printable(model.signals[signal]),
-                    fmt::format("{:.10g}", model.normal_low[signal]),
-                    fmt::format("{:.10g}", model.normal_high[signal])});
+    rows.push_back(
+        {printable(model.signals[signal]), fmt::format("{:.10g}", model.normal_low[signal]),
+         fmt::format("{:.10g}", model.normal_high[signal]), printable(model.units[signal])});
   }
   return columns(rows);
 }
@@ -109,6 +124,8 @@ Json model_summary(const Model& model, const std::filesystem::path& path) {
           {"detector", model.settings.members.name()},
           {"members", members},
           {"signals", model.signals},
+          {"units", model.units},
+          {"alignment", model.alignment},
           {"weights", model.mscred.weights.size() + model.autoencoder.size()},
           {"threshold", model.threshold()},
           {"held_out",

@@ -6,6 +6,7 @@
 
 #include "core/atomic_file.h"
 #include "core/text.h"
+#include "data/input_files.h"
 #include "mscred/error.h"
 
 namespace mscred::cli {
@@ -20,8 +21,8 @@ fs::path resolved(const fs::path& path) {
 
 }  // namespace
 
-void check_outputs(const std::vector<fs::path>& outputs, std::vector<fs::path> inputs) {
-  std::vector<fs::path> taken = std::move(inputs);
+void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::path>& inputs) {
+  std::vector<fs::path> taken = list_files(inputs).files;
   for (const fs::path& output : outputs) {
     if (output.empty()) continue;
     AtomicFile::probe(output);

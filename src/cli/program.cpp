@@ -53,24 +53,45 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Choice& choice,
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
 }
 
+CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
+                       const std::string& help) {
+  return app.add_option(flag, names, help)
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->type_name("COL,COL");
+}
+
 void add_input(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
   };
   app.add_option_function<std::vector<std::string>>(
-         "FILE", set, "CSV files, a column per signal; - for standard input")
+         "FILE", set, "CSV files, or folders of them; - for standard input")
       ->required()
       ->type_name("PATH");
   ReadOptions& options = input.options;
   for (CLI::Option* option :
-       {app.add_option("--ignore", options.ignore, "Columns to leave out, separated by commas")
-            ->delimiter(',')
-            ->allow_extra_args(false),
+       {add_names(app, "--ignore", options.ignore, "Columns to leave out"),
+        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16..."),
         app.add_option("--time-column", options.time_column, "The column that holds the time"),
         app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
-        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16...")}) {
+        app.add_option("--timezone", options.timezone, "Of times that have none: Europe/Brussels"),
+        add_names(app, "--long", options.long_columns, "A long layout's names, then its values"),
+        app.add_option("--step", options.step, "The time between aligned rows: 10s, 5min, 1h"),
+        app.add_option("--from", options.from, "The first time to read: 2021-01-31T06:00"),
+        app.add_option("--to", options.to, "The last time to read"),
+        app.add_option("--off-when", options.off_when, "When the machine is off: 'rpm<100'")
+            ->allow_extra_args(false),
+        app.add_option("--grace", options.grace,
+                       "The time that a start-up takes (default: 10 steps)")}) {
     option->group("Reading");
   }
+}
+
+/// For the commands that have no model to say which signals to take.
+void add_free_input(CLI::App& app, Input& input) {
+  add_input(app, input);
+  add_names(app, "--only", input.options.only, "The only columns to take")->group("Reading");
 }
 
 void add_device(CLI::App& app, Device& device) {
@@ -158,15 +179,27 @@ void add_flags(CLI::App& app, SynthCommand& command) {
   app.option_defaults()->always_capture_default(false);
 }
 
+void add_flags(CLI::App& app, InspectCommand& command) {
+  add_free_input(app, command.input);
+}
+
 void add_flags(CLI::App& app, TrainCommand& command) {
-  add_input(app, command.input);
+  add_free_input(app, command.input);
+  const auto exclude = [&command](const std::vector<std::string>& files) {
+    command.exclusions.assign(files.begin(), files.end());
+  };
+  app.add_option_function<std::vector<std::string>>(
+         "--exclude", exclude, "A file of start,end ranges that were not normal")
+      ->allow_extra_args(false)
+      ->type_name("PATH")
+      ->group("Reading");
   add_path(app, "-o,--out", command.model, "The model file to write")->required();
   app.add_flag("--resume", command.resume, "Go on from the checkpoint that Ctrl-C left");
   add_settings(app, command.settings);
   add_device(app, command.device);
 }
 
-void add_flags(CLI::App& app, DetectCommand& command) {
+void add_scoring(CLI::App& app, DetectCommand& command) {
   constexpr size_t kLongestStride = 100'000;
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
   add_input(app, command.input);
@@ -182,6 +215,14 @@ void add_flags(CLI::App& app, DetectCommand& command) {
   add_device(app, command.device);
 }
 
+void add_flags(CLI::App& app, DetectCommand& command) {
+  add_scoring(app, command);
+  app.add_option_function<std::string>(
+         "--format", [&command](const std::string& /*name*/) { command.lookout = true; },
+         "Print a line for each row, as Lookout for Equipment did")
+      ->check(CLI::IsMember({"lookout"}));
+}
+
 void add_flags(CLI::App& app, EvaluateCommand& command) {
   constexpr size_t kLongestBuffer = 10'000;
   const auto not_empty = [](const std::string& text) { return text.empty() ? "it is empty" : ""; };
@@ -193,7 +234,7 @@ void add_flags(CLI::App& app, EvaluateCommand& command) {
   add_count(app, "--vus-buffer", command.vus_buffer, "The longest buffer of VUS-PR, in rows")
       ->check(CLI::Range(size_t{0}, kLongestBuffer).description(""))
       ->capture_default_str();
-  add_flags(app, command.detect);
+  add_scoring(app, command.detect);
 }
 
 void add_flags(CLI::App& app, InfoCommand& command) {
@@ -221,6 +262,8 @@ Exit parse_and_run(int argc, char** argv) {
   program.set_version_flag("--version", fmt::format("mscred {}", program_version()));
   program.require_subcommand(0, 1);
   Exit exit = Exit::done;
+  add_command<InspectCommand>(program, "inspect", "Show how files are read, and their signals",
+                              exit);
   add_command<TrainCommand>(program, "train", "Learn from a history of normal operation", exit);
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
   add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);

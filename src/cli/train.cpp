@@ -8,6 +8,7 @@
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
 #include "core/text.h"
+#include "data/ranges.h"
 #include "detect/warnings.h"
 #include "store/checkpoint_file.h"
 #include "store/model_file.h"
@@ -50,8 +51,12 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
 Exit run(const TrainCommand& command, const Console& console) {
   command.settings.validate();
   const fs::path checkpoint = command.model.string() + ".checkpoint";
-  check_outputs({command.model}, command.input.files);
-  const Series series = read_series(command.input.files, command.input.options);
+  std::vector<fs::path> inputs = command.input.files;
+  inputs.insert(inputs.end(), command.exclusions.begin(), command.exclusions.end());
+  check_outputs({command.model}, inputs);
+  Series series = read_series(command.input.files, command.input.options);
+  for (const fs::path& ranges : command.exclusions)
+    exclude_ranges(ranges, series, command.input.options);
   for (const std::string& note : series.notes) console.note(note);
 
   const auto backend = command.device.open(console);

@@ -37,6 +37,7 @@ class Column {
   const Tally& text() const { return text_; }
   bool text_varies() const { return text_varies_; }
   bool holds_numbers() const;
+  void rename(const std::string& name) { name_ = name; }
 
   /// Hands the values over, once. Cells that are no numbers are NaN. `decimal` is `Mark::point` or
   /// `Mark::comma`.

@@ -1,51 +1,44 @@
 #include "data/ranges.h"
 
 #include <algorithm>
-#include <numeric>
+#include <utility>
 
 #include "core/text.h"
 #include "data/layout.h"
 #include "data/refuse.h"
 #include "data/table.h"
 #include "data/time_column.h"
+#include "data/time_flags.h"
 #include "data/time_text.h"
+#include "data/time_zone.h"
 
 namespace mscred {
 namespace {
 
 using std::size_t;
 
-constexpr std::int64_t kTicksPerRow = 1'000'000'000;
-constexpr std::int64_t kTicksPerDay = 86'400'000'000'000;
-
-/// Finds rows by time, also where a clock was set back. Row numbers are taken as plain numbers.
+/// Finds rows by time. Row numbers are taken as plain numbers.
 class RowFinder {
  public:
-  explicit RowFinder(const Series& series) : latest_so_far_(series.times.ticks) {
-    for (size_t row = latest_so_far_.size(); row < series.rows(); ++row) {
-      latest_so_far_.push_back(static_cast<std::int64_t>(row) * kTicksPerRow);
+  explicit RowFinder(const Series& series) : ticks_(series.times.ticks) {
+    for (size_t row = ticks_.size(); row < series.rows(); ++row) {
+      ticks_.push_back(static_cast<std::int64_t>(row) * kTicksPerUnit);
     }
-    earliest_to_come_ = latest_so_far_;
-    std::partial_sum(latest_so_far_.begin(), latest_so_far_.end(), latest_so_far_.begin(),
-                     std::ranges::max);
-    std::partial_sum(earliest_to_come_.rbegin(), earliest_to_come_.rend(),
-                     earliest_to_come_.rbegin(), std::ranges::min);
   }
 
   bool covers(std::int64_t tick) const { return overlaps(tick, tick); }
   bool overlaps(std::int64_t start, std::int64_t end) const {
-    return start <= latest_so_far_.back() && end >= earliest_to_come_.front();
+    return start <= ticks_.back() && end >= ticks_.front();
   }
-  /// The times must overlap the series. If they fall between two rows, `last` is before `first`.
+  /// The times must overlap the series. If they fall between two rows, the later one covers them.
   RowRange find(std::int64_t start, std::int64_t end) const {
-    const auto first = std::ranges::lower_bound(latest_so_far_, start) - latest_so_far_.begin();
-    const auto after = std::ranges::upper_bound(earliest_to_come_, end) - earliest_to_come_.begin();
-    return {static_cast<size_t>(first), static_cast<size_t>(after - 1)};
+    const auto first = std::ranges::lower_bound(ticks_, start) - ticks_.begin();
+    const auto after = std::ranges::upper_bound(ticks_, end) - ticks_.begin();
+    return {static_cast<size_t>(first), static_cast<size_t>(std::max(first, after - 1))};
   }
 
  private:
-  std::vector<std::int64_t> latest_so_far_;
-  std::vector<std::int64_t> earliest_to_come_;
+  std::vector<std::int64_t> ticks_;
 };
 
 /// Each range's start, and then its end.
@@ -67,11 +60,6 @@ std::vector<double> numbers_of(const TimeCells& cells, char delimiter) {
   for (size_t i = 0; i < cells.texts.size(); ++i) column.add(cells.texts[i], cells.lines[i]);
   if (column.cells(CellKind::number).count < cells.texts.size()) return {};
   return take_values(table, column);
-}
-
-bool is_date_alone(const std::string& text) {
-  return std::ranges::any_of(
-      kDateOrders, [&](DateOrder order) { return parse_time(text + " 12:00", order).has_value(); });
 }
 
 std::int64_t end_of_day(std::int64_t midnight) {
@@ -135,7 +123,8 @@ void check_readable(const TimeCells& cells, const std::string& format) {
 }
 
 Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& finder,
-                      std::string format) {
+                      const ReadOptions& options) {
+  std::string format = options.time_format;
   TimeCells cells = bounds_of(table);
   check_readable(cells, format);
   const bool whole_days = std::ranges::all_of(cells.texts, is_date_alone);
@@ -144,64 +133,88 @@ Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& 
   }
   cells.numbers = numbers_of(cells, table.delimiter);
   // Only under such a name are numbers read as a spreadsheet's days.
-  if (!cells.numbers.empty() && series.times.kind == TimeKind::local) cells.column = "date";
+  if (!cells.numbers.empty() && has_dates(series.times.kind)) cells.column = "date";
   // The reader's notes are about its guesses, which the series' own times check here.
   std::vector<std::string> guesses;
   Timeline bounds = parse_times(cells, format, guesses);
 
   const TimeKind kind = series.times.kind;
-  if (bounds.kind != (kind == TimeKind::row_number ? TimeKind::number : kind)) {
-    refuse("{} has {}, such as {}, but {} has {}. Write the ranges {}, such as {}.", table.file,
-           describe(bounds.kind), quote(cells.texts[0]), series.source, describe(kind),
-           kind == TimeKind::row_number ? "as row numbers" : "in the same way",
-           series.times.format(0));
-  }
-  for (size_t i = 0; kind == TimeKind::row_number && i < cells.texts.size(); ++i) {
-    if (!cells.numbers.empty() && bounds.ticks[i] % kTicksPerRow == 0) continue;
-    refuse("{}, line {}: {} is not a row number, and {} has no time column.", table.file,
-           cells.lines[i], quote(cells.texts[i]), series.source);
-  }
   for (size_t i = 1; whole_days && i < bounds.ticks.size(); i += 2) {
     bounds.ticks[i] = end_of_day(bounds.ticks[i]);
+  }
+  if (bounds.kind == TimeKind::local && kind == TimeKind::utc && !options.zone().empty()) {
+    const TimeZone zone(options.zone());
+    for (std::int64_t& tick : bounds.ticks) tick = zone.to_utc(tick);
+    bounds.kind = kind;
+  }
+  if (bounds.kind != (kind == TimeKind::row_number ? TimeKind::number : kind)) {
+    refuse("{} has {}, such as {}, but {} has {}. Write the ranges {}, such as {}{}.", table.file,
+           describe(bounds.kind), quote(cells.texts[0]), series.source, describe(kind),
+           kind == TimeKind::row_number ? "as row numbers" : "in the same way",
+           series.times.format(0),
+           has_dates(kind) && has_dates(bounds.kind) ? ", or add --timezone" : "");
+  }
+  for (size_t i = 0; kind == TimeKind::row_number && i < cells.texts.size(); ++i) {
+    if (!cells.numbers.empty() && bounds.ticks[i] % kTicksPerUnit == 0) continue;
+    refuse("{}, line {}: {} is not a row number, and {} has no time column.", table.file,
+           cells.lines[i], quote(cells.texts[i]), series.source);
   }
   return bounds;
 }
 
 }  // namespace
 
-Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options) {
+Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options,
+                   Overlap needed) {
   Ranges ranges{.table = split_ranges(read_text_file(path, options.encoding))};
-  const RangeTable& table = ranges.table;
+  RangeTable& table = ranges.table;
   if (table.records.empty()) return ranges;
   const RowFinder finder(series);
-  const Timeline bounds = parse_bounds(table, series, finder, options.time_format);
+  const Timeline bounds = parse_bounds(table, series, finder, options);
 
   Tally cut;
-  for (size_t i = 0; i < table.records.size(); ++i) {
-    const Record& record = table.records[i];
+  Tally outside;
+  const std::vector<Record> records = std::exchange(table.records, {});
+  for (size_t i = 0; i < records.size(); ++i) {
+    const Record& record = records[i];
     const std::int64_t start = bounds.ticks[2 * i];
     const std::int64_t end = bounds.ticks[2 * i + 1];
-    const std::string range =
-        fmt::format("{}, line {}: the range from {} to {}", table.file, record.line,
-                    quote(record.field(table.start_column)), quote(record.field(table.end_column)));
-    if (end < start) refuse("{} ends before it starts.", range);
-    if (!finder.overlaps(start, end)) {
-      refuse("{} is outside {}, which runs from {} to {}. Correct or remove the line.", range,
-             series.source, series.times.format(0), series.times.format(series.rows() - 1));
+    if (end < start) {
+      refuse("{}, line {}: the range from {} to {} ends before it starts.", table.file, record.line,
+             quote(record.field(table.start_column)), quote(record.field(table.end_column)));
     }
-    const RowRange rows = finder.find(start, end);
-    if (rows.last < rows.first) {
-      refuse("{} holds no row, as {} goes from {} straight to {}. Widen or remove it.", range,
-             series.source, series.times.format(rows.last), series.times.format(rows.first));
+    if (!finder.overlaps(start, end)) {
+      outside.add("", record.line);
+      continue;
     }
     if (!finder.covers(start) || !finder.covers(end)) cut.add("", record.line);
-    ranges.rows.push_back(rows);
+    ranges.rows.push_back(finder.find(start, end));
+    table.records.push_back(record);
+  }
+  const std::string period =
+      fmt::format("{}, which runs from {} to {}", series.source, series.times.format(0),
+                  series.times.format(series.rows() - 1));
+  if (ranges.rows.empty() && needed == Overlap::some) {
+    refuse("{}: every range is outside {}.", table.file, period);
+  }
+  if (outside.count > 0) {
+    series.notes.push_back(fmt::format("{}: skipped {} outside {}; the first is on line {}.",
+                                       table.file, counted(outside.count, "range"), period,
+                                       outside.line));
   }
   if (cut.count > 0) {
     series.notes.push_back(fmt::format("{}: cut {} to fit the data, the first on line {}.",
                                        table.file, counted(cut.count, "range"), cut.line));
   }
   return ranges;
+}
+
+void exclude_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options) {
+  series.states.resize(series.rows(), RowState::running);
+  for (const auto [first, last] : read_ranges(path, series, options, Overlap::none).rows) {
+    std::ranges::fill(std::span(series.states).subspan(first, last - first + 1),
+                      RowState::excluded);
+  }
 }
 
 std::vector<std::uint8_t> mark_rows(std::span<const RowRange> ranges, size_t rows) {

@@ -15,11 +15,18 @@ struct Ranges {
   std::vector<RowRange> rows;  ///< one for each of the table's records
 };
 
+/// How many of a file's ranges must meet the data.
+enum class Overlap : std::uint8_t { some, none };
+
 /// Reads a file of `start,end` times, or row numbers for a series that has no times, and finds
-/// their rows. Of `options`, the encoding counts, and the time format where it fits. Throws
-/// `InputError` for a range that holds no row. What the user should know is added to the series'
+/// their rows. Ranges outside the series are dropped. Of `options`, the encoding and the zone
+/// count, and the time format where it fits. What the user should know is added to the series'
 /// notes.
-Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options);
+Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options,
+                   Overlap needed = Overlap::some);
+
+/// Marks the rows of such a file as not normal.
+void exclude_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options);
 
 /// For each of `rows` rows, 1 if a range holds it, and else 0.
 std::vector<std::uint8_t> mark_rows(std::span<const RowRange> ranges, std::size_t rows);

@@ -1,128 +1,186 @@
 #include "data/reader.h"
 
 #include <algorithm>
+#include <limits>
 #include <map>
-#include <optional>
+#include <set>
 #include <utility>
 
 #include "core/text.h"
-#include "data/label_column.h"
+#include "data/align.h"
+#include "data/alignment_plan.h"
+#include "data/channels.h"
+#include "data/column_roles.h"
+#include "data/condition.h"
+#include "data/counters.h"
+#include "data/input_files.h"
+#include "data/long_layout.h"
 #include "data/refuse.h"
 #include "data/row_order.h"
+#include "data/series_keys.h"
+#include "data/side_by_side.h"
 #include "data/signals.h"
-#include "data/table.h"
+#include "data/time_flags.h"
 
 namespace mscred {
 namespace {
 
 using std::size_t;
 
-struct Part {
-  Table* table = nullptr;
-  std::vector<std::uint8_t> labels;
-  bool reversed = false;
-};
+constexpr size_t kMostFileNotes = 40;
 
-void sort_by_time(std::vector<Part>& parts) {
-  const Table& first = *parts[0].table;
-  for (const Part& part : parts) {
-    if (part.table->times.kind == first.times.kind) continue;
-    refuse("{} has {}, but {} has {}, so they cannot be joined. Write their times in one way.",
-           first.file, describe(first.times.kind), part.table->file,
-           describe(part.table->times.kind));
-  }
-  if (first.times.kind == TimeKind::row_number) return;
-  std::ranges::sort(parts, {}, [](const Part& part) { return part.table->times.ticks[0]; });
-  for (size_t i = 1; i < parts.size(); ++i) {
-    const Table& earlier = *parts[i - 1].table;
-    const Table& later = *parts[i].table;
-    if (later.times.ticks[0] > earlier.times.ticks.back()) continue;
-    refuse(
-        "{} and {} overlap: the first ends at {}, and the second starts at {}. Files are joined "
-        "end to end, so remove the times that both have.",
-        earlier.file, later.file, earlier.times.format(earlier.lines.size() - 1),
-        later.times.format(0));
-  }
-}
-
-void append(Series& series, const Part& part, const ReadOptions& options) {
-  Table& table = *part.table;
-  const std::vector<std::vector<double>> signals = take_signals(table, series.names, options);
-  const size_t rows = table.lines.size();
-  for (size_t row = 0; row < rows; ++row) {
-    for (const auto& signal : signals) {
-      series.values.push_back(signal[part.reversed ? rows - 1 - row : row]);
+std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
+                               const ReadOptions& options) {
+  std::optional<TimeZone> zone;
+  if (!options.zone().empty()) zone.emplace(options.zone());
+  std::vector<Sheet> sheets;
+  std::int64_t rows = 0;
+  for (const std::filesystem::path& path : files) {
+    const TextFile file = read_text_file(path, options.encoding);
+    Sheet& sheet = sheets.emplace_back(make_sheet(file, read_table(file, options), options));
+    sheet.path = path;
+    if (sheet.kind() == TimeKind::row_number) {
+      for (size_t row = 0; row < sheet.rows; ++row)
+        sheet.tracks[0].ticks.push_back(rows++ * kTicksPerUnit);
     }
+    order_rows(sheet, zone);
+    if (sheet.kind() == sheets[0].kind()) continue;
+    refuse("{} has {}, but {} has {}, so they cannot be joined. {}.", sheets[0].table.file,
+           describe(sheets[0].kind()), file.name, describe(sheet.kind()),
+           has_dates(sheet.kind()) && has_dates(sheets[0].kind()) ? "Name the zone with --timezone"
+                                                                  : "Write their times in one way");
   }
-  const std::vector<std::int64_t>& ticks = table.times.ticks;
-  series.times.ticks.insert(series.times.ticks.end(), ticks.begin(), ticks.end());
+  return sheets;
 }
 
 std::string file_list(const std::string& first, size_t count) {
   return count == 1 ? first : fmt::format("{} and {}", first, counted(count - 1, "more file"));
 }
 
-// A note that holds for several files is given once.
-std::vector<std::string> merge_notes(std::span<const Part> parts) {
-  std::map<std::string_view, size_t> files;
-  for (const Part& part : parts) {
-    for (const std::string& note : part.table->notes) ++files[note];
+/// What holds for several files is said once.
+template <class RemarksOf>
+std::vector<std::string> merged_remarks(std::span<const Sheet> sheets,
+                                        const RemarksOf& remarks_of) {
+  std::map<std::string, size_t> files;
+  for (const Sheet& sheet : sheets) {
+    for (const std::string& remark : remarks_of(sheet)) ++files[remark];
   }
-  std::vector<std::string> notes;
-  for (const Part& part : parts) {
-    for (const std::string& note : part.table->notes) {
-      const size_t count = std::exchange(files[note], 0);
-      if (count > 0) notes.push_back(file_list(part.table->file, count) + ": " + note);
+  std::vector<std::string> merged;
+  for (const Sheet& sheet : sheets) {
+    for (const std::string& remark : remarks_of(sheet)) {
+      const size_t count = std::exchange(files[remark], 0);
+      if (count > 0) merged.push_back(file_list(sheet.table.file, count) + ": " + remark);
     }
   }
-  return notes;
+  if (merged.size() > kMostFileNotes) {
+    merged.resize(kMostFileNotes);
+    merged.push_back(fmt::format("{} more on other files. `mscred inspect FILE` shows each file's.",
+                                 files.size() - kMostFileNotes));
+  }
+  return merged;
 }
 
-LabelledSeries read_and_join(std::span<const std::filesystem::path> files,
-                             const ReadOptions& options,
-                             const std::optional<std::string>& label_column) {
-  if (files.empty()) refuse("No input file was given.");
-  std::vector<Table> tables;
-  for (const std::filesystem::path& path : files)
-    tables.push_back(read_table(read_text_file(path, options.encoding), options));
-  std::vector<Part> parts;
-  size_t rows = 0;
-  for (Table& table : tables) {
-    refuse_long_layout(table);
-    Part& part = parts.emplace_back(Part{.table = &table});
-    if (label_column) part.labels = take_labels(table, *label_column, options.wanted);
-    part.reversed = order_rows(table);
-    if (part.reversed) std::ranges::reverse(part.labels);
-    rows += table.lines.size();
-  }
-  sort_by_time(parts);
+std::vector<std::string> form_of(const Sheet& sheet) {
+  const Table& table = sheet.table;
+  const std::map<char, std::string> names{
+      {',', "commas"}, {';', "semicolons"}, {'\t', "tabs"}, {' ', "spaces"}};
+  const auto name = names.find(table.delimiter);
+  return {fmt::format(
+      "{}, {}, {}{}", name == names.end() ? quote({&table.delimiter, 1}) : name->second,
+      sheet.is_long() ? sheet.long_form : "a column for each signal", describe(sheet.kind()),
+      table.time_name.empty() ? "" : " in " + quote(table.time_name))};
+}
 
-  Series series{.source = file_list(parts[0].table->file, parts.size()),
-                .names = options.wanted.empty() ? choose_signals(tables, options) : options.wanted,
-                .times = {.kind = tables[0].times.kind}};
-  series.values.reserve(rows * series.signals());
-  std::vector<std::uint8_t> labels;
-  for (const Part& part : parts) {
-    append(series, part, options);
-    labels.insert(labels.end(), part.labels.begin(), part.labels.end());
+/// A list of names is split at its commas, but a name may hold some.
+void rejoin_names(std::vector<std::string>& parts, std::span<const Sheet> sheets) {
+  const auto is_column = [&](const std::string& name) {
+    return std::ranges::any_of(sheets, [&](const Sheet& sheet) {
+      return std::ranges::count(sheet.table.header, name) > 0;
+    });
+  };
+  for (auto first = parts.begin(); first != parts.end(); ++first) {
+    std::string name = *first;
+    for (auto last = first + 1; last != parts.end() && !is_column(*first); ++last) {
+      if (!is_column(name += "," + *last)) continue;
+      *first = name;
+      parts.erase(first + 1, last + 1);
+      break;
+    }
   }
+}
 
-  series.notes = merge_notes(parts);
-  for (const std::string& note : describe_steps(series.times)) {
-    series.notes.push_back(series.source + ": " + note);
+void keep_period(Readings& readings, const ReadOptions& options) {
+  using Limits = std::numeric_limits<std::int64_t>;
+  if (options.from.empty() && options.to.empty()) return;
+  const TimeKind kind = readings.kind;
+  if (readings.keep_between(
+          options.from.empty() ? Limits::min() : parse_bound(Bound::from, options, kind),
+          options.to.empty() ? Limits::max() : parse_bound(Bound::to, options, kind))) {
+    return;
   }
-  return {std::move(series), std::move(labels)};
+  refuse("--from and --to leave no row of {}, which runs from {} to {}.", readings.source,
+         time_text(readings.first(), kind), time_text(readings.last(), kind));
+}
+
+void note_labels(Readings& readings) {
+  for (const Channel& signal : readings.signals) {
+    if (!names_label(signal.name)) continue;
+    readings.notes.push_back(
+        fmt::format("{0}: column {1} looks like a label, but is taken as a signal. To leave it "
+                    "out, add --ignore {1}.",
+                    readings.source, quote(signal.name)));
+  }
+}
+
+/// A column that is empty in one file may be a signal in another.
+void list_skipped_once(Readings& readings) {
+  std::set<std::string> listed;
+  for (const Channel& signal : readings.signals) listed.insert(signal.name);
+  std::vector<SkippedColumn> once;
+  for (SkippedColumn& column : readings.skipped) {
+    if (listed.insert(column.name).second) once.push_back(std::move(column));
+  }
+  readings.skipped = std::move(once);
 }
 
 }  // namespace
 
-Series read_series(std::span<const std::filesystem::path> files, const ReadOptions& options) {
-  return read_and_join(files, options, std::nullopt).series;
+Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions options) {
+  if (paths.empty()) refuse("No input file was given.");
+  // Better to refuse these now than after a long read.
+  for (const std::string& text : options.off_when) std::ignore = Condition(text);
+  if (!options.step.empty()) parse_length("--step", options.step, TimeKind::utc);
+
+  const InputFiles input = list_files(paths);
+  std::vector<Sheet> sheets = read_sheets(input.files, options);
+  rejoin_names(options.ignore, sheets);
+  rejoin_names(options.only, sheets);
+  name_by_file(sheets, options);
+  const std::string source = file_list(sheets[0].table.file, sheets.size());
+  const auto signals = options.wanted.empty() ? choose_signals(sheets, options) : options.wanted;
+  if (signals.size() > kMaxSignals) {
+    refuse("{} has {}; the limit is {}. Choose some with --only.", source,
+           counted(signals.size(), "signal"), fmt::group_digits(kMaxSignals));
+  }
+  Readings readings = take_channels(sheets, signals, options);
+  readings.source = source;
+  for (const Sheet& sheet : sheets) readings.lines += sheet.rows;
+  readings.forms = merged_remarks(sheets, form_of);
+  readings.notes = merged_remarks(sheets, [](const Sheet& sheet) { return sheet.table.notes; });
+  readings.notes.insert(readings.notes.begin(), input.notes.begin(), input.notes.end());
+  if (options.wanted.empty() && options.only.empty()) {
+    drop_counters(readings);
+    note_labels(readings);
+  }
+  list_skipped_once(readings);
+  keep_period(readings, options);
+  return readings;
 }
 
-LabelledSeries read_labelled_series(std::span<const std::filesystem::path> files,
-                                    const ReadOptions& options, const std::string& label_column) {
-  return read_and_join(files, options, label_column);
+Series read_series(std::span<const std::filesystem::path> paths, const ReadOptions& options) {
+  Readings readings = read_files(paths, options);
+  const Alignment alignment = plan_alignment(readings, options);
+  return align(readings, alignment);
 }
 
 }  // namespace mscred

@@ -1,7 +1,7 @@
 #include "data/row_order.h"
 
 #include <algorithm>
-#include <cmath>
+#include <numeric>
 
 #include "core/text.h"
 #include "data/refuse.h"
@@ -11,145 +11,155 @@ namespace {
 
 using std::size_t;
 
-constexpr double kHour = 3600e9;
-// A step of more than this many usual ones is a gap; a dropped row or two only makes steps uneven.
-constexpr double kGapSteps = 5;
+/// What is odd about the order of a sheet's rows.
+struct Disorder {
+  bool newest_first = false;
+  Tally repeats;
+  Tally steps_back;
+  Tally lost_hours;
+};
 
-double step_to(const Timeline& times, size_t row) {
-  return ticks_between(times.ticks[row - 1], times.ticks[row]);
+size_t line_of(const Track& track, size_t index) {
+  return track.lines[track.order.empty() ? index : track.order[index]];
 }
 
-template <typename Predicate>
-std::vector<size_t> rows_whose_step(const Timeline& times, Predicate matches) {
-  std::vector<size_t> rows;
-  for (size_t row = 1; row < times.ticks.size(); ++row) {
-    if (matches(step_to(times, row))) rows.push_back(row);
+void number_rows(Track& track) {
+  if (!track.order.empty()) return;
+  track.order.resize(track.ticks.size());
+  std::iota(track.order.begin(), track.order.end(), 0);
+}
+
+bool reverse_if_newest_first(Track& track) {
+  std::ptrdiff_t balance = 0;
+  for (size_t row = 1; row < track.ticks.size(); ++row) {
+    if (track.ticks[row] != track.ticks[row - 1]) {
+      balance += track.ticks[row] > track.ticks[row - 1] ? 1 : -1;
+    }
   }
-  return rows;
+  if (balance >= 0) return false;
+  number_rows(track);
+  std::ranges::reverse(track.order);
+  std::ranges::reverse(track.ticks);
+  return true;
 }
 
-std::string duration_text(double ticks, TimeKind kind) {
-  if (kind == TimeKind::number) return fmt::format("{:g}", ticks / 1e9);
-  if (ticks >= 48 * kHour) return fmt::format("{:.4g} days", ticks / (24 * kHour));
-  if (ticks >= 2 * kHour) return fmt::format("{:.3g} h", ticks / kHour);
-  if (ticks >= 120e9) return fmt::format("{:.3g} min", ticks / 60e9);
-  return fmt::format("{:.3g} s", ticks / 1e9);
+void sort_rows(Track& track) {
+  number_rows(track);
+  std::vector<std::pair<std::int64_t, std::uint32_t>> rows;
+  for (size_t i = 0; i < track.ticks.size(); ++i) rows.emplace_back(track.ticks[i], track.order[i]);
+  std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first; });
+  for (size_t i = 0; i < rows.size(); ++i) std::tie(track.ticks[i], track.order[i]) = rows[i];
 }
 
-bool most_times_repeat(const Timeline& times) {
-  std::vector<std::int64_t> ticks = times.ticks;
-  std::ranges::sort(ticks);
-  const size_t repeats = std::ranges::unique(ticks).size();
-  return repeats > 2 && 2 * repeats >= ticks.size();
+std::string step_text(const Track& track, size_t index, TimeKind kind) {
+  const std::int64_t before = track.ticks[index - 1];
+  const std::int64_t now = track.ticks[index];
+  if (before == now)
+    return fmt::format("line {} repeats {}", line_of(track, index), time_text(now, kind));
+  return fmt::format("line {} goes back from {} to {}", line_of(track, index),
+                     time_text(before, kind), time_text(now, kind));
 }
 
-// A clock that is set back loses an hour at most, or a small part of what the file spans.
-std::vector<size_t> rows_far_back(const Timeline& times) {
-  const double usual = median_step(times.ticks);
-  const auto [first, last] = std::ranges::minmax(times.ticks);
-  const double hour = times.kind == TimeKind::number ? 0 : kHour;
+/// A clock that is set back loses an hour at most, or a small part of what the file spans.
+std::optional<size_t> first_leap_back(std::span<const std::int64_t> ticks, TimeKind kind) {
+  constexpr auto kHour = static_cast<double>(kTicksPerHour);
+  const double usual = median_step(ticks);
+  const auto [first, last] = std::ranges::minmax(ticks);
+  const double hour = kind == TimeKind::number ? 0 : kHour;
   const double slip = std::min(std::max(hour, 10 * usual), ticks_between(first, last) / 3);
-  return rows_whose_step(times, [&](double step) {
+  for (size_t row = 1; row < ticks.size(); ++row) {
+    const double back = ticks_between(ticks[row], ticks[row - 1]);
     const bool clock_change =
-        times.kind == TimeKind::local && std::abs(usual - step - kHour) < kHour / 20;
-    return -step > slip && !clock_change;
-  });
+        kind == TimeKind::local && std::abs(usual + back - kHour) < kHour / 20;
+    if (back > slip && !clock_change) return row;
+  }
+  return std::nullopt;
 }
 
-std::string way_out(const Table& table) {
-  const auto label = std::ranges::find_if(table.columns, &Column::text_varies);
-  if (label != table.columns.end() && most_times_repeat(table.times)) {
-    return fmt::format(" If column {} tells machines apart, give each its own file.",
-                       quote(label->name()));
+/// Sorting would blend two runs or two machines into one.
+void refuse_restart(const Track& track, const Sheet& sheet) {
+  const auto leap = first_leap_back(track.ticks, sheet.kind());
+  if (!leap) return;
+  std::vector<std::int64_t> sorted = track.ticks;
+  std::ranges::sort(sorted);
+  const size_t repeats = std::ranges::unique(sorted).size();
+  if (sheet.kind() != TimeKind::number && 4 * repeats < sorted.size()) return;
+  refuse(
+      "{}: the time starts again: {}. If a column tells the series apart, name it in --long. To "
+      "take the rows as they stand, add --ignore {}.",
+      sheet.table.file, step_text(track, *leap, sheet.kind()), quote(sheet.table.time_name));
+}
+
+/// Most zones put their clocks forward from 01:00 or 02:00 on a Sunday.
+bool skips_spring_hour(std::span<const std::int64_t> ticks, size_t row) {
+  constexpr std::int64_t kFirstSunday = 3 * kTicksPerDay;
+  if (row < 2 || ticks_between(ticks[row - 1], ticks[row]) <= kTicksPerHour) return false;
+  const double lost =
+      ticks_between(ticks[row - 1], ticks[row]) - ticks_between(ticks[row - 2], ticks[row - 1]);
+  const std::int64_t since_sunday = (ticks[row] - kFirstSunday) % (7 * kTicksPerDay);
+  return lost == kTicksPerHour && since_sunday >= 2 * kTicksPerHour &&
+         since_sunday <= 4 * kTicksPerHour;
+}
+
+void tally_steps(const Track& track, TimeKind kind, Disorder& disorder) {
+  for (size_t row = 1; row < track.ticks.size(); ++row) {
+    if (kind == TimeKind::local && skips_spring_hour(track.ticks, row)) {
+      disorder.lost_hours.add(time_text(track.ticks[row], kind), line_of(track, row));
+    }
+    if (track.ticks[row] > track.ticks[row - 1]) continue;
+    Tally& tally =
+        track.ticks[row] == track.ticks[row - 1] ? disorder.repeats : disorder.steps_back;
+    tally.add(tally.count == 0 ? step_text(track, row, kind) : "", 0);
   }
-  if (table.time_name.empty()) return "";
-  return fmt::format(" To take the rows as they stand, add --ignore {}.", quote(table.time_name));
+}
+
+void note_disorder(const Disorder& disorder, Sheet& sheet) {
+  std::vector<std::string>& notes = sheet.table.notes;
+  const auto hint = [&](bool likely) {
+    return likely && sheet.kind() == TimeKind::local
+               ? " If the clocks were changed, name the zone with --timezone."
+               : "";
+  };
+  if (disorder.newest_first) {
+    notes.emplace_back("the newest row comes first, so the rows were reversed.");
+  }
+  if (disorder.lost_hours.count > 0) {
+    notes.push_back(
+        fmt::format("an hour is missing before {}.{}", disorder.lost_hours.first(), hint(true)));
+  }
+  if (const Tally& back = disorder.steps_back; back.count > 0) {
+    notes.push_back(fmt::format(
+        "the time goes back in {}: {}. The rows were sorted, and those of one step averaged.{}",
+        counted(back.count, "row"), back.text, hint(true)));
+  }
+  if (const Tally& repeats = disorder.repeats; repeats.count > 0) {
+    notes.push_back(fmt::format("the time repeats in {}: {}. Such readings are averaged.{}",
+                                counted(repeats.count, "row"), repeats.text,
+                                hint(2 * repeats.count <= sheet.rows)));
+  }
 }
 
 }  // namespace
 
-void refuse_long_layout(const Table& table) {
-  const auto numeric = std::ranges::count_if(table.columns, &Column::holds_numbers);
-  const bool one_value =
-      numeric == 1 || std::ranges::any_of(table.columns, [](const Column& column) {
-        return is_one_of(column.name(), "|value|_value|reading|wert|");
-      });
-  const Column* naming = nullptr;
-  for (const Column& column : table.columns) {
-    if (!column.text_varies() || column.holds_numbers()) continue;
-    std::string name = lower_case(column.name());
-    std::erase_if(name, [](char c) { return c == ' ' || c == '_'; });
-    const bool named_so = is_one_of(name,
-                                    "|tag|tagname|tagid|series|name|sensor|sensorid|sensorname|"
-                                    "signal|metric|variable|parameter|channel|register|field|"
-                                    "entityid|point|");
-    if (named_so && one_value) {
-      naming = &column;
-      break;
+void order_rows(Sheet& sheet, const std::optional<TimeZone>& zone) {
+  const bool converts = zone && sheet.kind() == TimeKind::local;
+  if (converts) sheet.table.times.kind = TimeKind::utc;
+  Disorder disorder;
+  for (Track& track : sheet.tracks) {
+    disorder.newest_first = reverse_if_newest_first(track) || disorder.newest_first;
+    if (const auto skipped = converts ? zone->convert(track.ticks) : std::nullopt) {
+      refuse(
+          "{}, line {}: the clocks of that --timezone skipped {}. If the logger's clock is never "
+          "changed, give its offset instead, such as +01:00.",
+          sheet.table.file, line_of(track, *skipped),
+          time_text(track.ticks[*skipped], TimeKind::local));
     }
-    if (naming == nullptr && numeric == 1 && most_times_repeat(table.times)) naming = &column;
+    tally_steps(track, sheet.kind(), disorder);
+    if (std::ranges::is_sorted(track.ticks)) continue;
+    refuse_restart(track, sheet);
+    sort_rows(track);
   }
-  if (naming == nullptr) return;
-  refuse(
-      "{} seems to be in long layout, with one reading in each row and column {} naming its "
-      "signal, such as {}. Pivot it to one row for each time and one column for each signal.",
-      table.file, quote(naming->name()), naming->text().first());
-}
-
-bool order_rows(Table& table) {
-  Timeline& times = table.times;
-  if (times.ticks.empty()) return false;
-  const bool newest_first = rows_whose_step(times, [](double step) { return step < 0; }).size() >
-                            rows_whose_step(times, [](double step) { return step > 0; }).size();
-  if (newest_first) {
-    std::ranges::reverse(times.ticks);
-    std::ranges::reverse(table.lines);
-    table.notes.emplace_back("the newest row comes first, so the rows were reversed.");
-  }
-  const auto stalled = rows_whose_step(times, [](double step) { return step <= 0; });
-  if (stalled.empty()) return newest_first;
-
-  const auto describe = [&](size_t row) {
-    return step_to(times, row) == 0
-               ? fmt::format("line {} repeats {}", table.lines[row], times.format(row))
-               : fmt::format("line {} goes back from {} to {}", table.lines[row],
-                             times.format(row - 1), times.format(row));
-  };
-  const auto far_back = rows_far_back(times);
-  const std::string fault = fmt::format(
-      "the time repeats or goes back in {} of {}: {}", fmt::group_digits(stalled.size()),
-      counted(times.ticks.size(), "row"), describe(far_back.empty() ? stalled[0] : far_back[0]));
-  if (!far_back.empty() || stalled.size() > std::max<size_t>(2, times.ticks.size() / 100)) {
-    refuse(
-        "{}: {}. The file needs one row for each time, in order, and one column for each signal.{}",
-        table.file, fault, way_out(table));
-  }
-  table.notes.push_back(fault + ", perhaps as a clock was changed. The rows keep their order.");
-  return newest_first;
-}
-
-std::vector<std::string> describe_steps(const Timeline& times) {
-  std::vector<std::string> notes;
-  const double usual = median_step(times.ticks);
-  const auto gaps = rows_whose_step(times, [&](double step) { return step > kGapSteps * usual; });
-  const auto uneven = rows_whose_step(times, [&](double step) {
-    return step > 0 && step <= kGapSteps * usual && std::abs(step - usual) > usual / 4;
-  });
-  if (!uneven.empty()) {
-    notes.push_back(fmt::format(
-        "the step is not the usual {} in {} of {}, first at {}. Rows are taken as equally spaced.",
-        duration_text(usual, times.kind), fmt::group_digits(uneven.size()),
-        counted(times.ticks.size(), "row"), times.format(uneven[0])));
-  }
-  if (!gaps.empty()) {
-    const size_t row = std::ranges::max(gaps, {}, [&](size_t gap) { return step_to(times, gap); });
-    notes.push_back(fmt::format(
-        "the times have {}, of up to {} (after {}). Rows are taken as equally spaced, so a jump "
-        "across a gap can look like an anomaly.",
-        counted(gaps.size(), "gap"), duration_text(step_to(times, row), times.kind),
-        times.format(row - 1)));
-  }
-  return notes;
+  note_disorder(disorder, sheet);
 }
 
 }  // namespace mscred

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <optional>
 
-#include "data/table.h"
+#include "data/sheet.h"
+#include "data/time_zone.h"
 
 namespace mscred {
 
-/// Throws for a table with one reading in each row, and a column that says of which signal.
-void refuse_long_layout(const Table& table);
-
-/// Puts the table's times and lines oldest first, and returns true if that reversed them. Notes a
-/// few times that are out of order, and throws for many.
-bool order_rows(Table& table);
-
-/// Notes on gaps and uneven steps.
-std::vector<std::string> describe_steps(const Timeline& times);
+/// Puts each track's times oldest first, and into UTC if they have no zone and `zone` is given.
+/// Notes times that repeat or are out of order, and throws if the time starts again.
+void order_rows(Sheet& sheet, const std::optional<TimeZone>& zone);
 
 }  // namespace mscred

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "data/alignment.h"
 #include "data/timeline.h"
 
 namespace mscred {
@@ -14,13 +15,17 @@ inline bool is_blank(std::span<const double> row) {
   return std::ranges::all_of(row, [](double value) { return std::isnan(value); });
 }
 
-/// Signals sampled together, oldest row first.
+/// Signals at evenly spaced times, oldest row first.
 struct Series {
   std::string source;  ///< what messages call it: the files' names
   std::vector<std::string> names;
-  std::vector<double> values;  ///< [rows, signals]; finite, or NaN where a value is missing
+  std::vector<double> values;  ///< [rows, signals]; finite, or NaN where there was no reading
   Timeline times;
   std::vector<std::string> notes;  ///< what the user should know about how it was read
+  Alignment alignment;
+  std::vector<std::string> units;    ///< one for each signal, or none
+  std::vector<RowState> states;      ///< one for each row, or none if all are running
+  std::vector<std::uint8_t> labels;  ///< 0 or 1 for each row, if a column of labels was read
 
   std::size_t signals() const { return names.size(); }
   std::size_t rows() const { return names.empty() ? 0 : values.size() / names.size(); }
@@ -28,11 +33,13 @@ struct Series {
   std::span<const double> slice(std::size_t first_row, std::size_t count) const {
     return std::span(values).subspan(first_row * signals(), count * signals());
   }
-  /// One signal's values, without the missing ones.
+  RowState state(std::size_t row) const { return states.empty() ? RowState::running : states[row]; }
+  /// One signal's readings in the rows that are running.
   std::vector<double> present_values(std::size_t signal) const {
     std::vector<double> present;
     for (std::size_t row = 0; row < rows(); ++row) {
-      if (!std::isnan(at(row, signal))) present.push_back(at(row, signal));
+      if (state(row) != RowState::running || std::isnan(at(row, signal))) continue;
+      present.push_back(at(row, signal));
     }
     return present;
   }

@@ -10,88 +10,30 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
-
-constexpr std::string_view kLabelNames =
-    "|anomaly|anomalies|is_anomaly|anomalous|label|labels|changepoint|attack|fault|faulty|failure|"
-    "outlier|is_outlier|class|target|";
-
 bool holds(std::span<const std::string> names, const std::string& name) {
   return std::ranges::find(names, name) != names.end();
 }
 
 // Empty for a column that can be a signal.
-std::string_view reason_to_skip(const Column& column) {
+std::string_view what_else(const Column& column) {
   if (!column.holds_numbers()) return column.text().count > 0 ? "text" : "no values";
   if (column.name().empty()) return "no name, such as a row index";
   return is_time_name(column.name()) ? "more times" : "";
 }
 
-void check_ignored(std::span<const Table> tables, const ReadOptions& options) {
+void check_named(std::span<const Sheet> sheets, std::span<const std::string> names,
+                 std::string_view flag) {
   std::vector<std::string> all;
-  for (const Table& table : tables) all.insert(all.end(), table.header.begin(), table.header.end());
-  for (const std::string& name : options.ignore) {
+  for (const Sheet& sheet : sheets) std::ranges::copy(sheet.table.header, std::back_inserter(all));
+  for (const std::string& name : names) {
     if (holds(all, name)) continue;
-    refuse("{} column {}, which --ignore names. The closest is {}.",
-           tables.size() == 1 ? tables[0].file + " has no" : "No file has a", quote(name),
-           quote(closest_name(name, all)));
+    refuse("{} column {}, which {} names. The closest is {}.",
+           sheets.size() == 1 ? sheets[0].table.file + " has no" : "No file has a", quote(name),
+           flag, quote(closest_name(name, all)));
   }
 }
 
-[[noreturn]] void refuse_absent(const Table& table, const std::string& name,
-                                std::span<const std::string> names, bool for_model) {
-  if (name == table.time_name) {
-    refuse("{}: column {} cannot be both the time and a signal.", table.file, quote(name));
-  }
-  // A column that is another signal is not this one renamed.
-  std::vector<std::string> spare;
-  for (const Column& column : table.columns) {
-    if (!column.name().empty() && !holds(names, column.name())) spare.push_back(column.name());
-  }
-  const std::string closest = closest_name(name, spare.empty() ? table.header : spare);
-  if (for_model) {
-    refuse("{} has no column {}, which the model needs. The closest is {}.", table.file,
-           quote(name), quote(closest));
-  }
-  refuse(
-      "{} has no column {}, which another of the files has. Give it the same name in all, or add "
-      "--ignore {}.",
-      table.file, quote(name), quote(name));
-}
-
-Column& find_column(Table& table, const std::string& name, std::span<const std::string> names,
-                    bool for_model) {
-  std::vector<Column*> matches;
-  for (Column& column : table.columns) {
-    if (column.name() == name) matches.push_back(&column);
-  }
-  if (matches.empty()) {
-    for (Column& column : table.columns) {
-      if (lower_case(column.name()) == lower_case(name) && !holds(names, column.name())) {
-        matches.push_back(&column);
-      }
-    }
-  }
-  if (matches.empty()) refuse_absent(table, name, names, for_model);
-  if (matches.size() > 1) {
-    refuse("{} has {} columns named {} in other letter cases. Give one exactly that name.",
-           table.file, matches.size(), quote(name));
-  }
-  return *matches[0];
-}
-
-void check_cells(const Table& table, const Column& column, bool for_model) {
-  const bool all_text = column.cells(CellKind::number).count == 0;
-  const Tally& bad = all_text ? column.text() : column.cells(CellKind::garbled);
-  if (bad.count == 0) return;
-  refuse("{}, line {}: {} in column {} is not a number{}. Correct or empty {}{}.", table.file,
-         bad.line, quote(bad.text), quote(column.name()),
-         bad.count > 1 ? fmt::format(", nor are {} more", fmt::group_digits(bad.count - 1)) : "",
-         bad.count > 1 ? "those cells" : "the cell",
-         for_model ? "" : ", or leave the column out with --ignore");
-}
-
-void note_missing(Table& table, std::span<Column* const> signals) {
+void note_missing(Table& table, std::span<const Column* const> signals) {
   for (const CellKind kind : {CellKind::missing, CellKind::word}) {
     std::vector<std::string> names;
     Tally all;
@@ -111,100 +53,80 @@ void note_missing(Table& table, std::span<Column* const> signals) {
   }
 }
 
-void note_left_out(Table& table, std::span<Column* const> signals, const ReadOptions& options) {
-  struct Group {
-    std::string_view reason;
-    std::vector<std::string> names;
-    std::string example;
-  };
-  std::vector<Group> groups;
-  for (const Column& column : table.columns) {
-    if (std::ranges::count(signals, &column) > 0 || holds(options.ignore, column.name())) continue;
-    const std::string_view reason = options.wanted.empty() ? reason_to_skip(column) : "";
-    auto group = std::ranges::find(groups, reason, &Group::reason);
-    if (group == groups.end()) {
-      group = groups.insert(group, {reason, {}, reason == "text" ? column.text().first() : ""});
-    }
-    group->names.push_back(column.name());
-  }
-  for (Group& group : groups) {
-    const std::string count = counted(group.names.size(), "column");
-    const bool unnamed = std::ranges::all_of(group.names, &std::string::empty);
-    table.notes.push_back(fmt::format(
-        "{}{}{}.",
-        group.reason.empty() ? fmt::format("ignored {} that the model does not use", count)
-                             : fmt::format("skipped {} with {}", count, group.reason),
-        group.example.empty() ? "" : ", such as " + group.example,
-        unnamed ? "" : ": " + name_list(group.names)));
-  }
-}
+struct LeftOut {
+  std::string reason;
+  std::vector<std::string> names;
+  std::string example;
+};
 
-bool counts_rows(std::span<const double> values) {
-  const auto breaks = [](double a, double b) { return b != a + 1; };
-  return values.size() > 20 && std::ranges::adjacent_find(values, breaks) == values.end();
-}
-
-void note_doubtful_signal(Table& table, const std::string& name, std::span<const double> values) {
-  const bool label = is_one_of(name, kLabelNames);
-  if (!label && !counts_rows(values)) return;
+void note_left_out(Table& table, const LeftOut& group, bool for_model) {
+  const std::string count = counted(group.names.size(), "column");
+  const bool unnamed = std::ranges::all_of(group.names, &std::string::empty);
   table.notes.push_back(
-      fmt::format("column {0} looks like {1}, but is taken as a signal. To leave it out, add "
-                  "--ignore {0}.",
-                  quote(name), label ? "a label" : "a row counter"));
+      fmt::format("{}{}{}.",
+                  for_model ? fmt::format("ignored {} that the model does not use", count)
+                            : fmt::format("skipped {} with {}", count, group.reason),
+                  group.example.empty() ? "" : ", such as " + group.example,
+                  unnamed ? "" : ": " + name_list(group.names)));
 }
 
 }  // namespace
 
-std::vector<std::string> choose_signals(std::span<const Table> tables, const ReadOptions& options) {
-  check_ignored(tables, options);
+std::vector<std::string> choose_signals(std::span<const Sheet> sheets, const ReadOptions& options) {
+  check_named(sheets, options.ignore, "--ignore");
+  check_named(sheets, options.only, "--only");
   std::vector<std::string> names;
-  std::set<std::string> seen;
-  for (const Table& table : tables) {
-    // Letter case tells names apart within a file, but not between files.
-    const std::set<std::string> in_earlier_files = seen;
-    for (const Column& column : table.columns) {
+  std::set<std::string> in_earlier_files;
+  for (const Sheet& sheet : sheets) {
+    const size_t known = names.size();
+    for (const Column& column : sheet.table.columns) {
       const std::string& name = column.name();
-      if (!reason_to_skip(column).empty() || holds(options.ignore, name)) continue;
+      if (holds(options.ignore, name) || name == options.label_column) continue;
+      if (options.only.empty() ? !what_else(column).empty() : !holds(options.only, name)) continue;
       if (!in_earlier_files.contains(lower_case(name))) names.push_back(name);
-      seen.insert(lower_case(name));
     }
+    // Letter case tells names apart within a file, but not between files.
+    for (const auto& name : std::span(names).subspan(known))
+      in_earlier_files.insert(lower_case(name));
   }
   if (!names.empty()) return names;
-  const auto& columns = tables[0].columns;
+  const Table& table = sheets[0].table;
   const auto text =
-      std::ranges::find_if(columns, [](const Column& c) { return c.text().count > 0; });
-  refuse("{} has no named column of numbers{} to use as a signal{}.", tables[0].file,
-         options.ignore.empty() ? "" : " left",
-         text == columns.end()
+      std::ranges::find_if(table.columns, [](const Column& c) { return c.text().count > 0; });
+  refuse("{} has no named column of numbers{} to use as a signal{}.", table.file,
+         options.ignore.empty() && options.only.empty() ? "" : " left",
+         text == table.columns.end()
              ? ""
              : fmt::format(": column {} holds {}", quote(text->name()), text->text().first()));
 }
 
-std::vector<std::vector<double>> take_signals(Table& table, std::span<const std::string> names,
-                                              const ReadOptions& options) {
+void account_for_columns(Sheet& sheet, std::span<const Column* const> signals,
+                         std::span<const Column* const> used, const ReadOptions& options,
+                         std::vector<SkippedColumn>& skipped) {
   const bool for_model = !options.wanted.empty();
-  std::vector<Column*> signals;
-  std::vector<std::vector<double>> values;
-  Tally recased;
-  for (const std::string& name : names) {
-    if (holds(options.ignore, name)) {
-      refuse("--ignore names {}, which the model needs.", quote(name));
+  const std::set<const Column*> taken(signals.begin(), signals.end());
+  std::vector<LeftOut> groups;
+  for (const Column& column : sheet.table.columns) {
+    const std::string& name = column.name();
+    if (taken.contains(&column)) continue;
+    if (holds(options.ignore, name) || !options.only.empty()) {
+      skipped.push_back({name, options.only.empty() ? "named in --ignore" : "not named in --only"});
+      continue;
     }
-    Column& column = find_column(table, name, names, for_model);
-    if (std::ranges::count(signals, &column) > 0) refuse_absent(table, name, names, for_model);
-    if (column.name() != name) recased.add(quote(column.name()) + " for " + quote(name), 0);
-    signals.push_back(&column);
-    check_cells(table, column, for_model);
-    values.push_back(take_values(table, column));
-    if (!for_model) note_doubtful_signal(table, name, values.back());
+    if (std::ranges::count(used, &column) > 0) continue;
+    const std::string reason(for_model ? "not in the model" : what_else(column));
+    skipped.push_back({name, reason});
+    auto group = std::ranges::find(groups, reason, &LeftOut::reason);
+    if (group == groups.end()) {
+      group = groups.insert(group, {reason, {}, reason == "text" ? column.text().first() : ""});
+    }
+    group->names.push_back(name);
   }
-  if (recased.count > 0) {
-    table.notes.push_back(fmt::format("matched {} in another letter case, such as {}.",
-                                      counted(recased.count, "name"), recased.text));
+  for (const std::string& name : sheet.unused) {
+    skipped.push_back({name, "neither a series' name nor its value"});
   }
-  note_left_out(table, signals, options);
-  note_missing(table, signals);
-  return values;
+  for (const LeftOut& group : groups) note_left_out(sheet.table, group, for_model);
+  note_missing(sheet.table, signals);
 }
 
 }  // namespace mscred

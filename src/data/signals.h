@@ -4,16 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "data/reader.h"
-#include "data/table.h"
+#include "data/readings.h"
+#include "data/sheet.h"
 
 namespace mscred {
 
-/// The names of the columns to train on: those that hold numbers in any of the tables.
-std::vector<std::string> choose_signals(std::span<const Table> tables, const ReadOptions& options);
+/// The names of the columns to train on: those that hold numbers in any of the sheets.
+std::vector<std::string> choose_signals(std::span<const Sheet> sheets, const ReadOptions& options);
 
-/// Hands over the values of each named signal, and notes missing values and the other columns.
-std::vector<std::vector<double>> take_signals(Table& table, std::span<const std::string> names,
-                                              const ReadOptions& options);
+/// Notes the missing values of `signals`, and records why each column not in `used` is left out.
+void account_for_columns(Sheet& sheet, std::span<const Column* const> signals,
+                         std::span<const Column* const> used, const ReadOptions& options,
+                         std::vector<SkippedColumn>& skipped);
 
 }  // namespace mscred

@@ -2,11 +2,12 @@
 
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "data/column.h"
-#include "data/reader.h"
+#include "data/read_options.h"
 #include "data/text_file.h"
 #include "data/timeline.h"
 

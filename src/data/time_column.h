@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "data/layout.h"
-#include "data/reader.h"
+#include "data/read_options.h"
 #include "data/timeline.h"
 
 namespace mscred {

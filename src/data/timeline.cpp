@@ -7,14 +7,14 @@
 #include <array>
 #include <chrono>
 
+#include "core/duration.h"
+
 namespace mscred {
 namespace {
 
-constexpr std::int64_t kBillion = 1'000'000'000;
-
 std::string format_billionths(std::int64_t ticks) {
-  std::string text = fmt::format("{}{}.{:09}", ticks < 0 ? "-" : "", std::abs(ticks / kBillion),
-                                 std::abs(ticks % kBillion));
+  std::string text = fmt::format("{}{}.{:09}", ticks < 0 ? "-" : "",
+                                 std::abs(ticks / kTicksPerUnit), std::abs(ticks % kTicksPerUnit));
   text.erase(text.find_last_not_of('0') + 1);
   if (text.back() == '.') text.pop_back();
   return text;
@@ -46,16 +46,24 @@ double median_step(std::span<const std::int64_t> ticks) {
   return *middle;
 }
 
-std::string Timeline::format(std::size_t row) const {
-  if (kind == TimeKind::row_number) return std::to_string(row);
-  if (kind == TimeKind::number) return format_billionths(ticks[row]);
-  const cctz::time_point<std::chrono::nanoseconds> time{std::chrono::nanoseconds(ticks[row])};
+std::string time_text(std::int64_t ticks, TimeKind kind) {
+  if (!has_dates(kind)) return format_billionths(ticks);
+  const cctz::time_point<std::chrono::nanoseconds> time{std::chrono::nanoseconds(ticks)};
   return cctz::format("%Y-%m-%dT%H:%M:%E*S", time, cctz::utc_time_zone()) +
          (kind == TimeKind::utc ? "Z" : "");
 }
 
+std::string length_text(std::int64_t ticks, TimeKind kind) {
+  if (!has_dates(kind)) return format_billionths(ticks);
+  return duration_text(static_cast<double>(ticks) / kTicksPerUnit);
+}
+
+std::string Timeline::format(std::size_t row) const {
+  return kind == TimeKind::row_number ? std::to_string(row) : time_text(ticks[row], kind);
+}
+
 double Timeline::step_seconds() const {
-  return kind == TimeKind::local || kind == TimeKind::utc ? median_step(ticks) / 1e9 : 0;
+  return has_dates(kind) ? median_step(ticks) / kTicksPerUnit : 0;
 }
 
 }  // namespace mscred

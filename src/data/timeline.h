@@ -8,12 +8,27 @@
 
 namespace mscred {
 
+/// Ticks in a second, or in 1 of a plain number.
+inline constexpr std::int64_t kTicksPerUnit = 1'000'000'000;
+inline constexpr std::int64_t kTicksPerHour = 3600 * kTicksPerUnit;
+inline constexpr std::int64_t kTicksPerDay = 24 * kTicksPerHour;
+
 enum class TimeKind : std::uint8_t {
   row_number,  ///< The input has no time column.
   number,      ///< A plain number that is no date, such as the seconds since a run began.
   local,       ///< A date and time in an unknown zone.
   utc,
 };
+
+inline bool has_dates(TimeKind kind) {
+  return kind == TimeKind::local || kind == TimeKind::utc;
+}
+
+/// As outputs write it: 2021-01-31T00:05:00, with any fraction of a second, and Z for UTC.
+std::string time_text(std::int64_t ticks, TimeKind kind);
+
+/// "5 min", or a plain number where the times are no dates.
+std::string length_text(std::int64_t ticks, TimeKind kind);
 
 /// For a message: "times with no zone".
 std::string_view describe(TimeKind kind);
@@ -24,7 +39,6 @@ struct Timeline {
   /// Nanoseconds since 1970, or billionths of a `number`. Empty for row numbers.
   std::vector<std::int64_t> ticks;
 
-  /// As outputs write it: 2021-01-31T00:05:00, with any fraction of a second, and Z for UTC.
   std::string format(std::size_t row) const;
   /// The median time between rows; 0 unless the times are dates.
   double step_seconds() const;

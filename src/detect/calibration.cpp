@@ -26,33 +26,43 @@ constexpr double kLeastTrust = 0.005;
 /// Runs the model over its held-out training rows, as often as calibration needs.
 struct Replay {
   const Model& model;
-  std::span<const float> scaled;
+  const TrainingRows& history;
   std::span<const Fold> folds;
   MscredHistory mscred;
   size_t first_row = 0;
   const std::shared_ptr<const Backend>& backend;
   StopRequest stop;
 
-  size_t rows() const { return model.record.rows - first_row; }
+  /// How many rows from this one on are scored.
+  size_t rows_from(size_t row) const {
+    return history.warm_rows(model.settings, std::max(row, first_row));
+  }
 
-  void run(const std::function<void(size_t row, const Fusion&)>& visit) const {
+  /// `visit` gets the count of the rows that were scored before.
+  void run(const std::function<void(size_t index, const Fusion&)>& visit) const {
     constexpr size_t kRowsPerLoad = 4096;
     const size_t signals = model.signals.size();
+    const size_t warm_up = model.settings.warm_up_rows();
     Evidence evidence(model, backend);
     Fusion fusion(model);
     auto fold = folds.begin();
-    for (size_t row = 0; row < model.record.rows; ++row) {
+    size_t index = 0;
+    for (size_t row = 0; row < history.rows(); ++row) {
       if (row % kRowsPerLoad == 0) {
         stop.throw_if_requested();
-        const size_t count = std::min(kRowsPerLoad, model.record.rows - row);
-        evidence.load(scaled.subspan(row * signals, count * signals));
+        const size_t count = std::min(kRowsPerLoad, history.rows() - row);
+        evidence.load(std::span(history.scaled).subspan(row * signals, count * signals));
+      }
+      if (history.depth[row] == 0) {
+        evidence.restart();
+        fusion.restart();
       }
       if (!folds.empty()) evidence.use_maps((row < fold->end_row ? fold : ++fold)->maps);
       evidence.advance();
-      if (row < first_row) continue;
+      if (row < first_row || history.depth[row] < warm_up) continue;
       if (model.has(Member::mscred)) evidence.set_mscred(mscred.at(row, signals));
       fusion.add(evidence);
-      visit(row, fusion);
+      visit(index++, fusion);
     }
   }
 };
@@ -86,16 +96,17 @@ float deviation_of(const ResidualSums& sums, Source source, double rows, double 
 }
 
 void measure_deviations(Model& model, const Replay& replay) {
-  const size_t unseen_from = std::max(replay.first_row, model.settings.fit_rows(model.record.rows));
+  const size_t rows = replay.rows_from(0);
+  const size_t unseen = replay.rows_from(model.settings.fit_rows(model.record.rows));
   std::vector<ResidualSums> cells(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
-    const size_t part = (row - replay.first_row) * kHistoryParts / replay.rows();
+    const size_t part = row * kHistoryParts / rows;
     auto cell = cells.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
       for (const double residual : track.averaged_residuals()) {
         ResidualSums& sums = *cell++;
         sums.squares += residual * residual;
-        if (row >= unseen_from) sums.unseen_squares += residual * residual;
+        if (row >= rows - unseen) sums.unseen_squares += residual * residual;
         sums.parts.at(part) += residual;
       }
     }
@@ -103,8 +114,8 @@ void measure_deviations(Model& model, const Replay& replay) {
   auto cell = cells.begin();
   for (Statistic& statistic : model.statistics) {
     for (float& deviation : statistic.deviation) {
-      deviation = deviation_of(*cell++, statistic.source, static_cast<double>(replay.rows()),
-                               static_cast<double>(model.record.rows - unseen_from));
+      deviation = deviation_of(*cell++, statistic.source, static_cast<double>(rows),
+                               static_cast<double>(unseen));
     }
   }
 }
@@ -147,10 +158,10 @@ float damping_of(const std::vector<float>& contributions, const Statistic& stati
 }
 
 void measure_damping(Model& model, const Replay& replay) {
-  const size_t stride = ceil_div(replay.rows(), kQuantileSamples);
+  const size_t stride = ceil_div(replay.rows_from(0), kQuantileSamples);
   std::vector<std::vector<float>> samples(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
-    if ((row - replay.first_row) % stride != 0) return;
+    if (row % stride != 0) return;
     auto of_signal = samples.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
       for (const float contribution : track.contributions()) (of_signal++)->push_back(contribution);
@@ -163,12 +174,12 @@ void measure_damping(Model& model, const Replay& replay) {
 }
 
 std::vector<float> measure_tops(Model& model, const Replay& replay) {
-  const size_t stride = ceil_div(replay.rows(), kQuantileSamples);
+  const size_t stride = ceil_div(replay.rows_from(0), kQuantileSamples);
   std::vector<std::vector<double>> samples(model.statistics.size());
   std::vector<float> scores;
   replay.run([&](size_t row, const Fusion& fusion) {
     scores.push_back(static_cast<float>(fusion.geometric_mean()));
-    if ((row - replay.first_row) % stride != 0) return;
+    if (row % stride != 0) return;
     for (size_t i = 0; i < samples.size(); ++i) samples[i].push_back(fusion.tracks()[i].score());
   });
   // In a geometric mean, the tops come to one common factor.
@@ -182,9 +193,11 @@ std::vector<float> measure_tops(Model& model, const Replay& replay) {
   return scores;
 }
 
-std::vector<float> counts_by_row(const Model& model, const MscredHistory& history) {
+std::vector<float> counts_by_row(const Model& model, const Replay& replay) {
+  const MscredHistory& history = replay.mscred;
   std::vector<float> counts;
   for (size_t row = history.first_row; row < model.record.rows; ++row) {
+    if (replay.history.depth[row] < model.settings.warm_up_rows()) continue;
     const auto contributions = history.at(row, model.signals.size());
     counts.push_back(std::accumulate(contributions.begin(), contributions.end(), 0.0F));
   }
@@ -193,24 +206,23 @@ std::vector<float> counts_by_row(const Model& model, const MscredHistory& histor
 
 }  // namespace
 
-std::vector<float> calibrate(Model& model, std::span<const float> scaled,
-                             std::span<const Fold> folds,
+std::vector<float> calibrate(Model& model, const TrainingRows& rows, std::span<const Fold> folds,
                              const std::shared_ptr<const Backend>& backend, StopRequest stop) {
   const Settings& settings = model.settings;
   Replay replay{
       .model = model,
-      .scaled = scaled,
+      .history = rows,
       .folds = folds,
       .first_row = folds.empty() ? settings.fit_rows(model.record.rows) : settings.warm_up_rows(),
       .backend = backend,
       .stop = stop};
   if (model.has(Member::mscred)) {
-    replay.mscred = calibrate_mscred(model, scaled, replay.first_row, backend, stop);
+    replay.mscred = calibrate_mscred(model, rows, replay.first_row, backend, stop);
     replay.first_row = replay.mscred.first_row;
   }
   if (model.counts()) {
     model.stride = settings.gap;
-    return counts_by_row(model, replay.mscred);
+    return counts_by_row(model, replay);
   }
   model.statistics = statistics_of(settings.members, model.signals.size());
   measure_deviations(model, replay);

@@ -4,17 +4,18 @@
 #include <span>
 
 #include "detect/model.h"
+#include "detect/training_rows.h"
 #include "models/linear_fit.h"
 
 namespace mscred {
 
-/// Sets the statistics of a model whose members are fitted, from its scaled training rows, and
-/// returns the scores of those that are held out, before the model's unit.
+/// Sets the statistics of a model whose members are fitted, from its training rows, and
+/// returns the scores of those that are held out, before the model's unit. Each stretch is warmed
+/// up for, as in scoring.
 ///
 /// With folds, every row is held out from the linear models in turn. The networks have then seen
 /// most of the rows, so their deviations are at least those on the rows that they have not.
-std::vector<float> calibrate(Model& model, std::span<const float> scaled,
-                             std::span<const Fold> folds,
+std::vector<float> calibrate(Model& model, const TrainingRows& rows, std::span<const Fold> folds,
                              const std::shared_ptr<const Backend>& backend, StopRequest stop);
 
 }  // namespace mscred

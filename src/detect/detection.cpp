@@ -1,10 +1,7 @@
 #include "detect/detection.h"
 
-#include <fmt/format.h>
-
 #include <limits>
 
-#include "core/text.h"
 #include "detect/event_tracker.h"
 #include "detect/explainer.h"
 
@@ -14,22 +11,11 @@ namespace {
 // Rows go in by the block, so that the scorer's copy of them stays small.
 constexpr size_t kBlockRows = 4096;
 
-void require_values(const Series& series) {
-  for (size_t signal = 0; signal < series.signals(); ++signal) {
-    size_t row = 0;
-    while (row < series.rows() && std::isnan(series.at(row, signal))) ++row;
-    if (row < series.rows()) continue;
-    throw InputError(fmt::format("{} has no values of {}, which the model needs.", series.source,
-                                 quote(series.names[signal])));
-  }
-}
-
 }  // namespace
 
 Detection detect(const Model& model, const Series& series,
                  const std::shared_ptr<const Backend>& backend, size_t stride,
                  const Scorer::Sink& each_row) {
-  require_values(series);
   Detection detection{.scores =
                           std::vector(series.rows(), std::numeric_limits<float>::quiet_NaN())};
   if (const std::vector<Member> members = model.settings.members.list(); members.size() > 1) {
@@ -52,7 +38,10 @@ Detection detect(const Model& model, const Series& series,
   };
   Scorer scorer(model, backend, stride);
   for (size_t row = 0; row < series.rows(); row += kBlockRows) {
-    scorer.push(series.slice(row, std::min(kBlockRows, series.rows() - row)), record);
+    const size_t count = std::min(kBlockRows, series.rows() - row);
+    const std::span states = series.states;
+    scorer.push(series.slice(row, count), states.empty() ? states : states.subspan(row, count),
+                record);
   }
   tracker.finish();
   detection.events = tracker.take_ended();

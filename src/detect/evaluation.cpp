@@ -15,9 +15,8 @@ RankingQuality judge_ranking(std::span<const std::uint8_t> labels, std::vector<f
 
 Delay delay_between(size_t from, size_t to, const Timeline& times) {
   Delay delay{.rows = static_cast<double>(to - from)};
-  if (times.kind == TimeKind::local || times.kind == TimeKind::utc) {
-    // A clock that was set back must not make an event early.
-    delay.seconds = std::max(0.0, ticks_between(times.ticks[from], times.ticks[to]) / 1e9);
+  if (has_dates(times.kind)) {
+    delay.seconds = ticks_between(times.ticks[from], times.ticks[to]) / 1e9;
   }
   return delay;
 }
@@ -71,7 +70,10 @@ void sum_up_incidents(Evaluation& evaluation) {
 
 Evaluator::Evaluator(std::vector<std::uint8_t> labels,
                      std::optional<std::vector<KnownCause>> causes)
-    : labels_(std::move(labels)), alarms_(labels_.size()), has_causes_(causes.has_value()) {
+    : labels_(std::move(labels)),
+      alarms_(labels_.size()),
+      has_data_(labels_.size(), true),
+      has_causes_(causes.has_value()) {
   if (!causes) return;
   for (KnownCause& cause : *causes) blame_.push_back({.cause = std::move(cause)});
   std::ranges::sort(blame_, {}, [](const BlameSum& sum) { return sum.cause.rows.first; });
@@ -79,6 +81,8 @@ Evaluator::Evaluator(std::vector<std::uint8_t> labels,
 
 void Evaluator::add(const RowScore& score) {
   alarms_[score.row] = score.alarm ? 1 : 0;
+  has_data_[score.row] = score.status != Status::no_data;
+  if (score.status == Status::no_data || score.status == Status::off) ++idle_rows_;
   if (score.status != Status::ok) return;
   while (first_open_ < blame_.size() && blame_[first_open_].cause.rows.last < score.row) {
     ++first_open_;
@@ -108,15 +112,23 @@ BlameQuality Evaluator::judge_blame() const {
 Evaluation Evaluator::evaluate(const Detection& detection, const Timeline& times,
                                size_t vus_buffer) const {
   const std::vector<RowRange> incidents = incidents_of(labels_);
-  Evaluation evaluation{.rows = count_rows(labels_, alarms_),
-                        .ranking = judge_ranking(labels_, detection.scores, vus_buffer),
+  const auto with_data = [&]<class T>(const std::vector<T>& by_row) {
+    std::vector<T> kept;
+    for (size_t row = 0; row < by_row.size(); ++row) {
+      if (has_data_[row]) kept.push_back(by_row[row]);
+    }
+    return kept;
+  };
+  const std::vector<std::uint8_t> labels = with_data(labels_);
+  Evaluation evaluation{.rows = count_rows(labels, with_data(alarms_)),
+                        .ranking = judge_ranking(labels, with_data(detection.scores), vus_buffer),
                         .vus_buffer = vus_buffer,
                         .incidents = judge_incidents(incidents, detection.events, alarms_, times)};
   sum_up_incidents(evaluation);
   if (detection.members.size() > 1) {
     for (const MemberScores& member : detection.members) {
       evaluation.members.push_back(
-          {member.name, judge_ranking(labels_, member.scores, vus_buffer)});
+          {member.name, judge_ranking(labels, with_data(member.scores), vus_buffer)});
     }
   }
   for (const Event& event : detection.events) {
@@ -124,8 +136,9 @@ Evaluation Evaluator::evaluate(const Detection& detection, const Timeline& times
       ++evaluation.false_events;
     }
   }
-  // By the rows, as the time that a logger was off could raise no event.
-  const double days = static_cast<double>(labels_.size()) * times.step_seconds() / 86'400;
+  // The time that the logger or the machine was off could raise no event.
+  const double days =
+      static_cast<double>(labels_.size() - idle_rows_) * times.step_seconds() / 86'400;
   if (days > 0)
     evaluation.false_events_per_day = static_cast<double>(evaluation.false_events) / days;
   if (has_causes_) evaluation.blame = judge_blame();

@@ -80,6 +80,8 @@ class Evaluator {
 
   std::vector<std::uint8_t> labels_;
   std::vector<std::uint8_t> alarms_;
+  std::vector<bool> has_data_;
+  size_t idle_rows_ = 0;  ///< in which the logger or the machine was off
   bool has_causes_;
   std::vector<BlameSum> blame_;  ///< in order of their first rows
   size_t first_open_ = 0;        ///< The causes before this one are over.

@@ -17,7 +17,7 @@ constexpr double kStandingOut = 1.25;  // times an even share
 
 /// Enough digits to show how the two differ, even for a signal that moves little for its size.
 std::string reading_text(const Blame& blame) {
-  if (std::isnan(blame.observed)) return "had no reading, and its last one no longer fitted";
+  if (std::isnan(blame.observed)) return "had no new reading, and its last one no longer fitted";
   const double size = std::max(std::abs(blame.observed), std::abs(blame.expected));
   const double apart = std::abs(blame.observed - blame.expected);
   const double steadiness = apart > 0 ? std::log10(size / apart) : 0;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "detect/mscred_calibration.h"
+#include "detect/row_filler.h"
 
 namespace mscred {
 namespace {
@@ -16,15 +17,23 @@ constexpr double kBrokenDeviations = 3;
 Explainer::Explainer(const Model& model, const Series& series,
                      std::shared_ptr<const Backend> backend)
     : model_(model),
-      dropped_(RowFiller(model.scaler).append(series.values, scaled_)),
       engine_(std::move(backend)),
-      stream_(engine_, model.shape(), model.mscred.weights, model.settings.gap) {}
+      stream_(engine_, model.shape(), model.mscred.weights, model.settings.gap) {
+  Attendance attendance(model.alignment, series.signals());
+  RowFiller filler(model);
+  scaled_.reserve(series.values.size());
+  for (size_t row = 0; row < series.rows(); ++row) {
+    attendance.add(series.slice(row, 1), series.state(row));
+    const auto filled = filler.fill(series.slice(row, 1), attendance);
+    if (!is_blank(series.slice(row, 1))) std::ranges::copy(filled, std::back_inserter(scaled_));
+    ends_.push_back(scaled_.size());
+  }
+}
 
 Explanation Explainer::explain(size_t row) {
   const MscredShape shape = model_.shape();
-  const size_t first_row = row + 1 - dropped_ - shape.span();
   stream_.reset();
-  stream_.push(std::span(scaled_).subspan(first_row * shape.signals, shape.span() * shape.signals),
+  stream_.push(std::span(scaled_).first(ends_[row]).last(shape.span() * shape.signals),
                [](std::span<const size_t> /*ends*/) {});
   Explanation result{.observed = observed_frames(engine_, stream_.network()),
                      .rebuilt = engine_.download<float>(stream_.network().rebuilt())};

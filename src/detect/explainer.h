@@ -30,8 +30,8 @@ class Explainer {
 
  private:
   const Model& model_;
-  std::vector<float> scaled_;
-  size_t dropped_;
+  std::vector<float> scaled_;  ///< without the blank rows
+  std::vector<size_t> ends_;   ///< for each row, where it ends in `scaled_`
   Engine engine_;
   MscredStream stream_;
 };

@@ -18,34 +18,25 @@ constexpr double kNormalTail = 0.005;
 std::string hash_of(const Series& series) {
   std::string parts = sha256_of(series.values);
   for (const std::string& name : series.names) parts += sha256_of(name);
+  const auto running = static_cast<size_t>(std::ranges::count(series.states, RowState::running));
+  if (running < series.states.size()) parts += sha256_of(series.states);
   return sha256_of(parts);
 }
 
 void require_rows(const Series& series, size_t usable, const Settings& settings) {
   if (usable >= settings.rows_needed()) return;
-  throw InputError(fmt::format(
-      "{} has {}{}, and training needs at least {}. Use a longer history{}.", series.source,
-      counted(usable, "row"), usable < series.rows() ? " with values" : "",
-      counted(settings.rows_needed(), "row"),
-      settings.rows_needed() > Settings().rows_needed() ? ", or shorter --windows and --gap" : ""));
-}
-
-/// Blank rows are left out: filled in, an outage would pass for a very steady machine.
-std::vector<float> usable_rows(const Series& series, const Scaler& scaler,
-                               std::span<const Plausible> plausible) {
-  RowFiller filler(scaler);
-  std::vector<float> scaled;
-  scaled.reserve(series.values.size());
-  std::vector<double> believed(series.signals());
-  for (size_t row = 0; row < series.rows(); ++row) {
-    if (is_blank(series.slice(row, 1))) continue;
-    std::ranges::transform(series.slice(row, 1), plausible, believed.begin(),
-                           [](double value, const Plausible& range) {
-                             return range.excludes(value) ? std::nan("") : value;
-                           });
-    filler.append(believed, scaled);
+  if (usable < series.rows()) {
+    throw InputError(fmt::format(
+        "{} has {}, but too few of normal running with values: training needs at least {} without "
+        "a break, and {} more for each break. Use a longer history, or a longer --step if the "
+        "readings are sparse.",
+        series.source, counted(series.rows(), "row"), counted(settings.rows_needed(), "row"),
+        settings.warm_up_rows()));
   }
-  return scaled;
+  throw InputError(fmt::format(
+      "{} has {}, and training needs at least {}. Use a longer history{}.", series.source,
+      counted(usable, "row"), counted(settings.rows_needed(), "row"),
+      settings.rows_needed() > Settings().rows_needed() ? ", or shorter --windows and --gap" : ""));
 }
 
 /// Fits a model's members, one after another.
@@ -119,14 +110,18 @@ TrainingRun TrainingRun::start(const Series& series, const Settings& settings) {
 Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Backend>& backend,
           const ProgressSink& on_progress, StopRequest stop) {
   const Settings& settings = run.settings;
-  require_rows(series, series.rows(), settings);
+  const auto running = static_cast<size_t>(std::ranges::count(series.states, RowState::running));
+  require_rows(series, series.states.empty() ? series.rows() : running, settings);
   const std::vector<Plausible> plausible = plausible_values(series, settings);
   Model model{.signals = series.names,
+              .units = series.units,
+              .alignment = series.alignment,
               .settings = settings,
               .scaler = Scaler::fit(series, settings, plausible)};
-  const std::vector<float> scaled = usable_rows(series, model.scaler, plausible);
-  const size_t rows = scaled.size() / series.signals();
-  require_rows(series, rows, settings);
+  model.units.resize(series.signals());
+  model.alignment.holds.resize(series.signals());
+  const TrainingRows rows = TrainingRows::of(series, model, plausible);
+  require_rows(series, rows.warm_rows(settings) + settings.warm_up_rows(), settings);
   for (size_t signal = 0; signal < series.signals(); ++signal) {
     std::vector<double> values = series.present_values(signal);
     std::erase_if(values, [&](double value) { return plausible[signal].excludes(value); });
@@ -136,12 +131,12 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
   model.record = {.program_version = std::string(program_version()),
                   .backend = backend->name(),
                   .data_hash = run.data_hash,
-                  .rows = rows,
+                  .rows = rows.rows(),
                   .step_seconds = series.times.step_seconds()};
 
-  const auto folds = MemberFitter{model, run, backend, on_progress, stop}.fit_all(scaled);
+  const auto folds = MemberFitter{model, run, backend, on_progress, stop}.fit_all(rows.scaled);
   record_losses(model.has(Member::mscred) ? run.mscred : run.autoencoder, model);
-  set_threshold(model, calibrate(model, scaled, folds, backend, stop));
+  set_threshold(model, calibrate(model, rows, folds, backend, stop));
   return model;
 }
 

@@ -14,9 +14,9 @@ void Fusion::restart() {
   for (const Statistic& statistic : model_.statistics) tracks_.emplace_back(statistic);
 }
 
-void Fusion::add(const Evidence& evidence) {
+void Fusion::add(const Evidence& evidence, std::span<const Presence> presence) {
   for (size_t i = 0; i < tracks_.size(); ++i) {
-    tracks_[i].add(evidence.of(model_.statistics[i].source).residuals);
+    tracks_[i].add(evidence.of(model_.statistics[i].source).residuals, presence);
   }
 }
 
@@ -36,8 +36,9 @@ double Fusion::geometric_mean() const {
   return mean_of({}, &StatisticTrack::score);
 }
 
-void Fusion::judge(const Evidence& evidence, Verdict& verdict) const {
-  const float excess = assign_blame(evidence, verdict);
+void Fusion::judge(const Evidence& evidence, std::span<const Presence> presence,
+                   Verdict& verdict) const {
+  const float excess = assign_blame(evidence, presence, verdict);
   verdict.score = std::max(excess, static_cast<float>(geometric_mean() / model_.score_unit));
   verdict.fresh_score =
       static_cast<float>(mean_of({}, &StatisticTrack::fresh_score) / model_.score_unit);
@@ -48,7 +49,8 @@ void Fusion::judge(const Evidence& evidence, Verdict& verdict) const {
   }
 }
 
-float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
+float Fusion::assign_blame(const Evidence& evidence, std::span<const Presence> presence,
+                           Verdict& verdict) const {
   const size_t signals = model_.signals.size();
   verdict.contributions.resize(signals);
   verdict.fresh_contributions.resize(signals);
@@ -70,7 +72,7 @@ float Fusion::assign_blame(const Evidence& evidence, Verdict& verdict) const {
       most = std::max(most, blame);
       total += blame;
     }
-    if (model_.has(Member::linear)) {
+    if (model_.has(Member::linear) && presence[signal] != Presence::absent) {
       const float excess = model_.guard.excess(signal, evidence.averages());
       highest_excess = std::max(highest_excess, excess);
       if (excess > 0) total += tamed_square(excess);

@@ -25,20 +25,22 @@ class Fusion {
   /// The model must outlive it.
   explicit Fusion(const Model& model);
 
-  void add(const Evidence& evidence);
+  /// `presence` is empty if all signals are judged.
+  void add(const Evidence& evidence, std::span<const Presence> presence = {});
   void restart();
 
   std::span<const StatisticTrack> tracks() const { return tracks_; }
   /// Of the statistics' scores, without the range guard or the model's unit.
   double geometric_mean() const;
   /// On the row that was added last, which `evidence` must still be on.
-  void judge(const Evidence& evidence, Verdict& verdict) const;
+  void judge(const Evidence& evidence, std::span<const Presence> presence, Verdict& verdict) const;
 
  private:
   /// The weighted geometric mean of the members' statistics.
   double mean_of(Members members, double (StatisticTrack::*score)() const) const;
   /// Returns the range guard's highest excess.
-  float assign_blame(const Evidence& evidence, Verdict& verdict) const;
+  float assign_blame(const Evidence& evidence, std::span<const Presence> presence,
+                     Verdict& verdict) const;
 
   const Model& model_;
   std::vector<Member> members_;

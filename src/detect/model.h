@@ -42,6 +42,8 @@ struct TrainingRecord {
 /// Everything that scoring needs. The parts of absent members are empty.
 struct Model {
   std::vector<std::string> signals;
+  std::vector<std::string> units;  ///< one for each signal; empty where none was stated
+  Alignment alignment;
   Settings settings;
   Scaler scaler;
   /// Each signal's normal range in its own unit: the middle 99% of its training values.

@@ -70,10 +70,11 @@ std::vector<float> observed_frames(const Engine& engine, const MscredNetwork& ne
   return frames;
 }
 
-MscredHistory calibrate_mscred(Model& model, std::span<const float> scaled, size_t first_row,
+MscredHistory calibrate_mscred(Model& model, const TrainingRows& training, size_t first_row,
                                const std::shared_ptr<const Backend>& backend, StopRequest stop) {
   const size_t signals = model.signals.size();
-  const size_t rows = scaled.size() / signals;
+  const std::span scaled = training.scaled;
+  const size_t rows = training.rows();
   const size_t fit_rows = model.settings.fit_rows(rows);
   MscredMember& member = model.mscred;
   if (model.counts()) {
@@ -93,7 +94,10 @@ MscredHistory calibrate_mscred(Model& model, std::span<const float> scaled, size
       .push(scaled.subspan(skipped * signals), [&](const WindowScore& window) {
         stop.throw_if_requested();
         std::ranges::copy(window.contributions, std::back_inserter(history.contributions));
-        if (skipped + window.end < fit_rows) return;
+        const size_t row = skipped + window.end;
+        const bool spans_a_break = training.depth[row] < model.settings.warm_up_rows();
+        // The last one counts in any case, so that there is one.
+        if (row < fit_rows || (spans_a_break && row + stride < rows)) return;
         for (size_t scale = 0; scale < kScales; ++scale) {
           held_out[scale].push_back(window.scales[scale]);
         }

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "core/stop.h"
-#include "detect/model.h"
+#include "detect/training_rows.h"
 
 namespace mscred {
 
@@ -23,10 +23,10 @@ struct MscredHistory {
   }
 };
 
-/// Completes an MSCRED member that has its weights. `scaled` is the training rows: the usual
-/// residuals come from those that were fitted, and the scales' thresholds from the rest. The
+/// Completes an MSCRED member that has its weights. The usual
+/// residuals come from the rows that were fitted, and the scales' thresholds from the rest. The
 /// history begins at the first window from `first_row` on.
-MscredHistory calibrate_mscred(Model& model, std::span<const float> scaled, size_t first_row,
+MscredHistory calibrate_mscred(Model& model, const TrainingRows& training, size_t first_row,
                                const std::shared_ptr<const Backend>& backend, StopRequest stop);
 
 }  // namespace mscred

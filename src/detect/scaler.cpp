@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <limits>
-
 #include "core/text.h"
 #include "detect/moments.h"
 #include "mscred/error.h"
@@ -38,7 +36,7 @@ Scaler Scaler::fit(const Series& series, const Settings& settings,
     };
     std::vector<double> values = series.present_values(signal);
     std::erase_if(values, [&](double value) { return plausible[signal].excludes(value); });
-    if (values.empty()) throw refuse("has no values");
+    if (values.empty()) throw refuse("has no values in the rows of normal running");
     const auto [offset, scale] = offset_and_scale(values, settings.scaling);
     if (!std::isfinite(offset + scale)) throw refuse("has values too far apart to scale");
     scaler.offset.push_back(offset);
@@ -72,28 +70,6 @@ std::vector<float> Scaler::standardised(std::span<const float> scaled) const {
 
 double Scaler::in_own_unit(size_t signal, float standard) const {
   return offset[signal] + scale[signal] * (mean[signal] + deviation[signal] * standard);
-}
-
-RowFiller::RowFiller(const Scaler& scaler)
-    : scaler_(scaler),
-      last_(scaler.offset.size(), std::numeric_limits<float>::quiet_NaN()),
-      unseen_(last_.size()) {}
-
-size_t RowFiller::append(std::span<const double> rows, std::vector<float>& scaled) {
-  size_t dropped = 0;
-  for (; !rows.empty(); rows = rows.subspan(last_.size())) {
-    for (size_t signal = 0; signal < last_.size(); ++signal) {
-      if (std::isnan(rows[signal])) continue;
-      if (std::isnan(last_[signal])) --unseen_;
-      last_[signal] = scaler_.apply(signal, rows[signal]);
-    }
-    if (unseen_ > 0) {
-      ++dropped;
-    } else {
-      scaled.insert(scaled.end(), last_.begin(), last_.end());
-    }
-  }
-  return dropped;
 }
 
 }  // namespace mscred

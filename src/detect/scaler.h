@@ -30,19 +30,4 @@ struct Scaler {
   double in_own_unit(size_t signal, float standard) const;
 };
 
-/// Scales rows as they arrive, and fills a missing value with the signal's last one.
-class RowFiller {
- public:
-  explicit RowFiller(const Scaler& scaler);
-
-  /// Appends the scaled `rows` to `scaled`. It drops those before every signal has had a value,
-  /// and returns how many.
-  size_t append(std::span<const double> rows, std::vector<float>& scaled);
-
- private:
-  const Scaler& scaler_;
-  std::vector<float> last_;
-  size_t unseen_;
-};
-
 }  // namespace mscred

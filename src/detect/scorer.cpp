@@ -5,13 +5,15 @@
 namespace mscred {
 namespace {
 
-// More blank rows in a row than this are an outage, which nothing may bridge.
-constexpr size_t kBridgedRows = 2;
+Status unscored_status(RowState state) {
+  if (state == RowState::off) return Status::off;
+  return state == RowState::starting ? Status::warming_up : Status::no_data;
+}
 
 }  // namespace
 
 std::string_view name_of(Status status) {
-  constexpr std::array<std::string_view, 3> kNames{"ok", "warming_up", "no_data"};
+  constexpr std::array<std::string_view, 4> kNames{"ok", "warming_up", "off", "no_data"};
   return kNames.at(static_cast<size_t>(status));
 }
 
@@ -19,24 +21,35 @@ Scorer::Scorer(const Model& model, const std::shared_ptr<const Backend>& backend
     : model_(model),
       stride_(stride == 0 ? model.stride : stride),
       warm_up_rows_(model.settings.warm_up_rows()),
-      filler_(model.scaler),
+      attendance_(model.alignment, model.signals.size()),
+      filler_(model),
       evidence_(model, backend),
       fusion_(model),
       gate_(model.alarm) {
   if (model.has(Member::mscred)) windows_.emplace(model, backend, stride_);
 }
 
-void Scorer::push(std::span<const double> rows, const Sink& sink) {
+void Scorer::push(std::span<const double> rows, std::span<const RowState> states,
+                  const Sink& sink) {
   const size_t signals = model_.signals.size();
   size_t stretch_start = 0;
   scaled_.clear();
+  presence_.clear();
   for (size_t at = 0; at < rows.size(); at += signals) {
     const auto values = rows.subspan(at, signals);
-    blank_rows_ = is_blank(values) ? blank_rows_ + 1 : 0;
-    if (blank_rows_ <= kBridgedRows && filler_.append(values, scaled_) == 0) continue;
+    const RowState state = states.empty() ? RowState::running : states[at / signals];
+    const bool scorable = attendance_.add(values, state);
+    const auto scaled = filler_.fill(values, attendance_);
+    if (scorable && is_blank(values)) continue;
+    if (scorable) {
+      scaled_.insert(scaled_.end(), scaled.begin(), scaled.end());
+      presence_.insert(presence_.end(), attendance_.presence().begin(),
+                       attendance_.presence().end());
+      continue;
+    }
     score_stretch(rows.subspan(stretch_start, at - stretch_start), sink);
     if (rows_since_restart_ > 0) restart();
-    sink({.row = next_row_++, .status = Status::no_data});
+    sink({.row = next_row_++, .status = unscored_status(state)});
     stretch_start = at + signals;
   }
   score_stretch(rows.subspan(stretch_start), sink);
@@ -44,6 +57,7 @@ void Scorer::push(std::span<const double> rows, const Sink& sink) {
 
 void Scorer::restart() {
   rows_since_restart_ = 0;
+  last_ = {};
   if (windows_) windows_->restart();
   evidence_.restart();
   fusion_.restart();
@@ -53,15 +67,22 @@ void Scorer::restart() {
 void Scorer::score_stretch(std::span<const double> rows, const Sink& sink) {
   if (rows.empty()) return;
   const size_t signals = model_.signals.size();
-  const size_t end = rows_since_restart_ + rows.size() / signals;
+  const size_t end = rows_since_restart_ + scaled_.size() / signals;
+  std::span<const Presence> presence = presence_;
   const auto report_until = [&](size_t row) {
-    for (; rows_since_restart_ < row; ++rows_since_restart_) {
-      sink(score_row(rows.first(signals)));
-      rows = rows.subspan(signals);
+    for (; !rows.empty(); rows = rows.subspan(signals)) {
+      if (!is_blank(rows.first(signals))) {
+        if (rows_since_restart_ == row) return;
+        last_ = score_row(rows.first(signals), presence.first(signals));
+        presence = presence.subspan(signals);
+        ++rows_since_restart_;
+      }
+      last_.row = next_row_++;
+      sink(last_);
     }
   };
-  evidence_.load(scaled_);
-  if (windows_) {
+  if (!scaled_.empty()) evidence_.load(scaled_);
+  if (windows_ && !scaled_.empty()) {
     windows_->push(scaled_, [&](const WindowScore& window) {
       report_until(window.end);
       adopt(window);
@@ -69,6 +90,7 @@ void Scorer::score_stretch(std::span<const double> rows, const Sink& sink) {
   }
   report_until(end);
   scaled_.clear();
+  presence_.clear();
 }
 
 void Scorer::adopt(const WindowScore& window) {
@@ -79,23 +101,20 @@ void Scorer::adopt(const WindowScore& window) {
   }
 }
 
-RowScore Scorer::score_row(std::span<const double> values) {
-  const size_t row = next_row_++;
+RowScore Scorer::score_row(std::span<const double> values, std::span<const Presence> presence) {
   evidence_.advance();
   const bool warm = rows_since_restart_ >= warm_up_rows_;
-  if (warm) fusion_.add(evidence_);
+  if (warm) fusion_.add(evidence_, presence);
   if (warm && (rows_since_restart_ - warm_up_rows_) % stride_ == 0) {
-    fusion_.judge(evidence_, verdict_);
+    fusion_.judge(evidence_, presence, verdict_);
     observed_.assign(values.begin(), values.end());
     if (model_.counts()) {
       verdict_.contributions = verdict_.fresh_contributions = counts_;
       verdict_.score = std::accumulate(counts_.begin(), counts_.end(), 0.0F);
     }
   }
-  if (is_blank(values)) return {.row = row, .status = Status::no_data};
-  if (!warm) return {.row = row, .status = Status::warming_up};
-  return {.row = row,
-          .status = Status::ok,
+  if (!warm) return {.status = Status::warming_up};
+  return {.status = Status::ok,
           .alarm = gate_.add(verdict_.score),
           .score = verdict_.score,
           .fresh_score = verdict_.fresh_score,

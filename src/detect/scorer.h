@@ -7,11 +7,12 @@
 #include <string_view>
 
 #include "detect/fusion.h"
+#include "detect/row_filler.h"
 #include "detect/window_scorer.h"
 
 namespace mscred {
 
-enum class Status : std::uint8_t { ok, warming_up, no_data };
+enum class Status : std::uint8_t { ok, warming_up, off, no_data };
 
 std::string_view name_of(Status status);
 
@@ -40,34 +41,37 @@ class Scorer {
   /// The model must outlive the scorer. A `stride` of 0 takes the model's.
   Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride = 0);
 
-  /// `rows` is [count, signals] in the signals' own units, with NaN for missing values. `sink` is
-  /// called once for each of them, in order. A row with no value at all is `no_data`, as are the
-  /// rows before every signal has had one. After an outage the scorer warms up again.
-  void push(std::span<const double> rows, const Sink& sink);
+  /// `rows` is [count, signals] in the signals' own units, with NaN for no reading. `states` has
+  /// one for each row, or none if all are running. `sink` is called once for each row, in order. A
+  /// blank row brings no news, and repeats the last result. After rows that are `off` or `no_data`,
+  /// the scorer warms up again.
+  void push(std::span<const double> rows, std::span<const RowState> states, const Sink& sink);
 
  private:
-  /// `rows` hold no outage, and `scaled_` has the same rows.
+  /// `rows` hold no outage, and `scaled_` and `presence_` have those that are not blank.
   void score_stretch(std::span<const double> rows, const Sink& sink);
-  RowScore score_row(std::span<const double> values);
+  RowScore score_row(std::span<const double> values, std::span<const Presence> presence);
   void adopt(const WindowScore& window);
   void restart();
 
   const Model& model_;
   size_t stride_;
   size_t warm_up_rows_;
+  Attendance attendance_;
   RowFiller filler_;
   std::optional<WindowScorer> windows_;
   Evidence evidence_;
   Fusion fusion_;
   AlarmGate gate_;
   std::vector<float> scaled_;
-  Verdict verdict_;  ///< stands until the next, like the two below
+  std::vector<Presence> presence_;  ///< likewise [rows, signals]
+  Verdict verdict_;                 ///< stands until the next, like the two below
   std::vector<double> observed_;
   std::array<bool, kScales> fired_{};
   std::vector<float> counts_;  ///< the paper's contributions
+  RowScore last_;
   size_t next_row_ = 0;
-  size_t rows_since_restart_ = 0;
-  size_t blank_rows_ = 0;
+  size_t rows_since_restart_ = 0;  ///< blank ones aside
 };
 
 }  // namespace mscred

@@ -71,7 +71,7 @@ StatisticTrack::StatisticTrack(const Statistic& statistic)
       unrest_(averaged_.size()),
       fresh_(averaged_.size()) {}
 
-void StatisticTrack::add(std::span<const float> residuals) {
+void StatisticTrack::add(std::span<const float> residuals, std::span<const Presence> presence) {
   const float residual_rate = 1 / statistic_->residual_rows;
   const float square_rate = 1 / statistic_->square_rows;
   // Written so that a rate of 1 forgets the past exactly.
@@ -79,7 +79,9 @@ void StatisticTrack::add(std::span<const float> residuals) {
     return (1 - rate) * old + rate * value;
   };
   for (std::size_t i = 0; i < residuals.size(); ++i) {
-    averaged_[i] = blend(averaged_[i], residuals[i], residual_rate);
+    const Presence now = presence.empty() ? Presence::judged : presence[i];
+    if (now == Presence::paused) continue;
+    averaged_[i] = blend(averaged_[i], now == Presence::absent ? 0 : residuals[i], residual_rate);
     const float deviations = averaged_[i] / statistic_->deviation[i];
     const float square = tamed_square(deviations) / statistic_->damping[i];
     contributions_[i] = blend(contributions_[i], square, square_rate);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "detect/attendance.h"
 #include "detect/lasting.h"
 #include "detect/members.h"
 
@@ -51,7 +52,8 @@ class StatisticTrack {
   /// The statistic must outlive the track.
   explicit StatisticTrack(const Statistic& statistic);
 
-  void add(std::span<const float> residuals);
+  /// `presence` is empty if all signals are judged.
+  void add(std::span<const float> residuals, std::span<const Presence> presence);
 
   std::span<const float> averaged_residuals() const { return averaged_; }
   std::span<const float> contributions() const { return contributions_; }

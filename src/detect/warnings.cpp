@@ -5,6 +5,7 @@
 #include "core/duration.h"
 #include "core/text.h"
 #include "detect/alarm_rate.h"
+#include "detect/attendance.h"
 
 namespace mscred {
 namespace {
@@ -58,6 +59,7 @@ void warn_of_glitches(const Model& model, const Series& series,
   for (size_t signal = 0; signal < series.signals(); ++signal) {
     const size_t before = count;
     for (size_t row = 0; row < series.rows(); ++row) {
+      if (series.state(row) != RowState::running) continue;
       if (!plausible[signal].excludes(series.at(row, signal)) || count++ > 0) continue;
       example = fmt::format("{} is {} at {}", quote(series.names[signal]), series.at(row, signal),
                             series.times.format(row));
@@ -70,7 +72,51 @@ void warn_of_glitches(const Model& model, const Series& series,
                   counted(count, "value"), name_list(names), example));
 }
 
+void warn_of_left_out_rows(const Model& model, const Series& series,
+                           std::vector<std::string>& warnings) {
+  const auto rows_that_are = [&](RowState state) {
+    return static_cast<size_t>(std::ranges::count(series.states, state));
+  };
+  const size_t off = rows_that_are(RowState::off) + rows_that_are(RowState::starting);
+  const size_t excluded = rows_that_are(RowState::excluded);
+  size_t others = 0;
+  for (size_t row = 0; row < series.rows(); ++row) {
+    others += series.state(row) == RowState::running && !is_blank(series.slice(row, 1)) ? 1 : 0;
+  }
+  others -= model.record.rows;
+  for (const auto& [count, why] :
+       {std::pair{off, "in which the machine was off or starting"},
+        {excluded, "that --exclude names"},
+        {others, "in which signals had no recent reading, or in stretches too short to score"}}) {
+    if (count > 0) warnings.push_back(fmt::format("left out {} {}.", counted(count, "row"), why));
+  }
+}
+
 }  // namespace
+
+std::vector<std::string> scoring_warnings(const Model& model, const Series& series) {
+  Attendance attendance(model.alignment, series.signals());
+  std::vector<size_t> gone_rows(series.signals());
+  for (size_t row = 0; row < series.rows(); ++row) {
+    attendance.add(series.slice(row, 1), series.state(row));
+    // Before the first score, a slow signal may well not have come yet.
+    if (attendance.gone() == 0 || series.state(row) != RowState::running ||
+        row < model.settings.warm_up_rows())
+      continue;
+    for (size_t i = 0; i < gone_rows.size(); ++i) gone_rows[i] += attendance.is_gone(i) ? 1 : 0;
+  }
+  std::vector<std::string> names;
+  for (size_t i = 0; i < gone_rows.size(); ++i) {
+    if (gone_rows[i] > 0) names.push_back(series.names[i]);
+  }
+  std::vector<std::string> warnings = model_warnings(model);
+  if (names.empty()) return warnings;
+  warnings.push_back(
+      fmt::format("{} had no recent reading in up to {} of {}, and could not be judged there: {}.",
+                  counted(names.size(), "signal"), fmt::group_digits(std::ranges::max(gone_rows)),
+                  counted(series.rows(), "row"), name_list(names)));
+  return warnings;
+}
 
 std::vector<std::string> model_warnings(const Model& model) {
   std::vector<std::string> warnings;
@@ -96,11 +142,7 @@ std::vector<std::string> training_warnings(const Model& model, const Series& ser
                                    counted(constant.size(), "signal"), name_list(constant)));
   }
   warn_of_glitches(model, series, warnings);
-  if (const size_t dropped = series.rows() - model.record.rows; dropped > 0) {
-    warnings.push_back(
-        fmt::format("left out {} that had no values, or came before every signal had had one.",
-                    counted(dropped, "row")));
-  }
+  warn_of_left_out_rows(model, series, warnings);
   if (!model.settings.false_alarms.empty()) return warnings;
   if (model.tail.rows < kFewHeldOutRows) {
     warnings.push_back(
@@ -108,9 +150,10 @@ std::vector<std::string> training_warnings(const Model& model, const Series& ser
                     counted(model.tail.rows, "held-out row")));
   }
   if (const size_t high = model.tail.peaks_above(kIncidentThresholds * model.threshold())) {
-    warnings.push_back(fmt::format(
-        "the training rows seem to hold {}, far above the threshold. Run detect on them to see.",
-        counted(high, "incident")));
+    warnings.push_back(
+        fmt::format("the training rows seem to hold {}, far above the threshold. Run detect on "
+                    "them to see, and name real ones in --exclude.",
+                    counted(high, "incident")));
   }
   return warnings;
 }

@@ -83,6 +83,17 @@ json event_data(const Event& event, const Series& series) {
           {"summary", event.summary(series.names)}};
 }
 
+/// As the scored files state them, or else the training files.
+std::vector<std::string> units_of(const ReportSubject& subject) {
+  std::vector<std::string> units = subject.series.units;
+  units.resize(subject.model.signals.size());
+  for (size_t signal = 0; signal < subject.model.units.size(); ++signal) {
+    if (units[signal].empty() || units[signal] == kPerStep)
+      units[signal] = subject.model.units[signal];
+  }
+  return units;
+}
+
 json events_data(const ReportSubject& subject, std::shared_ptr<const Backend> backend) {
   const std::vector<Event>& events = subject.detection.events;
   json list = json::array();
@@ -114,6 +125,7 @@ std::string report_data(const ReportSubject& subject, std::shared_ptr<const Back
       {"model", subject.model_name},
       {"detector", model.settings.members.name()},
       {"signals", model.signals},
+      {"units", units_of(subject)},
       {"trainingRows", model.record.rows},
       {"windows", model.settings.windows},
       {"span", model.settings.warm_up_rows() + 1},

@@ -80,9 +80,10 @@ bool can_score(const Model& model, size_t peaks) {
     return model.has(member_of(statistic.source)) && statistic.residual_rows >= 1 &&
            statistic.square_rows >= 1 && statistic.top > 0;
   };
-  return model.stride > 0 && model.scaler.clip > 0 && model.score_unit > 0 && peaks > 0 &&
-         model.alarm.min_length > 0 && model.statistics.empty() == model.counts() &&
-         std::ranges::all_of(model.statistics, sound);
+  return model.units.size() == model.signals.size() &&
+         model.alignment.holds.size() == model.signals.size() && model.stride > 0 &&
+         model.scaler.clip > 0 && model.score_unit > 0 && peaks > 0 && model.alarm.min_length > 0 &&
+         model.statistics.empty() == model.counts() && std::ranges::all_of(model.statistics, sound);
 }
 
 }  // namespace
@@ -95,6 +96,8 @@ void save_model(const Model& model, const std::filesystem::path& path) {
   TensorFile file(kModelFormat);
   file.put_text("detector", model.settings.members.name());
   file.put_text("signals", Json(model.signals).dump());
+  file.put_text("units", Json(model.units).dump());
+  file.put_text("alignment", Json(model.alignment).dump());
   file.put_text("settings", Json(model.settings).dump());
   file.put_text("training", Json(model.record).dump());
   file.put_text("threshold", Json(model.threshold()).dump());
@@ -120,6 +123,8 @@ Model load_model(const std::filesystem::path& path) {
   size_t peaks = 0;
   try {
     Json::parse(file.text("signals")).get_to(model.signals);
+    Json::parse(file.text("units")).get_to(model.units);
+    Json::parse(file.text("alignment")).get_to(model.alignment);
     Json::parse(file.text("settings")).get_to(model.settings);
     Json::parse(file.text("training")).get_to(model.record);
     const Json scoring = Json::parse(file.text("scoring"));

@@ -52,6 +52,20 @@ void for_each_field(Record& record, const Visit& visit) {
   visit("best_epoch", record.best_epoch);
 }
 
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Alignment>
+void for_each_field(Record& alignment, const Visit& visit) {
+  visit("step_ns", alignment.step);
+  visit("holds", alignment.holds);
+  visit("totals", alignment.totals);
+  visit("off_when", alignment.off_when);
+  visit("grace_rows", alignment.grace_rows);
+  visit("timezone", alignment.timezone);
+  visit("long", alignment.long_columns);
+}
+
+constexpr std::array<std::string_view, 4> kTimeKindNames{"rows", "numbers", "local", "utc"};
+
 template <class Record>
 void write_fields(Json& json, const Record& record) {
   for_each_field(record, [&](const char* key, const auto& value) { json[key] = value; });
@@ -89,6 +103,24 @@ void from_json(const Json& json, Statistic& statistic) {
   const auto* const source = std::ranges::find(kSourceNames, json.at("source").get<std::string>());
   if (source == kSourceNames.end()) throw InputError("a statistic's source is unknown");
   statistic.source = static_cast<Source>(source - kSourceNames.begin());
+}
+
+void to_json(Json& json, const Alignment& alignment) {
+  json = {{"times", kTimeKindNames.at(static_cast<size_t>(alignment.kind))}};
+  write_fields(json, alignment);
+}
+
+void from_json(const Json& json, Alignment& alignment) {
+  read_fields(json, alignment);
+  const auto* const kind = std::ranges::find(kTimeKindNames, json.at("times").get<std::string>());
+  const auto too_long = [](size_t hold) { return hold > kLongestHoldRows; };
+  const auto unknown = [&](size_t signal) { return signal >= alignment.holds.size(); };
+  if (kind == kTimeKindNames.end() || alignment.step <= 0 ||
+      std::ranges::any_of(alignment.holds, too_long) ||
+      std::ranges::any_of(alignment.totals, unknown)) {
+    throw InputError("the model's alignment is damaged");
+  }
+  alignment.kind = static_cast<TimeKind>(kind - kTimeKindNames.begin());
 }
 
 void to_json(Json& json, const TrainingRecord& record) {

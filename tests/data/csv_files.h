@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,18 @@ class CsvFiles : public testing::Test {
       std::ofstream(paths.back(), std::ios::binary) << text;
     }
     return paths;
+  }
+
+  /// Writes each text at its path below a folder, and reads that.
+  Series read_folder(const std::map<std::string, std::string>& texts,
+                     const ReadOptions& options = {}) const {
+    const std::filesystem::path folder = folder_ + "plant";
+    std::filesystem::remove_all(folder);
+    for (const auto& [name, text] : texts) {
+      std::filesystem::create_directories((folder / name).parent_path());
+      std::ofstream(folder / name, std::ios::binary) << text;
+    }
+    return read_series(std::vector{folder}, options);
   }
 
   Series read_all(const std::vector<std::string>& texts, const ReadOptions& options = {}) const {

@@ -46,8 +46,8 @@ class Labels : public CsvFiles {
   /// The labels and the notes, or the refusal.
   std::string column(const std::vector<std::string>& texts, const std::string& name) const {
     return outcome_of([&] {
-      const LabelledSeries read = read_labelled_series(write(texts), {.wanted = {"a"}}, name);
-      return fmt::to_string(fmt::join(read.labels, "")) + notes(read.series);
+      const Series series = read_all(texts, {.wanted = {"a"}, .label_column = name});
+      return fmt::to_string(fmt::join(series.labels, "")) + notes(series);
     });
   }
 };
@@ -107,10 +107,25 @@ TEST_F(Labels, ARangeThatSticksOutIsCutWithANote) {
               testing::StartsWith("230-239a.csv: cut 1 range"));
 }
 
-TEST_F(Labels, ARangeInARepeatedHourCoversBothPasses) {
-  Series series = hourly();
-  series.times.ticks[5] = series.times.ticks[3];
-  EXPECT_EQ(ranges("2021-02-01 03:00,2021-02-01 03:00", series), "3-5");
+TEST_F(Labels, ARangeBetweenTwoRowsBelongsToTheLater) {
+  EXPECT_EQ(ranges("2021-02-01 02:10,2021-02-01 02:20"), "3-3");
+}
+
+TEST_F(Labels, RangesOfOtherPeriodsAreSkippedWithANote) {
+  EXPECT_THAT(ranges("2020-01-01,2020-01-02\n2021-02-02,2021-02-02"),
+              testing::StartsWith("24-47a.csv: skipped 1 range outside data.csv"));
+}
+
+TEST_F(Labels, RangesWithNoZoneTakeTheDatas) {
+  EXPECT_EQ(ranges("2021-02-01 04:00,2021-02-02 02:00", hourly(TimeKind::utc),
+                   {.timezone = "Europe/Paris"}),
+            "3-25");
+}
+
+TEST_F(Labels, AnEmptyRowIsFaultyOnlyInsideAnIncident) {
+  EXPECT_THAT(
+      column({"time,a,bad\n1,5,0\n2,5,0\n3,5,0\n5,5,1\n7,5,1\n8,5,0\n8,5,1\n9,5,0\n"}, "bad"),
+      testing::StartsWith("000011110"));
 }
 
 TEST_F(Labels, BadRangesAreRefusedWithTheirCause) {
@@ -119,7 +134,6 @@ TEST_F(Labels, BadRangesAreRefusedWithTheirCause) {
            {"start,end\n2021-02-03 00:00,\n", "line 2: the range has no end"},
            {"2021-02-03 00:00,2021-02-02 00:00", "ends before it starts"},
            {"2021-03-03 00:00,2021-03-04 00:00", "outside data.csv, which runs from 2021-02-01T"},
-           {"2021-02-03 00:10,2021-02-03 00:20", "holds no row"},
            {"2021-02-03 00:00Z,2021-02-04 00:00Z", "but data.csv has times with no zone"},
            {"3,25", "has plain numbers as times"},
            {"2021-02-3O,2021-02-3O\n2021-02-03,2021-02-04", "line 1: \"2021-02-3O\" is not a time"},

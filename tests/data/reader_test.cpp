@@ -163,7 +163,7 @@ TEST_F(Reader, ABrokenFileIsRefusedWithItsCause) {
 
 TEST_F(Reader, AMissingFileOrAFolderIsNamed) {
   for (const auto& [path, message] :
-       Cases{{"no-such.csv", "no-such.csv does not exist."}, {"src", "src is a folder."}}) {
+       Cases{{"no-such.csv", "no-such.csv does not exist."}, {"src", "src is a folder with no"}}) {
     const std::vector<std::filesystem::path> paths{path};
     EXPECT_THAT([&] { read_series(paths, {}); },
                 testing::ThrowsMessage<InputError>(HasSubstr(message)));
@@ -247,12 +247,12 @@ TEST_F(Reader, IgnoredNamesMustExistOnlyForTraining) {
   EXPECT_THAT(refusal(text, {.wanted = {"a"}, .ignore = {"a"}}), HasSubstr("the model needs"));
 }
 
-TEST_F(Reader, ALongLayoutIsNotTakenForOneSignal) {
-  EXPECT_THAT(refusal("time,tag,value\n1,Flow,5\n2,Level,80\n3,Flow,6\n"),
-              HasSubstr("long layout"));
-  EXPECT_THAT(refusal("time,what,x\n1,a,5\n1,b,8\n2,a,6\n2,b,7\n3,a,6\n3,b,7\n"),
-              HasSubstr("column \"what\" naming its signal"));
-  EXPECT_THAT(read("time,state,value\n1,run,5\n2,stop,8\n").names, ElementsAre("value"));
+TEST_F(Reader, OnlyTakesTheNamedColumnsWhoseNamesMayHoldCommas) {
+  const std::string text = "id,\"Sun, east\",b\n1,2,3\n";
+  EXPECT_THAT(read(text, {.only = {"Sun", " east", "id"}}).names, ElementsAre("id", "Sun, east"));
+  EXPECT_THAT(read(text, {.ignore = {"Sun", " east"}}).names, ElementsAre("b"));
+  EXPECT_THAT(refusal(text, {.only = {"bb"}}),
+              HasSubstr("which --only names. The closest is \"b\""));
 }
 
 TEST_F(Reader, FilesAreJoinedByTimeAndName) {
@@ -264,40 +264,13 @@ TEST_F(Reader, FilesAreJoinedByTimeAndName) {
 }
 
 TEST_F(Reader, FilesThatDoNotFitTogetherAreRefused) {
-  const std::string first = "time,a\n1,5\n2,6\n";
-  EXPECT_THAT(refusal_of_all({first, "time,a\n2,5\n3,6\n"}), HasSubstr("a.csv and b.csv overlap"));
+  const std::string first = "time,a,c\n1,5,1\n2,6,1\n";
+  EXPECT_THAT(read_all({first, "time,a,c\n2,6,1\n3,7,1\n"}).values, ElementsAre(5, 1, 6, 1, 7, 1));
+  EXPECT_THAT(refusal_of_all({first, "time,a,c\n2,5,1\n3,6,1\n"}),
+              HasSubstr("a.csv and b.csv overlap"));
   EXPECT_THAT(refusal_of_all({first, "a\n5\n"}), HasSubstr("b.csv has no time column"));
-  EXPECT_THAT(refusal_of_all({first, "time,a,b\n3,5,6\n"}), HasSubstr("a.csv has no column \"b\""));
-}
-
-TEST(RealFiles, HaveTheirKnownReadings) {
-  const std::filesystem::path shared = "../shared";
-  if (!exists(shared / "exports")) GTEST_SKIP() << shared << " is absent";
-  struct Case {
-    std::string file;
-    std::string encoding;
-    std::string reading;
-  };
-  for (const auto& [file, encoding, reading] : std::vector<Case>{
-           {"data/skab/anomaly-free/anomaly-free.csv", "", "9405 x 8 to 2020-02-08T16:16:47"},
-           {"exports/toa5_excel_windmast.csv", "", "188 x 31 to 2016-01-10T23:50:00Z"},
-           {"exports/pv_scada_cr_only.csv", "latin1", "1440 x 19 to 1990-10-13T23:55:00"},
-           {"exports/nivus_flow.txt", "latin1", "904 x 11 to 2014-03-28T16:16:00"},
-           {"exports/labview.lvm", "", "10446 x 3 to 10445"},
-           {"exports/sma_inverter.csv", "", "1549 x 22 to 2025-07-05T09:00:00"},
-           {"exports/grafana_long.csv", "", "long layout"},
-           {"exports/fluvius_dst_long.csv", "", "long layout"},
-       }) {
-    std::string result;
-    try {
-      const Series series = read_series(std::vector{shared / file}, {.encoding = encoding});
-      result = fmt::format("{} x {} to {}", series.rows(), series.signals(),
-                           series.times.format(series.rows() - 1));
-    } catch (const InputError& error) {
-      result = error.what();
-    }
-    EXPECT_THAT(result, HasSubstr(reading));
-  }
+  EXPECT_THAT(refusal_of_all({first, "time,a,b,c\n3,5,6,1\n"}),
+              HasSubstr("a.csv has no column \"b\""));
 }
 
 }  // namespace

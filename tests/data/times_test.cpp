@@ -59,9 +59,9 @@ TEST_F(Times, WhatIsWrittenReadsBack) {
       times.ticks.push_back(tick += static_cast<std::int64_t>(random.uniform(1, 1e16)));
       texts.push_back(times.format(texts.size()));
     }
-    const Timeline again = read(with_times(texts)).times;
+    const Readings again = read_files(write({with_times(texts)}), {});
     EXPECT_EQ(again.kind, kind);
-    EXPECT_EQ(again.ticks, times.ticks);
+    EXPECT_EQ(again.clocks[0], times.ticks);
   }
 }
 
@@ -129,28 +129,56 @@ TEST_F(Times, NewestFirstIsReversed) {
   EXPECT_THAT(notes(series), HasSubstr("reversed"));
 }
 
-TEST_F(Times, AClockChangeDoesNotStopReading) {
-  EXPECT_EQ(
-      read(with_times({"2021-10-31 02:00+0200", "2021-10-31 02:00+0100"})).times.step_seconds(),
-      3600);
-  const Series series = read(
-      with_times({"2021-10-31 02:30", "2021-10-31 02:45", "2021-10-31 02:00", "2021-10-31 02:15"}));
-  EXPECT_THAT(series.values, ElementsAre(0, 1, 2, 3));
+std::string hours_of(const Series& series) {
+  std::string text;
+  for (std::size_t row = 0; row < series.rows(); ++row) {
+    text += fmt::format("{}={} ", series.times.format(row).substr(11, 5), series.at(row, 0));
+  }
+  return text;
+}
+
+std::string on_change_day(std::vector<std::string> clocks, const std::string& day = "2021-10-31 ") {
+  for (std::string& clock : clocks) clock.insert(0, day);
+  return with_times(clocks);
+}
+
+TEST_F(Times, OffsetsOrAZoneTellThePassesOfARepeatedHourApart) {
+  const ReadOptions paris{.timezone = "Europe/Paris"};
+  EXPECT_EQ(hours_of(read(on_change_day({"02:00+0200", "02:00+0100"}))), "00:00=0 01:00=1 ");
+  EXPECT_EQ(hours_of(read(on_change_day({"02:00", "02:00"}), paris)), "00:00=0 01:00=1 ");
+  EXPECT_EQ(hours_of(read(on_change_day({"02:00", "02:30", "02:00", "02:30", "03:00"}), paris)),
+            "00:00=0 00:30=1 01:00=2 01:30=3 02:00=4 ");
+  EXPECT_EQ(hours_of(read(on_change_day({"02:00", "02:00", "02:30", "02:30", "03:00"}), paris)),
+            "00:00=0 00:30=2 01:00=1 01:30=3 02:00=4 ");
+  EXPECT_EQ(hours_of(read(on_change_day({"03:00", "02:30", "02:00", "02:30", "02:00"}), paris)),
+            "00:00=4 00:30=3 01:00=2 01:30=1 02:00=0 ");
+}
+
+TEST_F(Times, AClockChangeWithNoZoneGetsANoteThatNamesTheFlag) {
+  for (const std::string& text :
+       {on_change_day({"02:00", "02:00"}), on_change_day({"02:30", "02:45", "02:00", "02:15"}),
+        on_change_day({"01:30", "01:45", "03:00", "03:15"}, "2021-03-28 "),
+        on_change_day({"01:50", "01:55", "03:00", "03:05"}, "2021-03-28 ")}) {
+    EXPECT_THAT(notes(read(text)), HasSubstr("--timezone")) << text;
+  }
+}
+
+TEST_F(Times, AZoneMustExistAndFit) {
+  const std::string spring = on_change_day({"01:30", "02:30"}, "2021-03-28 ");
+  EXPECT_THAT(refusal(spring, {.timezone = "Europe/Paris"}), HasSubstr("line 3: the clocks"));
+  EXPECT_EQ(hours_of(read(spring, {.timezone = "+01:00"})), "00:30=0 01:30=1 ");
+  for (const char* zone : {"Mars/Olympus", "../zoneinfo/UTC", "+1x", "Europe"}) {
+    EXPECT_THAT(refusal(spring, {.timezone = zone}), HasSubstr("is unknown")) << zone;
+  }
+}
+
+TEST_F(Times, OutOfOrderAreSortedButARestartIsRefused) {
+  const Series series = read(with_times({"2021-01-13", "2021-01-15", "2021-01-14", "2021-01-16"}));
+  EXPECT_THAT(series.values, ElementsAre(0, 2, 1, 3));
   EXPECT_THAT(notes(series), HasSubstr("line 4 goes back"));
-}
-
-TEST_F(Times, ManyRepeatsOrARestartAreRefused) {
-  const std::string repeats = with_times({"1", "1", "2", "2", "3", "3"});
-  EXPECT_THAT(refusal(repeats), AllOf(HasSubstr("line 3 repeats"), HasSubstr("--ignore \"time\"")));
-  EXPECT_EQ(read(repeats, {.ignore = {"time"}}).times.kind, TimeKind::row_number);
-  EXPECT_THAT(refusal(with_times({"1", "2", "3", "1", "2", "3"})), HasSubstr("line 5 goes back"));
-  EXPECT_THAT(refusal("time,unit,a,b\n1,x,5,6\n1,y,5,6\n2,x,5,6\n2,y,5,6\n3,x,5,6\n3,y,5,6\n"),
-              HasSubstr("If column \"unit\" tells machines apart"));
-}
-
-TEST_F(Times, GapsAndUnevenStepsAreNoted) {
-  EXPECT_THAT(notes(read(with_times({"0", "1", "2", "4", "5", "6", "60"}))),
-              AllOf(HasSubstr("not the usual 1 in 1 of 7 rows"), HasSubstr("1 gap, of up to 54")));
+  const std::string twice = with_times({"1", "2", "3", "1", "2", "3"});
+  EXPECT_THAT(refusal(twice), AllOf(HasSubstr("line 5 goes back"), HasSubstr("--ignore \"time\"")));
+  EXPECT_EQ(read(twice, {.ignore = {"time"}}).rows(), 6U);
 }
 
 }  // namespace

@@ -130,10 +130,8 @@ TEST(Events, EndAlsoWhereManySignalsKeepTheUsualScoreNearTheThreshold) {
 }
 
 TEST(Events, ASignalWithoutReadingsIsNotSaidToHaveReadAnything) {
-  Series series = plant(5, 300, 2);
-  for (size_t row = 100; row < 300; ++row) cell(series, row, 3) = NAN;
-  const auto events = detected(trained(plant(5, 2000, 1), linear_only()), series).events;
-  EXPECT_THAT(events.at(0).summary(series.names), ::testing::HasSubstr("had no reading"));
+  const Event event{.blame = {{.signal = 0, .share = 1, .observed = NAN, .expected = 5}}};
+  EXPECT_THAT(event.summary({"Flow"}), ::testing::HasSubstr("had no new reading"));
 }
 
 TEST(Events, SlowDriftIsOneEvent) {

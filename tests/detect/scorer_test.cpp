@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "detect/warnings.h"
 #include "support/plant.h"
 
 namespace mscred::testing {
@@ -9,7 +10,6 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
-using ::testing::ThrowsMessage;
 
 constexpr size_t kWarmUp = 45;
 
@@ -28,7 +28,7 @@ Results streamed(const Series& series, size_t piece, size_t stride = 0) {
   Results results;
   for (size_t row = 0; row < series.rows(); row += piece) {
     const size_t count = std::min(piece, series.rows() - row);
-    scorer.push(series.slice(row, count), [&](const RowScore& score) {
+    scorer.push(series.slice(row, count), {}, [&](const RowScore& score) {
       EXPECT_EQ(score.row, results.scores.size());
       results.scores.push_back(score.score);
       results.statuses.push_back(score.status);
@@ -60,6 +60,7 @@ TEST(Scorer, LaterRowsNeverChangeEarlierScores) {
 TEST(Scorer, PiecesOfAnySizeGiveTheSameResults) {
   Series series = plant(4, 300, 2);
   for (const size_t row : {0U, 1U, 2U, 100U, 104U, 105U}) cell(series, row, 1) = NAN;
+  std::fill_n(&cell(series, 139, 0), 4 * 3, NAN);
   for (const size_t stride : {1U, 3U, 70U}) {
     const Results whole = streamed(series, 300, stride);
     for (const size_t piece : {1U, 7U}) {
@@ -83,25 +84,66 @@ TEST(Scorer, ShortInputIsWarmingUp) {
   EXPECT_EQ(streamed(plant(4, kWarmUp + 1, 2), 100).statuses.back(), Status::ok);
 }
 
-TEST(Scorer, RowsWithoutValuesHaveNoScore) {
+void blank(Series& series, size_t signal, size_t first, size_t end) {
+  for (size_t row = first; row < end; ++row) cell(series, row, signal) = NAN;
+}
+
+TEST(Scorer, AShortGapIsBridgedAndTheScoreStands) {
   Series series = plant(4, 200, 2);
-  cell(series, 0, 3) = NAN;
-  for (size_t signal = 0; signal < 4; ++signal) cell(series, 100, signal) = NAN;
-  std::vector expected(200, Status::ok);
-  std::fill_n(expected.begin(), 1 + kWarmUp, Status::warming_up);
-  expected[0] = expected[100] = Status::no_data;
-  EXPECT_EQ(streamed(series, 200).statuses, expected);
+  for (size_t signal = 0; signal < 4; ++signal) blank(series, signal, 100, 105);
+  const Results results = streamed(series, 200);
+  EXPECT_THAT(std::vector(results.statuses.begin() + kWarmUp, results.statuses.end()),
+              Each(Status::ok));
+  EXPECT_EQ(results.scores[104], results.scores[99]);
+  EXPECT_THAT(detected(model(), series).events, IsEmpty());
 }
 
 TEST(Scorer, AnOutageIsFollowedByAWarmUpAndNoAlarm) {
   Series series = plant(4, 300, 2);
-  std::ranges::fill(std::span(series.values).subspan(size_t{100} * 4, size_t{60} * 4), NAN);
+  for (size_t signal = 0; signal < 3; ++signal) blank(series, signal, 100, 160);
   std::vector expected(300, Status::warming_up);
-  std::fill(expected.begin() + kWarmUp, expected.begin() + 100, Status::ok);
-  std::fill(expected.begin() + 100, expected.begin() + 160, Status::no_data);
+  std::fill(expected.begin() + kWarmUp, expected.begin() + 105, Status::ok);
+  std::fill(expected.begin() + 105, expected.begin() + 160, Status::no_data);
   std::fill(expected.begin() + 160 + kWarmUp, expected.end(), Status::ok);
   EXPECT_EQ(streamed(series, 7).statuses, expected);
   EXPECT_THAT(detected(model(), series).events, IsEmpty());
+}
+
+TEST(Scorer, ADeadSensorRaisesNothingAndHidesNoOthersFault) {
+  for (const size_t end : {104U, 120U, 400U, 700U}) {
+    Series series = plant(4, 700, 2);
+    blank(series, 1, 100, end);
+    EXPECT_THAT(detected(model(), series).events, IsEmpty()) << end;
+    shift(series, 3, 3, 300, 330);
+    const std::vector<Event> events = detected(model(), series).events;
+    ASSERT_EQ(events.size(), 1U) << end;
+    EXPECT_EQ(events[0].blame[0].signal, 3U);
+  }
+}
+
+TEST(Scorer, ASignalThatMissesEveryOtherRowIsStillJudged) {
+  Series series = plant(4, 400, 2);
+  shift(series, 1, 5, 300, 400);
+  for (size_t row = 100; row < 400; row += 2) blank(series, 1, row, row + 1);
+  const std::vector<Event> events = detected(model(), series).events;
+  ASSERT_EQ(events.size(), 1U);
+  EXPECT_EQ(events[0].start / 10, 30U);
+}
+
+TEST(Scorer, BreaksInTheTrainingRowsDoNotDullTheModel) {
+  // Each stretch starts elsewhere in the load's cycle, and the stops hold wild values.
+  Series history = plant(4, 6000, 1);
+  for (size_t row = 0; row < history.rows(); ++row) {
+    history.states.push_back(row % 260 < 200 ? RowState::running : RowState::off);
+    if (history.states.back() == RowState::off) cell(history, row, 0) = 0;
+  }
+  const auto peak = [](const Series& rows) {
+    Series faulty = plant(4, 300, 2);
+    shift(faulty, 2, 1, 200, 230);
+    const std::vector<float> scores = detected(trained(rows, linear_only()), faulty).scores;
+    return std::ranges::max(std::span(scores).subspan(kWarmUp));
+  };
+  EXPECT_GT(peak(history), 0.85 * peak(plant(4, 4600, 1)));
 }
 
 TEST(Scorer, AMissingCellIsNotZero) {
@@ -116,9 +158,9 @@ TEST(Scorer, AMissingCellIsNotZero) {
 
 TEST(Scorer, ASignalWithNoValuesIsNamed) {
   Series series = plant(4, 100, 2);
-  for (size_t row = 0; row < 100; ++row) cell(series, row, 2) = NAN;
-  EXPECT_THAT([&] { detected(model(), series); },
-              ThrowsMessage<InputError>(HasSubstr("no values of \"s2\"")));
+  blank(series, 2, 0, 100);
+  EXPECT_EQ(detected(model(), series).scored_rows, 100 - kWarmUp);
+  EXPECT_THAT(scoring_warnings(model(), series), ElementsAre(HasSubstr("judged there: \"s2\"")));
 }
 
 }  // namespace

@@ -77,7 +77,9 @@ def test_a_shift_of_thirty_days_at_jittered_times_is_one_open_event(mscred, tmp_
     times = write("test.csv", 10, 31, 3)
     mscred("train", tmp_path / "train.csv", "-o", tmp_path / "model", "--epochs", 2)
     [event] = result(mscred, "detect", tmp_path / "model", tmp_path / "test.csv")["events"]
-    assert (event["start"], event["end"]) == (str(times[289]), str(times[-1]))
+    step = np.timedelta64(5, "m")
+    assert times[288] <= np.datetime64(event["start"]) <= times[290] + step
+    assert times[-1] <= np.datetime64(event["end"]) < times[-1] + step
     assert event["first_mover"] == event["causes"][0]["signal"] == "b"
 
 

@@ -232,7 +232,7 @@ def test_hostile_names_stay_text(report, train, tmp_path):
         ),
         (
             lambda i: START + timedelta(seconds=10 * i + i % 3, days=i // 400),
-            "2021-03-27 22:00:00 to 2021-03-28 23:39:52",
+            "2021-03-27 22:00:00 to 2021-03-28 23:40:00",
         ),
     ],
     ids=["rows", "numbers", "local", "utc", "irregular"],

@@ -36,8 +36,9 @@ class EventView {
       const fill = element('span', 'fill');
       fill.style.width = `${100 * share}%`;
       const digits = traceDigits({values: [observed], normal: [expected]});
-      const read = observed === null ? 'no reading' : `read ${formatNumber(observed, digits)}`;
-      const reading = `${read}, expected ${formatNumber(expected, digits)}` +
+      const amount = (value) => this.withUnit(formatNumber(value, digits), signal);
+      const read = observed === null ? 'no reading' : `read ${amount(observed)}`;
+      const reading = `${read}, expected ${amount(expected)}` +
           (signal === event.firstMover ? '; moved first' : '');
       return [
         element('span', '', signals[signal]), element('span', 'share', formatShare(share)), fill,
@@ -66,10 +67,15 @@ class EventView {
     if (event.detail.mapped) this.heatMaps.show(event.detail);
   }
 
+  withUnit(text, signal) {
+    return `${text} ${this.report.units[signal]}`.trimEnd();
+  }
+
   /** @param {!Trace} trace */
   traceFigure(trace) {
     const [low, high] = trace.normal.map((value) => formatNumber(value, traceDigits(trace)));
-    const normal = low === high ? ` normally ${low}` : ` normally ${low} to ${high}`;
+    const range = low === high ? low : `${low} to ${high}`;
+    const normal = ` normally ${this.withUnit(range, trace.signal)}`;
     const name = element('b', '', this.report.signals[trace.signal]);
     const caption = element('figcaption', '', name, element('span', 'hint', normal));
     return element('figure', '', caption, element('div', 'trace'), element('p', 'hint'));

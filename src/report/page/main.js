@@ -21,6 +21,7 @@
  * @property {string} model
  * @property {string} detector
  * @property {string[]} signals
+ * @property {string[]} units One for each signal; empty where none is known.
  * @property {number} trainingRows
  * @property {number[]} windows The rows that each scale covers.
  * @property {number} span The rows that the first score needs.
@@ -47,7 +48,7 @@ function verdict(report, worst) {
   const {timeline, events} = report;
   if (report.scoredRows === 0) {
     return 'No row could be scored, so this report cannot say whether anything went wrong. A ' +
-        `score needs at least ${counted(report.span, 'row')} after every signal has had a value.`;
+        `score needs at least ${counted(report.span, 'row')} of running with values.`;
   }
   if (!worst) return 'No events: the score never rose above the alarm threshold.';
   const which = events.length === 1 ? 'It' : `The worst, no. ${worst.index + 1},`;

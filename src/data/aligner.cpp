@@ -1,0 +1,133 @@
+#include "data/aligner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kTimesThatShowAGrid = 4;
+constexpr double kNoReading = std::numeric_limits<double>::quiet_NaN();
+
+std::int64_t narrowed(WideTicks time) {
+  return static_cast<std::int64_t>(
+      std::min<WideTicks>(time, std::numeric_limits<std::int64_t>::max()));
+}
+
+/// The longest gap that leaves half of the signals with a recent reading.
+size_t longest_bridge(std::vector<size_t> holds) {
+  std::ranges::sort(holds);
+  return holds[holds.size() / 2] + kPatienceRows;
+}
+
+/// Without the rounding error, which grows with a total and would look like a change of pace.
+double exact_rise(double from, double to) {
+  constexpr double kSoundDigits = 13;
+  const double digits = std::floor(std::log10(std::max(std::abs(from), std::abs(to))));
+  const double parts = std::pow(10, std::clamp(kSoundDigits - digits, 0.0, 22.0));
+  return std::round((to - from) * parts) / parts;
+}
+
+}  // namespace
+
+Grid Grid::through(std::span<const std::int64_t> ticks, std::int64_t step) {
+  const Grid own{ticks.front(), step};
+  auto time = ticks.begin();
+  for (size_t seen = 0; seen < kTimesThatShowAGrid && time != ticks.end(); ++seen) {
+    if (own.row_time(*time) != *time) return {0, step};
+    time = std::upper_bound(time, ticks.end(), *time);
+  }
+  return own;
+}
+
+WideTicks Grid::row_time(std::int64_t time) const {
+  const WideTicks past = (WideTicks{time} - origin) % step;
+  return time - past + (past > 0 ? step : 0);
+}
+
+Aligner::Aligner(const Alignment& alignment, Grid grid, Sink sink)
+    : grid_(grid),
+      sink_(std::move(sink)),
+      bridged_rows_(longest_bridge(alignment.holds)),
+      grace_rows_(alignment.grace_rows),
+      means_(alignment.holds.size(), kNoReading),
+      counts_(means_.size()),
+      totals_(means_.size()) {
+  for (const size_t signal : alignment.totals) totals_[signal].counts = true;
+  for (const std::string& text : alignment.off_when) switches_.push_back({Condition(text)});
+}
+
+std::int64_t Aligner::move_to(std::int64_t time) {
+  if (end_ && time <= *end_) return narrowed(*end_);
+  close();
+  WideTicks next = end_.value_or(0) + grid_.step;
+  if (!end_ || time > next) {
+    const WideTicks first_empty = next;
+    next = grid_.row_time(time);
+    const WideTicks empty = end_ ? (next - first_empty) / grid_.step : 0;
+    const bool outage = empty > bridged_rows_;
+    for (WideTicks row = 0; row < std::min<WideTicks>(empty, kLongestOutageRows); ++row) {
+      sink_(narrowed(first_empty + row * grid_.step), means_,
+            outage ? RowState::outage : next_state());
+    }
+  }
+  end_ = next;
+  open_ = true;
+  return narrowed(next);
+}
+
+void Aligner::add(size_t input, std::int64_t time, double value) {
+  if (std::isnan(value)) return;
+  if (input >= means_.size()) {
+    Switch& one = switches_[input - means_.size()];
+    one.met = one.condition.holds(value);
+    stopped_in_step_ = stopped_in_step_ || one.met;
+  } else if (totals_[input].counts) {
+    add_total(input, time, value);
+  } else {
+    add_level(input, value);
+  }
+}
+
+// A running mean keeps a repeated value exact, and does not overflow.
+void Aligner::add_level(size_t signal, double value) {
+  const double count = ++counts_[signal];
+  double& mean = means_[signal];
+  mean = count == 1 ? value : mean + (value / count - mean / count);
+}
+
+void Aligner::add_total(size_t signal, std::int64_t time, double value) {
+  Total& total = totals_[signal];
+  if (total.time && time <= *total.time) return;
+  // A fall is a reset, and says nothing about the pace.
+  if (total.time && value >= total.value) {
+    const double steps = ticks_between(*total.time, time) / static_cast<double>(grid_.step);
+    const double pace = exact_rise(total.value, value) / steps;
+    if (std::isfinite(pace)) add_level(signal, pace);
+  }
+  total.time = time;
+  total.value = value;
+}
+
+void Aligner::close() {
+  if (!end_ || !std::exchange(open_, false)) return;
+  sink_(narrowed(*end_), means_, next_state());
+  std::ranges::fill(means_, kNoReading);
+  std::ranges::fill(counts_, 0);
+}
+
+RowState Aligner::next_state() {
+  if (std::exchange(stopped_in_step_, false) || std::ranges::any_of(switches_, &Switch::met)) {
+    grace_left_ = grace_rows_;
+    return RowState::off;
+  }
+  if (grace_left_ == 0) return RowState::running;
+  --grace_left_;
+  return RowState::starting;
+}
+
+}  // namespace mscred

@@ -1,0 +1,39 @@
+#include "data/condition.h"
+
+#include "core/text.h"
+#include "data/cell.h"
+#include "data/refuse.h"
+
+namespace mscred {
+namespace {
+
+constexpr std::string_view kSigns = "<>=!";
+
+std::string_view without_padding(std::string_view text) {
+  const auto first = text.find_first_not_of(" \"");
+  return first == kNowhere ? "" : text.substr(first, text.find_last_not_of(" \"") + 1 - first);
+}
+
+}  // namespace
+
+// From the right, as a name may hold signs, and a number may not.
+Condition::Condition(std::string_view text) {
+  const auto limit_at = text.find_last_of(kSigns) + 1;
+  const auto sign_at = text.substr(0, limit_at).find_last_not_of(kSigns) + 1;
+  const std::string_view sign = text.substr(sign_at, limit_at - sign_at);
+  const Cell limit = parse_cell(without_padding(text.substr(limit_at)));
+  column_ = without_padding(text.substr(0, sign_at));
+  if (column_.empty() || !is_one_of(sign, "|<|<=|>|>=|=|==|!=|") ||
+      limit.kind != CellKind::number || limit.mark == Mark::unclear_comma) {
+    refuse(
+        "--off-when takes a column, one of < <= > >= = !=, and a plain number or on or off, as in "
+        "'rpm<100', not {}.",
+        quote(text));
+  }
+  limit_ = limit.value;
+  if_below_ = sign[0] == '<' || sign[0] == '!';
+  if_above_ = sign[0] == '>' || sign[0] == '!';
+  if_equal_ = sign.ends_with('=') && sign[0] != '!';
+}
+
+}  // namespace mscred

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "data/sheet.h"
+
+namespace mscred {
+
+/// Finds out whether the table has a row for each series and time, and if so gives each series a
+/// column. Throws where several columns could hold the values, and --long does not say.
+Sheet make_sheet(const TextFile& file, Table table, const ReadOptions& options);
+
+}  // namespace mscred

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/alignment.h"
+
+namespace mscred {
+
+/// The flags for reading, as the user typed them. Each is empty unless it was given.
+struct ReadOptions {
+  /// The signals that a model needs, which the series then has in this order. When empty, every
+  /// column of numbers is a signal.
+  std::vector<std::string> wanted;
+  std::optional<Alignment> learnt;  ///< that model's; the flags below override it
+
+  std::vector<std::string> ignore;
+  std::vector<std::string> only;
+  std::string label_column;  ///< of 0 and 1, or false and true; it is no signal
+  std::string time_column;
+  std::string time_format;  ///< as for strptime
+  std::string encoding;     ///< as iconv names it; UTF-8 when empty
+  std::string timezone;
+  std::vector<std::string> long_columns;  ///< those that name a series, then the values' or *
+  std::string step;
+  std::string from;
+  std::string to;
+  std::vector<std::string> off_when;
+  std::string grace;
+
+  const std::string& zone() const {
+    return timezone.empty() && learnt ? learnt->timezone : timezone;
+  }
+  const std::vector<std::string>& conditions() const {
+    return off_when.empty() && learnt ? learnt->off_when : off_when;
+  }
+};
+
+}  // namespace mscred

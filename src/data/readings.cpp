@@ -1,0 +1,42 @@
+#include "data/readings.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace mscred {
+
+std::int64_t Readings::first() const {
+  std::int64_t time = std::numeric_limits<std::int64_t>::max();
+  for (const auto& clock : clocks) time = clock.empty() ? time : std::min(time, clock.front());
+  return time;
+}
+
+std::int64_t Readings::last() const {
+  std::int64_t time = std::numeric_limits<std::int64_t>::min();
+  for (const auto& clock : clocks) time = clock.empty() ? time : std::max(time, clock.back());
+  return time;
+}
+
+bool Readings::keep_between(std::int64_t from, std::int64_t to) {
+  std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> kept;
+  for (const auto& clock : clocks) {
+    const auto begin = std::ranges::lower_bound(clock, from);
+    kept.emplace_back(begin - clock.begin(),
+                      std::upper_bound(begin, clock.end(), to) - clock.begin());
+  }
+  if (std::ranges::all_of(kept, [](auto rows) { return rows.first == rows.second; })) return false;
+  const auto cut = [&](auto& items, std::size_t clock) {
+    items.erase(items.begin() + kept[clock].second, items.end());
+    items.erase(items.begin(), items.begin() + kept[clock].first);
+  };
+  const auto cut_channel = [&](Channel& channel) {
+    for (Piece& piece : channel.pieces) cut(piece.values, piece.clock);
+  };
+  for (std::size_t clock = 0; clock < clocks.size(); ++clock) cut(clocks[clock], clock);
+  std::ranges::for_each(signals, cut_channel);
+  std::ranges::for_each(switches, cut_channel);
+  cut_channel(labels);
+  return true;
+}
+
+}  // namespace mscred
