@@ -21,8 +21,17 @@ struct Inspection {
   std::vector<Profile> profiles;
 
   std::string time(std::int64_t ticks) const { return time_text(ticks, readings.kind); }
+  /// With those of long outages, which the series does not keep.
+  size_t rows() const {
+    const std::vector<std::int64_t>& ticks = series.times.ticks;
+    if (ticks.empty()) return series.rows();
+    const double steps =
+        ticks_between(ticks.front(), ticks.back()) / static_cast<double>(series.alignment.step);
+    return std::max(series.rows(), static_cast<size_t>(std::llround(std::min(steps, 9e18))) + 1);
+  }
   size_t rows_that_are(RowState state) const {
-    return static_cast<size_t>(std::ranges::count(series.states, state));
+    return static_cast<size_t>(std::ranges::count(series.states, state)) +
+           (state == RowState::outage ? rows() - series.rows() : 0);
   }
 };
 
@@ -79,7 +88,7 @@ Json inspection_json(const Inspection& found) {
           {"last", timed ? Json(found.time(readings.last())) : Json()},
           {"step_seconds",
            timed ? Json(static_cast<double>(found.series.alignment.step) / kTicksPerUnit) : Json()},
-          {"aligned_rows", found.series.rows()},
+          {"aligned_rows", found.rows()},
           {"outage_rows", found.rows_that_are(RowState::outage)},
           {"off_rows", found.rows_that_are(RowState::off)},
           {"signals", signals},
@@ -90,10 +99,11 @@ Json inspection_json(const Inspection& found) {
 std::string reading_overview(const Inspection& found) {
   const Readings& readings = found.readings;
   std::vector<std::vector<std::string>> rows;
+  rows.reserve(readings.forms.size() + 2);
   for (const std::string& form : readings.forms) rows.push_back({rows.empty() ? "Read" : "", form});
   rows.push_back({"Data", fmt::format("{}, from {} to {}", counted(readings.lines, "line"),
                                       found.time(readings.first()), found.time(readings.last()))});
-  std::string aligned = counted(found.series.rows(), "row");
+  std::string aligned = counted(found.rows(), "row");
   if (readings.kind != TimeKind::row_number) {
     aligned += ", one every " + length_text(found.series.alignment.step, readings.kind);
   }

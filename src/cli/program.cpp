@@ -92,6 +92,8 @@ void add_input(CLI::App& app, Input& input) {
 void add_free_input(CLI::App& app, Input& input) {
   add_input(app, input);
   add_names(app, "--only", input.options.only, "The only columns to take")->group("Reading");
+  add_names(app, "--as-level", input.options.levels, "Rising signals that are no running totals")
+      ->group("Reading");
 }
 
 void add_device(CLI::App& app, Device& device) {

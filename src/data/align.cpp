@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "data/aligner.h"
+#include "data/alignment_notes.h"
 #include "data/refuse.h"
 
 namespace mscred {
@@ -56,7 +57,8 @@ Grid choose_grid(const Readings& readings, std::int64_t step) {
   return Grid::through(first_times, step);
 }
 
-size_t count_grid_rows(const Readings& readings, const Grid& grid) {
+size_t count_grid_rows(const Readings& readings, const Grid& grid, const Alignment& alignment) {
+  const auto bridged = static_cast<std::int64_t>(longest_bridge(alignment));
   WideTicks end = grid.row_time(readings.first());
   size_t rows = 1;
   size_t times = 0;
@@ -64,7 +66,8 @@ size_t count_grid_rows(const Readings& readings, const Grid& grid) {
     if (time > end) {
       const WideTicks next = time <= end + grid.step ? end + grid.step : grid.row_time(time);
       const WideTicks steps = next == end + grid.step ? 1 : (next - end) / grid.step;
-      rows += static_cast<size_t>(std::min<WideTicks>(steps, kLongestOutageRows + 1));
+      rows += static_cast<size_t>(
+          steps <= bridged + 1 ? steps : std::min<WideTicks>(steps, kLongestOutageRows + 1));
       end = next;
     }
     return time;
@@ -102,6 +105,11 @@ void fill_rows(const Readings& readings, const Grid& grid, Series& series) {
                     series.values.insert(series.values.end(), values.begin(), values.end());
                     series.states.push_back(state);
                   });
+  aligner.move_to(readings.first());
+  for (size_t i = 0; i < readings.switches.size(); ++i) {
+    const auto& earlier = readings.switches[i].earlier;
+    if (earlier) aligner.add(series.signals() + i, earlier->first, earlier->second);
+  }
   merge_clocks(
       readings, [&](std::int64_t time) { return aligner.move_to(time); },
       [&](size_t clock, size_t row) {
@@ -109,6 +117,20 @@ void fill_rows(const Readings& readings, const Grid& grid, Series& series) {
         for (const Feed& feed : feeds[clock]) aligner.add(feed.input, time, feed.values[row]);
       });
   aligner.close();
+}
+
+/// A set point may have been logged long before --from.
+void carry_in_held_values(const Readings& readings, Series& series) {
+  const Alignment& alignment = series.alignment;
+  for (size_t signal = 0; signal < series.signals(); ++signal) {
+    const auto& earlier = readings.signals[signal].earlier;
+    if (!earlier || !std::isnan(series.at(0, signal)) ||
+        std::ranges::count(alignment.totals, signal) > 0)
+      continue;
+    const double age =
+        ticks_between(earlier->first, readings.first()) / static_cast<double>(alignment.step);
+    if (age <= static_cast<double>(alignment.hold(signal))) series.values[signal] = earlier->second;
+  }
 }
 
 /// A row is faulty if any of its readings is. An empty one is, if the rows on both sides are.
@@ -129,41 +151,6 @@ std::vector<std::uint8_t> align_labels(const Readings& readings, const Series& s
   return labels;
 }
 
-void note_grid(const Readings& readings, Series& series) {
-  const std::vector<std::int64_t>& ticks = series.times.ticks;
-  const bool as_read = std::ranges::all_of(readings.clocks, [&](const auto& clock) {
-    const auto first = clock.empty() ? ticks.end() : std::ranges::lower_bound(ticks, clock[0]);
-    return std::mismatch(clock.begin(), clock.end(), first, ticks.end()).first == clock.end();
-  });
-  if (as_read) return;
-  series.notes.push_back(fmt::format("{}: aligned the readings to {}, one every {}.", series.source,
-                                     counted(ticks.size(), "row"),
-                                     length_text(series.alignment.step, readings.kind)));
-}
-
-void note_outages(Series& series) {
-  const std::vector<std::int64_t>& ticks = series.times.ticks;
-  size_t outages = 0;
-  size_t start = 0;
-  std::pair<double, size_t> longest;
-  for (size_t row = 1; row < ticks.size(); ++row) {
-    const bool was_out = series.states[row - 1] == RowState::outage;
-    if (was_out == (series.states[row] == RowState::outage)) continue;
-    if (!was_out) start = row;
-    if (!was_out) continue;
-    ++outages;
-    const double length = ticks_between(ticks[start], ticks[row]);
-    longest = std::max(longest, {length, start});
-  }
-  if (outages == 0) return;
-  const TimeKind kind = series.times.kind;
-  series.notes.push_back(fmt::format(
-      "{}: the times have {}, of up to {} (from {}). Nothing is learnt or scored across one.",
-      series.source, counted(outages, "outage"),
-      length_text(std::llround(std::min(longest.first, 9e18)), kind),
-      series.times.format(longest.second)));
-}
-
 }  // namespace
 
 Series align(const Readings& readings, const Alignment& alignment) {
@@ -179,17 +166,17 @@ Series align(const Readings& readings, const Alignment& alignment) {
     series.units[signal].append(series.units[signal].empty() ? "" : " ").append(kPerStep);
   }
   const Grid grid = choose_grid(readings, alignment.step);
-  const size_t rows = count_grid_rows(readings, grid);
+  const size_t rows = count_grid_rows(readings, grid, alignment);
   series.values.reserve(rows * series.signals());
   series.times.ticks.reserve(rows);
   fill_rows(readings, grid, series);
+  carry_in_held_values(readings, series);
   if (!readings.labels.pieces.empty()) series.labels = align_labels(readings, series);
 
   // Rows keep their numbers when some are cut off or averaged.
   const bool renumbered = readings.first() != 0 || alignment.step != kTicksPerUnit;
   if (readings.kind == TimeKind::row_number && renumbered) series.times.kind = TimeKind::number;
-  note_grid(readings, series);
-  note_outages(series);
+  note_alignment(readings, series);
   if (series.times.kind == TimeKind::row_number) series.times.ticks = {};
   return series;
 }

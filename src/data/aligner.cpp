@@ -18,12 +18,6 @@ std::int64_t narrowed(WideTicks time) {
       std::min<WideTicks>(time, std::numeric_limits<std::int64_t>::max()));
 }
 
-/// The longest gap that leaves half of the signals with a recent reading.
-size_t longest_bridge(std::vector<size_t> holds) {
-  std::ranges::sort(holds);
-  return holds[holds.size() / 2] + kPatienceRows;
-}
-
 /// Without the rounding error, which grows with a total and would look like a change of pace.
 double exact_rise(double from, double to) {
   constexpr double kSoundDigits = 13;
@@ -33,6 +27,12 @@ double exact_rise(double from, double to) {
 }
 
 }  // namespace
+
+size_t longest_bridge(const Alignment& alignment) {
+  std::vector<size_t> holds = alignment.holds;
+  std::ranges::sort(holds);
+  return holds[holds.size() / 2] + kPatienceRows;
+}
 
 Grid Grid::through(std::span<const std::int64_t> ticks, std::int64_t step) {
   const Grid own{ticks.front(), step};
@@ -52,11 +52,15 @@ WideTicks Grid::row_time(std::int64_t time) const {
 Aligner::Aligner(const Alignment& alignment, Grid grid, Sink sink)
     : grid_(grid),
       sink_(std::move(sink)),
-      bridged_rows_(longest_bridge(alignment.holds)),
+      bridged_rows_(longest_bridge(alignment)),
       grace_rows_(alignment.grace_rows),
       means_(alignment.holds.size(), kNoReading),
       counts_(means_.size()),
+      latest_(means_.size()),
       totals_(means_.size()) {
+  for (size_t signal = 0; signal < means_.size(); ++signal) {
+    if (alignment.holds[signal] > 0) held_.push_back(signal);
+  }
   for (const size_t signal : alignment.totals) totals_[signal].counts = true;
   for (const std::string& text : alignment.off_when) switches_.push_back({Condition(text)});
 }
@@ -69,10 +73,13 @@ std::int64_t Aligner::move_to(std::int64_t time) {
     const WideTicks first_empty = next;
     next = grid_.row_time(time);
     const WideTicks empty = end_ ? (next - first_empty) / grid_.step : 0;
-    const bool outage = empty > bridged_rows_;
-    for (WideTicks row = 0; row < std::min<WideTicks>(empty, kLongestOutageRows); ++row) {
+    const bool outage = empty > static_cast<std::int64_t>(bridged_rows_);
+    const WideTicks rows = outage ? std::min<WideTicks>(empty, kLongestOutageRows) : empty;
+    if (outage) std::ranges::fill(means_, kNoReading);
+    for (WideTicks row = 0; row < rows; ++row) {
       sink_(narrowed(first_empty + row * grid_.step), means_,
             outage ? RowState::outage : next_state());
+      std::ranges::fill(means_, kNoReading);
     }
   }
   end_ = next;
@@ -96,28 +103,40 @@ void Aligner::add(size_t input, std::int64_t time, double value) {
 // A running mean keeps a repeated value exact, and does not overflow.
 void Aligner::add_level(size_t signal, double value) {
   const double count = ++counts_[signal];
+  latest_[signal] = value;
   double& mean = means_[signal];
   mean = count == 1 ? value : mean + (value / count - mean / count);
 }
 
 void Aligner::add_total(size_t signal, std::int64_t time, double value) {
+  constexpr double kRisesPerReset = 100;
   Total& total = totals_[signal];
-  if (total.time && time <= *total.time) return;
-  // A fall is a reset, and says nothing about the pace.
-  if (total.time && value >= total.value) {
-    const double steps = ticks_between(*total.time, time) / static_cast<double>(grid_.step);
-    const double pace = exact_rise(total.value, value) / steps;
-    if (std::isfinite(pace)) add_level(signal, pace);
+  if (total.last && time <= total.last->time) return;
+  std::optional<Reading> from = std::exchange(total.last, Reading{time, value});
+  const std::optional<Reading> before = std::exchange(total.before_reset, std::nullopt);
+  if (before && value >= before->value) from = before;
+  if (!from) return;
+  const double rise = exact_rise(from->value, value);
+  // A reset says nothing about the pace. A slow fall does: something runs backwards.
+  if (rise < 0 && (2 * value < from->value ||
+                   (total.last_rise > 0 && -rise > kRisesPerReset * total.last_rise))) {
+    total.before_reset = from;
+    return;
   }
-  total.time = time;
-  total.value = value;
+  if (rise > 0) total.last_rise = rise;
+  const double pace = rise / (ticks_between(from->time, time) / static_cast<double>(grid_.step));
+  if (std::isfinite(pace)) add_level(signal, pace);
 }
 
 void Aligner::close() {
   if (!end_ || !std::exchange(open_, false)) return;
   sink_(narrowed(*end_), means_, next_state());
+  for (const size_t signal : held_) {
+    if (counts_[signal] == 0 || means_[signal] == latest_[signal]) latest_[signal] = kNoReading;
+  }
   std::ranges::fill(means_, kNoReading);
   std::ranges::fill(counts_, 0);
+  for (const size_t signal : held_) means_[signal] = latest_[signal];
 }
 
 RowState Aligner::next_state() {

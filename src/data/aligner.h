@@ -13,6 +13,9 @@ namespace mscred {
 /// Two times can be further apart than 64 bits hold.
 using WideTicks = __int128_t;
 
+/// The most empty rows that are no outage: they leave half of the signals with a recent reading.
+std::size_t longest_bridge(const Alignment& alignment);
+
 /// The times that rows are stamped with.
 struct Grid {
   std::int64_t origin = 0;
@@ -29,7 +32,8 @@ struct Grid {
 /// Turns readings, as they arrive, into one row for each step.
 class Aligner {
  public:
-  /// `values` has each signal's mean over the step, or NaN if it had no reading.
+  /// `values` has each signal's mean over the step, or NaN if it had no reading. A signal that is
+  /// held goes on from its last reading, so if that is not the mean, the next empty step has it.
   using Sink = std::function<void(std::int64_t time, std::span<const double> values, RowState)>;
 
   Aligner(const Alignment& alignment, Grid grid, Sink sink);
@@ -42,10 +46,15 @@ class Aligner {
   void close();
 
  private:
+  struct Reading {
+    std::int64_t time = 0;
+    double value = 0;
+  };
   struct Total {
     bool counts = false;
-    std::optional<std::int64_t> time;
-    double value = 0;
+    std::optional<Reading> last;
+    std::optional<Reading> before_reset;  ///< while `last` may prove to be a glitch
+    double last_rise = 0;
   };
   struct Switch {
     Condition condition;
@@ -62,6 +71,8 @@ class Aligner {
   std::size_t grace_rows_;
   std::vector<double> means_;
   std::vector<double> counts_;
+  std::vector<double> latest_;
+  std::vector<std::size_t> held_;  ///< the signals that usually have empty steps
   std::vector<Total> totals_;
   std::vector<Switch> switches_;
   std::optional<WideTicks> end_;  ///< of the open step, or else of the last one

@@ -11,9 +11,9 @@ namespace mscred {
 
 /// A reading may be this many rows later than usual before its signal counts as gone.
 inline constexpr std::size_t kPatienceRows = 5;
-/// No more rows than this are made of one outage, so that a stray date costs little.
-inline constexpr std::size_t kLongestOutageRows = 100'000;
-inline constexpr std::size_t kLongestHoldRows = kLongestOutageRows / 2;
+/// No more rows than this are made of one outage, so that nights and stray dates cost little.
+inline constexpr std::size_t kLongestOutageRows = 1000;
+inline constexpr std::size_t kLongestHoldRows = 50'000;
 
 /// Ends the unit of a running total.
 inline constexpr std::string_view kPerStep = "per step";
@@ -28,7 +28,7 @@ struct Alignment {
   std::vector<std::string> off_when;  ///< `Condition`s, any of which means that the machine is off
   std::size_t grace_rows = 0;         ///< after a start-up
   std::string timezone;
-  std::vector<std::string> long_columns;  ///< as --long gave them
+  std::vector<std::string> long_columns;  ///< as --long would give them
 
   std::size_t hold(std::size_t signal) const { return signal < holds.size() ? holds[signal] : 0; }
 };

@@ -49,17 +49,24 @@ void note_other_step(Readings& readings, std::int64_t step, std::int64_t usual,
   }
 }
 
-void learn_signals(Readings& readings, std::span<const Pace> paces, Alignment& alignment) {
+void learn_signals(Readings& readings, std::span<const Pace> paces,
+                   std::span<const std::string> levels, Alignment& alignment) {
+  for (const std::string& name : levels) {
+    if (std::ranges::count(readings.signals, name, &Channel::name) == 0)
+      refuse("--as-level names {}, which is no signal.", quote(name));
+  }
   std::vector<std::string> totals;
   for (size_t signal = 0; signal < paces.size(); ++signal) {
     alignment.holds.push_back(paces[signal].hold(alignment.step));
+    if (std::ranges::count(levels, readings.signals[signal].name) > 0) continue;
     if (!is_running_total(readings, readings.signals[signal])) continue;
     alignment.totals.push_back(signal);
     totals.push_back(readings.signals[signal].name);
   }
   if (totals.empty()) return;
-  readings.notes.push_back(fmt::format("{}: took the rise per step of {}: {}.", readings.source,
-                                       counted(totals.size(), "running total"), name_list(totals)));
+  readings.notes.push_back(
+      fmt::format("{}: took the rise per step of {}: {}. --as-level takes one as it stands.",
+                  readings.source, counted(totals.size(), "running total"), name_list(totals)));
 }
 
 }  // namespace
@@ -84,11 +91,11 @@ Alignment plan_alignment(Readings& readings, const ReadOptions& options) {
   }
   refuse_too_fine(readings, alignment.step, usual, stepped != nullptr && options.step.empty());
   if (stepped != nullptr) note_other_step(readings, alignment.step, usual, *stepped);
-  if (!options.learnt) learn_signals(readings, paces, alignment);
+  if (!options.learnt) learn_signals(readings, paces, options.levels, alignment);
 
   alignment.off_when = options.conditions();
   alignment.timezone = options.zone();
-  if (!options.long_columns.empty()) alignment.long_columns = options.long_columns;
+  alignment.long_columns = readings.long_columns;
   if (!options.grace.empty()) {
     if (alignment.off_when.empty()) refuse("--grace needs --off-when.");
     const std::int64_t grace = parse_length("--grace", options.grace, kind);

@@ -86,27 +86,45 @@ std::vector<Column*> match_columns(Table& table, std::span<const Request> reques
 }
 
 /// Wide files that share a signal follow each other, and so must have the same columns.
-void require_columns(std::span<const Sheet> sheets, std::span<const Request> requests,
-                     std::span<const std::vector<Column*>> columns) {
-  std::vector<std::optional<size_t>> first_holder(requests.size());
+void require_alike(std::span<const Sheet> sheets, std::span<const Request> requests,
+                   std::span<const std::vector<Column*>> columns) {
+  std::vector<size_t> first_holder(requests.size(), sheets.size());
   for (size_t sheet = 0; sheet < sheets.size(); ++sheet) {
-    const bool timeless = sheets[sheet].kind() == TimeKind::row_number;
-    std::optional<size_t> twin = timeless ? std::optional<size_t>(0) : std::nullopt;
+    if (sheets[sheet].is_long()) continue;
+    size_t twin = sheets[sheet].kind() == TimeKind::row_number ? 0 : sheet;
     for (size_t i = 0; i < requests.size(); ++i) {
-      if (columns[sheet][i] == nullptr) continue;
-      if (!first_holder[i]) first_holder[i] = sheet;
-      if (!twin && requests[i].is_signal() && *first_holder[i] != sheet) twin = first_holder[i];
+      if (columns[sheet][i] == nullptr || !requests[i].is_signal()) continue;
+      first_holder[i] = std::min(first_holder[i], sheet);
+      twin = std::min(twin, first_holder[i]);
     }
-    if (!twin || sheets[sheet].is_long() || sheets[*twin].is_long()) continue;
     for (size_t i = 0; i < requests.size(); ++i) {
-      if ((columns[sheet][i] == nullptr) == (columns[*twin][i] == nullptr)) continue;
-      const size_t lacking = columns[sheet][i] == nullptr ? sheet : *twin;
+      if ((columns[sheet][i] == nullptr) == (columns[twin][i] == nullptr)) continue;
+      const size_t lacking = columns[sheet][i] == nullptr ? sheet : twin;
       refuse_absent(sheets[lacking], columns[lacking], requests[i]);
     }
   }
+}
+
+/// A long file has no row for a sensor that was silent, so a few of a model's signals may be
+/// absent.
+void require_columns(std::span<Sheet> sheets, std::span<const Request> requests,
+                     std::span<const std::vector<Column*>> columns) {
+  std::vector<const Request*> absent;
   for (size_t i = 0; i < requests.size(); ++i) {
-    if (!first_holder[i]) refuse_absent(sheets[0], columns[0], requests[i]);
+    const auto lacks = [i](const std::vector<Column*>& matched) { return matched[i] == nullptr; };
+    if (std::ranges::all_of(columns, lacks)) absent.push_back(&requests[i]);
   }
+  const auto signals = static_cast<size_t>(std::ranges::count_if(requests, &Request::is_signal));
+  std::vector<std::string> silent;
+  for (const Request* request : absent) {
+    if (!sheets[0].is_long() || request->role != Role::model_signal ||
+        2 * absent.size() > signals) {
+      refuse_absent(sheets[0], columns[0], *request);
+    }
+    silent.push_back(request->name);
+  }
+  if (!silent.empty())
+    sheets[0].table.notes.push_back(fmt::format("has no rows for {}.", name_list(silent)));
 }
 
 void check_numbers(const Table& table, const Column& column, Role role) {
@@ -194,8 +212,10 @@ void take_sheet(Sheet& sheet, std::span<const Request> requests, std::span<Colum
 
 /// Files in a row may repeat each other's rows, but not contradict them.
 void order_pieces(Channel& channel, const Readings& readings, std::span<const std::string> files) {
-  std::ranges::stable_sort(
-      channel.pieces, {}, [&](const Piece& piece) { return readings.clocks[piece.clock].front(); });
+  if (channel.pieces.empty()) return;
+  std::ranges::sort(channel.pieces, {}, [&](const Piece& piece) {
+    return std::pair(readings.clocks[piece.clock].front(), piece.clock);
+  });
   const Piece* latest = channel.pieces.data();
   for (const Piece& piece : std::span(channel.pieces).subspan(1)) {
     const auto& earlier = readings.clocks[latest->clock];
@@ -228,6 +248,7 @@ Readings take_channels(std::span<Sheet> sheets, std::span<const std::string> sig
   for (const std::string& text : options.conditions())
     readings.switches.push_back({Condition(text).column()});
   std::vector<Request> requests;
+  requests.reserve(readings.signals.size());
   for (Channel& one : readings.signals) {
     requests.push_back(
         {one.name, options.wanted.empty() ? Role::signal : Role::model_signal, &one});
@@ -239,6 +260,7 @@ Readings take_channels(std::span<Sheet> sheets, std::span<const std::string> sig
   std::vector<std::vector<Column*>> columns;
   for (Sheet& sheet : sheets) columns.push_back(match_columns(sheet.table, requests));
   require_columns(sheets, requests, columns);
+  require_alike(sheets, requests, columns);
   std::vector<std::string> file_of_clock;
   for (size_t i = 0; i < sheets.size(); ++i) {
     take_sheet(sheets[i], requests, columns[i], options, readings);

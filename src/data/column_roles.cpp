@@ -23,7 +23,7 @@ bool names_series(std::string_view name) {
   }
   return is_one_of(word,
                    "|tag|series|name|sensor|signal|metric|variable|parameter|channel|register|"
-                   "field|entity|point|item|key|measure|measurement|");
+                   "field|entity|point|key|measure|measurement|");
 }
 
 bool names_value(std::string_view name) {
@@ -44,7 +44,7 @@ bool names_remark(std::string_view name) {
 bool names_id(std::string_view name) {
   if (is_one_of(squeezed(name),
                 "|id|index|idx|row|rowid|rownumber|record|recordno|recordnumber|recnbr|seq|"
-                "sequence|serial|serialno|serialnumber|no|nr|#|table|")) {
+                "sequence|serial|serialno|serialnumber|table|")) {
     return true;
   }
   if (name.size() < 4 || !is_one_of(name.substr(name.size() - 2), "|id|")) return false;

@@ -15,18 +15,16 @@ using std::size_t;
 
 // Fewer could be a signal that happens to rise.
 constexpr size_t kTellingRises = 20;
-// For each row that a counter skips or starts again at, and for each reset of a total.
+// For each row that a counter skips or starts again at, and for each fall of a total.
 constexpr size_t kRisesPerBreak = 20;
 
-size_t count_cells(const Channel& channel) {
-  size_t cells = 0;
-  for (const Piece& piece : channel.pieces) cells += piece.values.size();
-  return cells;
-}
+// With more, training sees its whole range, as for a tank that fills and empties.
+constexpr size_t kMostResets = 2;
+constexpr size_t kRisesPerSlip = 100;
 
 bool is_counter(const Readings& readings, const Channel& signal) {
   const bool named = names_id(signal.name);
-  const size_t most_breaks = count_cells(signal) / kRisesPerBreak;
+  const size_t most_breaks = signal.cells() / kRisesPerBreak;
   std::optional<double> last;
   size_t ones = 0;
   size_t breaks = 0;
@@ -57,22 +55,29 @@ void drop_counters(Readings& readings) {
 }
 
 bool is_running_total(const Readings& readings, const Channel& signal) {
+  const size_t most_falls = kMostResets + signal.cells() / kRisesPerSlip;
   std::optional<double> last;
+  std::optional<double> fell_from;
   double start = 0;
   size_t rises = 0;
+  size_t falls = 0;
   size_t resets = 0;
-  const bool only_resets = readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
+  readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
     const double before = last.value_or(value);
     if (!last) start = value;
     last = value;
+    // A reset takes back most of what was counted, and for longer than a glitch does.
+    if (fell_from && *fell_from - value > (*fell_from - start) / 2) {
+      ++resets;
+      start = before;
+    }
+    fell_from = value < before ? std::optional(before) : std::nullopt;
     rises += value > before ? 1 : 0;
-    if (value >= before) return true;
-    // A reset takes back most of what was counted.
-    const bool reset = before - value > 0.75 * (before - start);
-    start = value;
-    return reset && ++resets <= rises / kRisesPerBreak + 1;
+    falls += value < before ? 1 : 0;
+    return falls <= most_falls;
   });
-  return only_resets && rises >= std::max(kTellingRises, kRisesPerBreak * resets);
+  return resets <= kMostResets && falls <= kMostResets + rises / kRisesPerSlip &&
+         rises >= std::max(kTellingRises, kRisesPerBreak * falls);
 }
 
 }  // namespace mscred

@@ -37,6 +37,7 @@ Keys one_key(const Table& table) {
 
 Names value_columns(const Table& table, const ReadOptions& options) {
   Names names;
+  Names states;
   for (const Column& column : table.columns) {
     const std::string& name = column.name();
     const bool has_other_job = name.empty() || is_time_name(name) || names_id(name) ||
@@ -46,8 +47,11 @@ Names value_columns(const Table& table, const ReadOptions& options) {
     const bool has_numbers =
         names_value(name) ? column.cells(CellKind::number).count > 0 : column.holds_numbers();
     if (has_numbers && !has_other_job) names.push_back(name);
+    // Home Assistant's word for a value.
+    if (is_one_of(name, "|state|") && column.cells(CellKind::number).count > 0)
+      states.push_back(name);
   }
-  return names;
+  return names.empty() ? states : names;
 }
 
 /// The likeliest first.
@@ -62,8 +66,8 @@ Names naming_candidates(const Table& table, const Names& values, const ReadOptio
     if (words || names_series(name) || (names_id(name) && name != "table")) names.push_back(name);
   }
   // InfluxDB's measurement is a group of fields.
-  std::ranges::stable_sort(names, {}, [](const std::string& name) {
-    return std::tuple(!names_series(name), name == "_measurement", names_unit(name));
+  std::ranges::sort(names, {}, [](const std::string& name) {
+    return std::tuple(!names_series(name), name == "_measurement", names_unit(name), name);
   });
   return names;
 }
@@ -71,6 +75,43 @@ Names naming_candidates(const Table& table, const Names& values, const ReadOptio
 bool is_in_order(std::span<const std::int64_t> ticks) {
   return std::ranges::adjacent_find(ticks, std::greater_equal()) == ticks.end() ||
          std::ranges::adjacent_find(ticks, std::less_equal()) == ticks.end();
+}
+
+/// Numbers and words such as "ok" may be labels too, but only if the series' times repeat, and
+/// these columns are the reason. Adds them to `form`, and returns them.
+Names add_hidden_labels(const TextFile& file, const Table& table, const ReadOptions& options,
+                        LongForm& form) {
+  const std::vector<std::int64_t>& ticks = table.times.ticks;
+  const size_t repeats =
+      form.keys.too_many() || is_in_order(ticks) ? 0 : count_repeats(form.keys, ticks);
+  if (4 * repeats < ticks.size() || ticks.size() < kRowsThatShowTurns) return {};
+  Names candidates;
+  for (const Column& column : table.columns) {
+    const std::string& name = column.name();
+    const bool is_value = names_value(name) || form.values == Names{name};
+    if (name.empty() || name == "table" || is_value || among(options.ignore, name)) continue;
+    if (!among(form.naming, name)) candidates.push_back(name);
+  }
+  const std::vector<Keys> keys = read_keys(file, table, candidates);
+  const size_t most_labels = 2 * ticks.size() / (ticks.size() - repeats);
+  Names labels;
+  Keys all = form.keys;
+  size_t left = repeats;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].too_many() || keys[i].names.size() > most_labels) continue;
+    Keys finer = joined(all, keys[i]);
+    const size_t fewer = finer.too_many() ? left : count_repeats(finer, ticks);
+    if (fewer == left) continue;
+    labels.push_back(candidates[i]);
+    all = std::move(finer);
+    left = fewer;
+  }
+  // By chance, a few coarse signals tell most rows apart, but not all.
+  if (100 * left > repeats || all.names.size() > most_labels * form.keys.names.size()) return {};
+  form.keys = std::move(all);
+  form.naming.insert(form.naming.end(), labels.begin(), labels.end());
+  std::erase_if(form.values, [&](const std::string& name) { return among(labels, name); });
+  return labels;
 }
 
 void choose_values(LongForm& form, const Table& table) {
@@ -91,10 +132,12 @@ LongForm guess_form(const TextFile& file, const Table& table, const ReadOptions&
   const std::vector<std::int64_t>& ticks = table.times.ticks;
   LongForm form{.values = value_columns(table, options)};
   const Names candidates = naming_candidates(table, form.values, options);
-  if (ticks.empty() || candidates.empty() || form.values.empty()) return {};
+  if (ticks.empty() || form.values.empty()) return {};
   const bool one_value = form.values.size() == 1;
   const bool named_value = std::ranges::any_of(form.values, names_value);
-  if (!one_value && !named_value && !names_series(candidates[0]) && is_in_order(ticks)) return {};
+  const bool suspect =
+      !candidates.empty() && (one_value || named_value || names_series(candidates[0]));
+  if (!suspect && is_in_order(ticks)) return {};
 
   form.keys = one_key(table);
   const std::vector<Keys> keys = read_keys(file, table, candidates);
@@ -105,14 +148,24 @@ LongForm guess_form(const TextFile& file, const Table& table, const ReadOptions&
     const bool unique = many && 2 * keys[i].names.size() > ticks.size();
     if (keys[i].too_many() ? !telling : unique && !(telling && named_value)) continue;
     const bool varies = keys[i].names.size() > 1;
-    const bool evident = telling && (named_value ? one_value || varies : varies);
+    const bool evident =
+        telling && (varies || (named_value && one_value) || candidates[i] == "_field");
     const bool turns_suffice = !form.naming.empty() || named || (one_value && many);
     if (!evident && !separates(keys[i], form.keys, ticks, turns_suffice)) continue;
     form.naming.push_back(candidates[i]);
     form.keys = joined(form.keys, keys[i]);
   }
+  add_hidden_labels(file, table, options, form);
+  if (form.values.empty()) return {};
   if (!form.naming.empty()) choose_values(form, table);
   return form;
+}
+
+[[noreturn]] void refuse_other_label(const Table& table, const std::string& name) {
+  refuse(
+      "{0}: column {1} also tells series apart. Name it first in --long, or add --ignore {1} to "
+      "average them.",
+      table.file, quote(name));
 }
 
 LongForm given_form(const TextFile& file, const Table& table, const Names& columns,
@@ -138,25 +191,23 @@ LongForm given_form(const TextFile& file, const Table& table, const Names& colum
   const std::vector<Keys> keys = read_keys(file, table, others);
   for (size_t i = 0; i < keys.size(); ++i) {
     if (2 * keys[i].names.size() > table.lines.size() || keys[i].too_many()) continue;
-    if (!separates(keys[i], form.keys, table.times.ticks, false)) continue;
-    refuse(
-        "{0}: column {1} also tells series apart, such as {2}. Name it first in --long, or add "
-        "--ignore {1} to average them.",
-        table.file, quote(others[i]), name_list(keys[i].names));
+    if (separates(keys[i], form.keys, table.times.ticks, false))
+      refuse_other_label(table, others[i]);
   }
+  const Names hidden = add_hidden_labels(file, table, options, form);
+  if (!hidden.empty()) refuse_other_label(table, hidden[0]);
   return form;
 }
 
-LongForm find_form(const TextFile& file, const Table& table, const ReadOptions& options) {
+LongForm find_form(const TextFile& file, const Table& table, const Names& expected,
+                   const ReadOptions& options) {
   if (!options.long_columns.empty()) return given_form(file, table, options.long_columns, options);
   const auto is_there = [&](const std::string& name) {
     return name == kAllValues || among(table.header, name);
   };
-  if (options.learnt && !options.learnt->long_columns.empty() &&
-      std::ranges::all_of(options.learnt->long_columns, is_there)) {
-    return given_form(file, table, options.learnt->long_columns, options);
-  }
-  return guess_form(file, table, options);
+  if (expected.empty() || !std::ranges::all_of(expected, is_there))
+    return guess_form(file, table, options);
+  return given_form(file, table, expected, options);
 }
 
 void name_series(const LongForm& form, const Table& table, Sheet& sheet) {
@@ -191,6 +242,8 @@ Sheet split_series(const TextFile& file, const Table& table, const LongForm& for
               .rows = table.lines.size(),
               .long_form = fmt::format("series named by {}, with values from {}",
                                        name_list(form.naming), name_list(form.values))};
+  sheet.long_columns = form.naming;
+  sheet.long_columns.emplace_back(form.values.size() == 1 ? form.values[0] : kAllValues);
   name_series(form, table, sheet);
   Names read = form.values;
   for (const Column& column : table.columns) {
@@ -219,8 +272,9 @@ Sheet split_series(const TextFile& file, const Table& table, const LongForm& for
 
 }  // namespace
 
-Sheet make_sheet(const TextFile& file, Table table, const ReadOptions& options) {
-  const LongForm form = find_form(file, table, options);
+Sheet make_sheet(const TextFile& file, Table table, const Names& expected,
+                 const ReadOptions& options) {
+  const LongForm form = find_form(file, table, expected, options);
   if (!form.naming.empty()) return split_series(file, table, form);
   Sheet sheet{.rows = table.lines.size()};
   sheet.tracks.push_back({std::exchange(table.times.ticks, {}), std::exchange(table.lines, {})});

@@ -37,11 +37,9 @@ double rounded_step(double ticks) {
 }  // namespace
 
 Pace::Pace(const Readings& readings, const Channel& signal) {
-  size_t cells = 0;
-  for (const Piece& piece : signal.pieces) cells += piece.values.size();
   // In runs, which a sparse signal fills as well as a dense one, and no rhythm can hide from.
   const size_t run = kSampledGaps / 16;
-  const size_t period = std::max(run, cells / 16);
+  const size_t period = std::max(run, signal.cells() / 16);
   std::optional<std::int64_t> last;
   size_t until_run = 0;
   size_t left_in_run = 0;
@@ -77,7 +75,7 @@ size_t Pace::hold(std::int64_t step) const {
   if (gaps_.empty()) return kLongestHoldRows;
   // A long gap is an outage for a signal that is polled, but not for one that is logged on change.
   const bool polled = gap(0.8) <= 2 * gap(0.5);
-  const double longest = std::min(gap(0.99), (polled ? 3 : 100) * gap(0.5));
+  const double longest = polled ? std::min(gap(0.99), 3 * gap(0.5)) : gap(0.99);
   const double empty_rows = std::ceil(longest / static_cast<double>(step)) - 1;
   return static_cast<size_t>(std::min<double>(empty_rows, kLongestHoldRows));
 }

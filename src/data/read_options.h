@@ -17,7 +17,8 @@ struct ReadOptions {
 
   std::vector<std::string> ignore;
   std::vector<std::string> only;
-  std::string label_column;  ///< of 0 and 1, or false and true; it is no signal
+  std::vector<std::string> levels;  ///< signals that are no running totals, though they only rise
+  std::string label_column;         ///< of 0 and 1, or false and true; it is no signal
   std::string time_column;
   std::string time_format;  ///< as for strptime
   std::string encoding;     ///< as iconv names it; UTF-8 when empty

@@ -30,6 +30,7 @@ using std::size_t;
 constexpr size_t kMostFileNotes = 40;
 
 std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
+                               const std::vector<std::string>& long_columns,
                                const ReadOptions& options) {
   std::optional<TimeZone> zone;
   if (!options.zone().empty()) zone.emplace(options.zone());
@@ -37,7 +38,8 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
   std::int64_t rows = 0;
   for (const std::filesystem::path& path : files) {
     const TextFile file = read_text_file(path, options.encoding);
-    Sheet& sheet = sheets.emplace_back(make_sheet(file, read_table(file, options), options));
+    Sheet& sheet =
+        sheets.emplace_back(make_sheet(file, read_table(file, options), long_columns, options));
     sheet.path = path;
     if (sheet.kind() == TimeKind::row_number) {
       for (size_t row = 0; row < sheet.rows; ++row)
@@ -51,6 +53,32 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
                                                                   : "Write their times in one way");
   }
   return sheets;
+}
+
+/// Those of the file whose series take the most columns to name.
+std::vector<std::string> fullest_long_columns(std::span<const Sheet> sheets) {
+  return std::ranges::max_element(sheets, {},
+                                  [](const Sheet& sheet) { return sheet.long_columns.size(); })
+      ->long_columns;
+}
+
+/// A file with one host does not show that hosts name its series, but the others do.
+std::vector<Sheet> read_sheets_alike(std::span<const std::filesystem::path> files,
+                                     const ReadOptions& options) {
+  if (options.learnt) return read_sheets(files, options.learnt->long_columns, options);
+  std::vector<Sheet> sheets = read_sheets(files, {}, options);
+  const std::vector<std::string> fullest = fullest_long_columns(sheets);
+  const auto differs = [&](const Sheet& sheet) {
+    return sheet.is_long() && sheet.long_columns != fullest;
+  };
+  const auto can_read_again = [](const std::filesystem::path& path) {
+    std::error_code unknown;
+    return is_regular_file(path, unknown);
+  };
+  if (std::ranges::none_of(sheets, differs) || !std::ranges::all_of(files, can_read_again))
+    return sheets;
+  sheets.clear();
+  return read_sheets(files, fullest, options);
 }
 
 std::string file_list(const std::string& first, size_t count) {
@@ -101,7 +129,8 @@ void rejoin_names(std::vector<std::string>& parts, std::span<const Sheet> sheets
   for (auto first = parts.begin(); first != parts.end(); ++first) {
     std::string name = *first;
     for (auto last = first + 1; last != parts.end() && !is_column(*first); ++last) {
-      if (!is_column(name += "," + *last)) continue;
+      name += "," + *last;
+      if (!is_column(name)) continue;
       *first = name;
       parts.erase(first + 1, last + 1);
       break;
@@ -152,9 +181,10 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   if (!options.step.empty()) parse_length("--step", options.step, TimeKind::utc);
 
   const InputFiles input = list_files(paths);
-  std::vector<Sheet> sheets = read_sheets(input.files, options);
+  std::vector<Sheet> sheets = read_sheets_alike(input.files, options);
   rejoin_names(options.ignore, sheets);
   rejoin_names(options.only, sheets);
+  rejoin_names(options.levels, sheets);
   name_by_file(sheets, options);
   const std::string source = file_list(sheets[0].table.file, sheets.size());
   const auto signals = options.wanted.empty() ? choose_signals(sheets, options) : options.wanted;
@@ -164,6 +194,7 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   }
   Readings readings = take_channels(sheets, signals, options);
   readings.source = source;
+  readings.long_columns = fullest_long_columns(sheets);
   for (const Sheet& sheet : sheets) readings.lines += sheet.rows;
   readings.forms = merged_remarks(sheets, form_of);
   readings.notes = merged_remarks(sheets, [](const Sheet& sheet) { return sheet.table.notes; });

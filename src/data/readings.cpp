@@ -30,12 +30,16 @@ bool Readings::keep_between(std::int64_t from, std::int64_t to) {
     items.erase(items.begin(), items.begin() + kept[clock].first);
   };
   const auto cut_channel = [&](Channel& channel) {
+    all_of(channel, [&](std::int64_t time, double value) {
+      if (time < from) channel.earlier = {time, value};
+      return time < from;
+    });
     for (Piece& piece : channel.pieces) cut(piece.values, piece.clock);
   };
-  for (std::size_t clock = 0; clock < clocks.size(); ++clock) cut(clocks[clock], clock);
   std::ranges::for_each(signals, cut_channel);
   std::ranges::for_each(switches, cut_channel);
   cut_channel(labels);
+  for (std::size_t clock = 0; clock < clocks.size(); ++clock) cut(clocks[clock], clock);
   return true;
 }
 

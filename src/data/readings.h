@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,7 +20,14 @@ struct Piece {
 struct Channel {
   std::string name;
   std::string unit;
-  std::vector<Piece> pieces;  ///< oldest first
+  std::vector<Piece> pieces;                               ///< oldest first
+  std::optional<std::pair<std::int64_t, double>> earlier;  ///< the last reading that --from cut off
+
+  std::size_t cells() const {
+    std::size_t count = 0;
+    for (const Piece& piece : pieces) count += piece.values.size();
+    return count;
+  }
 };
 
 struct SkippedColumn {
@@ -37,8 +45,9 @@ struct Readings {
   std::vector<Channel> switches;  ///< the column of each --off-when
   Channel labels;
 
-  std::size_t lines = 0;           ///< of data
-  std::vector<std::string> forms;  ///< how each file was read
+  std::vector<std::string> long_columns;  ///< as in `Alignment`
+  std::size_t lines = 0;                  ///< of data
+  std::vector<std::string> forms;         ///< how each file was read
   std::vector<SkippedColumn> skipped;
   std::vector<std::string> notes;
 

@@ -45,10 +45,11 @@ bool reverse_if_newest_first(Track& track) {
 
 void sort_rows(Track& track) {
   number_rows(track);
-  std::vector<std::pair<std::int64_t, std::uint32_t>> rows;
-  for (size_t i = 0; i < track.ticks.size(); ++i) rows.emplace_back(track.ticks[i], track.order[i]);
-  std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.first; });
-  for (size_t i = 0; i < rows.size(); ++i) std::tie(track.ticks[i], track.order[i]) = rows[i];
+  std::vector<std::tuple<std::int64_t, size_t, std::uint32_t>> rows(track.ticks.size());
+  for (size_t i = 0; i < rows.size(); ++i) rows[i] = {track.ticks[i], i, track.order[i]};
+  std::ranges::sort(rows);
+  for (size_t i = 0; i < rows.size(); ++i)
+    std::tie(track.ticks[i], std::ignore, track.order[i]) = rows[i];
 }
 
 std::string step_text(const Track& track, size_t index, TimeKind kind) {
@@ -76,14 +77,26 @@ std::optional<size_t> first_leap_back(std::span<const std::int64_t> ticks, TimeK
   return std::nullopt;
 }
 
-/// Sorting would blend two runs or two machines into one.
+/// Whether sorting would blend two runs or two machines into one: many rows share their time, or
+/// long stretches that are in order would be dealt into each other.
+bool would_blend(std::span<const std::int64_t> ticks) {
+  std::vector<std::int64_t> sorted(ticks.begin(), ticks.end());
+  std::ranges::sort(sorted);
+  sorted.erase(std::ranges::unique(sorted).begin(), sorted.end());
+  size_t steps_back = 0;
+  size_t parted = 0;
+  for (size_t row = 1; row < ticks.size(); ++row) {
+    const auto next = std::ranges::upper_bound(sorted, ticks[row - 1]);
+    steps_back += ticks[row] < ticks[row - 1] ? 1 : 0;
+    parted += next != sorted.end() && *next < ticks[row] ? 1 : 0;
+  }
+  return 5 * sorted.size() <= 4 * ticks.size() ||
+         (4 * parted > ticks.size() && parted > 20 * steps_back);
+}
+
 void refuse_restart(const Track& track, const Sheet& sheet) {
   const auto leap = first_leap_back(track.ticks, sheet.kind());
-  if (!leap) return;
-  std::vector<std::int64_t> sorted = track.ticks;
-  std::ranges::sort(sorted);
-  const size_t repeats = std::ranges::unique(sorted).size();
-  if (sheet.kind() != TimeKind::number && 4 * repeats < sorted.size()) return;
+  if (!leap || (sheet.kind() != TimeKind::number && !would_blend(track.ticks))) return;
   refuse(
       "{}: the time starts again: {}. If a column tells the series apart, name it in --long. To "
       "take the rows as they stand, add --ignore {}.",

@@ -30,6 +30,7 @@ void for_each_row(const TextFile& file, const Table& table, std::span<const std:
 
 std::vector<Keys> read_keys(const TextFile& file, const Table& table,
                             std::span<const std::string> columns) {
+  if (columns.empty()) return {};
   std::vector<Keys> all(columns.size());
   std::vector<std::unordered_map<std::string, std::uint32_t>> codes(columns.size());
   std::string name;
@@ -60,6 +61,13 @@ Keys joined(const Keys& first, const Keys& second) {
     both.of_row.push_back(entry->second);
   }
   return both;
+}
+
+size_t count_repeats(const Keys& keys, std::span<const std::int64_t> ticks) {
+  std::vector<std::pair<std::uint32_t, std::int64_t>> rows(ticks.size());
+  for (size_t row = 0; row < rows.size(); ++row) rows[row] = {keys.of_row[row], ticks[row]};
+  std::ranges::sort(rows);
+  return std::ranges::unique(rows).size();
 }
 
 bool separates(const Keys& column, const Keys& known, std::span<const std::int64_t> ticks,

@@ -31,6 +31,9 @@ std::vector<Keys> read_keys(const TextFile& file, const Table& table,
 /// Both names with a slash between them.
 Keys joined(const Keys& first, const Keys& second);
 
+/// How many rows have the name and the time of an earlier one.
+std::size_t count_repeats(const Keys& keys, std::span<const std::int64_t> ticks);
+
 /// Whether `column` tells apart series that run side by side under one of `known`'s names, as
 /// opposed to describing periods that follow each other. Rows that take turns are evidence enough
 /// if `turns_suffice`; otherwise they must also share their times.

@@ -23,7 +23,8 @@ struct Sheet {
   std::vector<Track> tracks;
   std::size_t rows = 0;
   std::string long_form;  ///< which columns named the series and held the values; else empty
-  std::vector<std::string> unused;  ///< the other columns of a long file
+  std::vector<std::string> long_columns;  ///< the same, as --long would say it
+  std::vector<std::string> unused;        ///< the other columns of a long file
 
   bool is_long() const { return !long_form.empty(); }
   TimeKind kind() const { return table.times.kind; }

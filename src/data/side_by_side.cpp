@@ -33,7 +33,10 @@ struct Period {
 };
 
 /// Files in a row may share some rows too, but not most of them.
-bool run_together(std::vector<Period> periods) {
+bool run_together(const std::map<std::string, Period>& by_name) {
+  std::vector<Period> periods;
+  periods.reserve(by_name.size());
+  for (const auto& [name, period] : by_name) periods.push_back(period);
   std::ranges::sort(periods, {}, &Period::first);
   const auto together = [](const Period& earlier, const Period& later) {
     const double shared = ticks_between(later.first, std::min(earlier.last, later.last));
@@ -42,8 +45,38 @@ bool run_together(std::vector<Period> periods) {
   return std::ranges::adjacent_find(periods, together) != periods.end();
 }
 
+bool starts_with_year(std::string_view text) {
+  return text.size() >= 4 && (text.starts_with("19") || text.starts_with("20")) &&
+         is_digit(text[2]) && is_digit(text[3]);
+}
+
+bool is_date_part(std::string_view text) {
+  return text.find_first_not_of("0123456789_- T") == kNowhere;
+}
+
+/// Above any folders for dates, as in pump/2021/01.
 std::string folder_of(const Sheet& sheet) {
-  return sheet.path.parent_path().filename().string();
+  std::error_code unknown;
+  std::filesystem::path owner = absolute(sheet.path, unknown).lexically_normal().parent_path();
+  for (auto folder = owner; folder.has_filename() && is_date_part(folder.filename().string());
+       folder = folder.parent_path()) {
+    if (starts_with_year(folder.filename().string())) owner = folder.parent_path();
+  }
+  return owner.filename().string();
+}
+
+/// "pump" for pump_20210131.csv.
+std::string undated_name(const Sheet& sheet) {
+  constexpr std::ptrdiff_t kDateDigits = 8;
+  const std::string file = bare_name(sheet.path);
+  for (size_t end = 1; end + 1 < file.size(); ++end) {
+    const std::string_view rest = std::string_view(file).substr(end);
+    if (!is_digit(rest[0]) && is_date_part(rest) && starts_with_year(rest.substr(1)) &&
+        std::ranges::count_if(rest, is_digit) >= kDateDigits) {
+      return file.substr(0, end);
+    }
+  }
+  return file;
 }
 
 bool is_utf8(std::string text) {
@@ -61,7 +94,7 @@ void rename(Sheet& sheet, Column& column, const std::string& name) {
   if (!is_utf8(name))
     refuse("{} names a signal, so its path must be UTF-8. Rename it.", table.file);
   if (table.units.contains(column.name())) table.units[name] = table.units[column.name()];
-  table.header.push_back(name);
+  std::ranges::replace(table.header, column.name(), name);
   column.rename(name);
 }
 
@@ -81,7 +114,7 @@ Column* lone_column(Sheet& sheet, const ReadOptions& options) {
 }
 
 std::string lone_name(const Sheet& sheet, const Column& column) {
-  return bare_name(sheet.path) + (names_value(column.name()) ? "" : "\\" + column.name());
+  return undated_name(sheet) + (names_value(column.name()) ? "" : "\\" + column.name());
 }
 
 void name_lone_columns(std::span<Sheet> sheets, const ReadOptions& options) {
@@ -92,18 +125,20 @@ void name_lone_columns(std::span<Sheet> sheets, const ReadOptions& options) {
   };
   for (Sheet& sheet : sheets) {
     const Column* lone = lone_column(sheet, options);
-    if (lone != nullptr) files_by_column[kind_of(*lone)][bare_name(sheet.path)].add(sheet);
+    if (lone != nullptr) files_by_column[kind_of(*lone)][undated_name(sheet)].add(sheet);
   }
   std::set<std::string> shared;
   for (const auto& [name, files] : files_by_column) {
-    std::vector<Period> periods;
-    for (const auto& [file, period] : files) periods.push_back(period);
-    if (run_together(periods)) shared.insert(name);
+    if (run_together(files)) shared.insert(name);
   }
   for (Sheet& sheet : sheets) {
     Column* lone = lone_column(sheet, options);
-    if (lone != nullptr && shared.contains(kind_of(*lone))) {
+    if (lone == nullptr) continue;
+    if (shared.contains(kind_of(*lone))) {
       rename(sheet, *lone, lone_name(sheet, *lone));
+    } else if (names_value(lone->name()) && files_by_column[""].size() > 1) {
+      sheet.table.notes.push_back(fmt::format(
+          "the files follow each other in time, so {} is one signal.", quote(lone->name())));
     }
   }
 }
@@ -111,50 +146,33 @@ void name_lone_columns(std::span<Sheet> sheets, const ReadOptions& options) {
 void name_by_folder(std::span<Sheet> sheets, const ReadOptions& options) {
   std::map<std::string, Period> folders;
   for (const Sheet& sheet : sheets) folders[folder_of(sheet)].add(sheet);
-  std::vector<Period> periods;
-  for (const auto& [folder, period] : folders) periods.push_back(period);
-  if (!run_together(periods)) return;
+  if (!run_together(folders)) return;
   for (Sheet& sheet : sheets) {
+    const std::string folder = folder_of(sheet);
+    sheet.table.notes.emplace_back(
+        "the folders cover the same period, so each signal is named after its folder too.");
     for (Column& column : sheet.table.columns) {
       const std::string name = column.name();
-      if (name.empty() || folder_of(sheet).empty() || names_id(name)) continue;
+      if (name.empty() || folder.empty() || names_id(name)) continue;
       if (std::ranges::count(options.ignore, name) > 0) continue;
-      rename(sheet, column, folder_of(sheet) + "\\" + name);
+      rename(sheet, column, folder + "\\" + name);
     }
   }
-}
-
-/// What may stand before the backslash: the folder, or the file's name, less a date as in
-/// pump_20210131.csv.
-std::vector<std::string> owners_of(const Sheet& sheet) {
-  const std::string file = bare_name(sheet.path);
-  std::vector<std::string> owners{folder_of(sheet), file};
-  constexpr std::ptrdiff_t kDateDigits = 8;
-  for (size_t end = file.size();
-       end-- > 1 &&
-       (is_digit(file[end]) || std::string_view("_- T").find(file[end]) != kNowhere);) {
-    const bool dated = std::ranges::count_if(file.substr(end), is_digit) >= kDateDigits;
-    if (dated && !is_digit(file[end])) owners.push_back(file.substr(0, end));
-  }
-  return owners;
 }
 
 void name_as_wanted(Sheet& sheet, const std::set<std::string>& wanted, const ReadOptions& options) {
   const Column* lone = lone_column(sheet, options);
-  const std::vector<std::string> owners = owners_of(sheet);
+  const std::string folder = folder_of(sheet);
   for (Column& column : sheet.table.columns) {
-    if (wanted.contains(column.name())) continue;
-    std::vector<std::string> names;
-    for (const std::string& owner : owners) names.push_back(owner + "\\" + column.name());
+    std::vector<std::string> names{column.name(), undated_name(sheet) + "\\" + column.name(),
+                                   folder + "\\" + column.name()};
     if (&column == lone) {
-      names.push_back(folder_of(sheet) + "\\" + lone_name(sheet, column));
-      if (names_value(column.name())) names.insert(names.end(), owners.rbegin(), owners.rend());
+      names.insert(names.end(),
+                   {folder + "\\" + lone_name(sheet, column), lone_name(sheet, column)});
     }
-    // The longest fit is the surest: "temp_2.csv" is not "temp".
-    std::ranges::stable_sort(names, std::greater(), &std::string::size);
     const auto found =
         std::ranges::find_if(names, [&](auto& name) { return wanted.contains(name); });
-    if (found != names.end()) rename(sheet, column, *found);
+    if (found != names.begin() && found != names.end()) rename(sheet, column, *found);
   }
 }
 

@@ -32,7 +32,7 @@ class Attendance {
 
  private:
   struct Record {
-    std::size_t empty_rows = kLongestOutageRows;
+    std::size_t empty_rows = 2 * kLongestHoldRows;
     std::size_t steady_rows = 0;  ///< since it was last late
     std::size_t settling_rows = 0;
     Presence settling = Presence::judged;

@@ -20,8 +20,11 @@ class ScoresWriter {
   void add(const RowScore& score);
 
  private:
+  void add_rest_of_outage(size_t row);
+
   AtomicFile& file_;
   const Timeline& times_;
+  std::int64_t step_;
   size_t contributions_;  ///< columns
   std::string line_;
 };

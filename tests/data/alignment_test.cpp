@@ -38,6 +38,12 @@ TEST_F(Aligning, ARowIsTheMeanOfTheStepThatItEnds) {
             "10=2 20=7 30=nan 40=nan 50=2");
 }
 
+TEST_F(Aligning, AHeldSignalGoesOnFromItsLastReading) {
+  const Alignment on_change{.kind = TimeKind::number, .step = 10 * kTicksPerUnit, .holds = {9}};
+  EXPECT_EQ(rows_of(read("time,a\n2,1\n4,0\n40,1\n", {.learnt = on_change})),
+            "10=0.5 20=0 30=nan 40=1");
+}
+
 TEST_F(Aligning, RegularRowsKeepTheirTimes) {
   const Series series = read("time,a\n30,1\n90,5\n150,2\n");
   EXPECT_EQ(rows_of(series), "30=1 90=5 150=2");
@@ -80,10 +86,10 @@ TEST_F(Aligning, AStrayDateCostsABoundedNumberOfRows) {
 TEST_F(Aligning, AHugeGridIsRefusedWithItsSize) {
   const std::string daily = "time,a\n2021-01-13,1\n2021-01-14,2\n2021-01-15,1\n";
   EXPECT_THAT(refusal(daily, {.step = "1s"}), HasSubstr("a grid of 172,801 rows"));
-  EXPECT_THAT(
-      refusal(lines("time,a\n", 3000,
-                    [](int row) { return fmt::format("{},1", row / 3 * 500'000 + row % 3); })),
-      HasSubstr("a grid of 99,903,000 rows"));
+  const auto bursts = [](int row) { return fmt::format("{},1", row / 3 * 2000 + row % 3); };
+  const Alignment patient{.kind = TimeKind::number, .holds = {kLongestHoldRows}};
+  EXPECT_THAT(refusal(lines("time,a\n", 90'000, bursts), {.learnt = patient}),
+              HasSubstr("a grid of 59,998,003 rows"));
   for (const char* step : {"0", "fast", "-1s", "1e99", "5 parsecs", "nan"}) {
     EXPECT_THAT(refusal(daily, {.step = step}), HasSubstr("--step")) << step;
   }
@@ -130,6 +136,25 @@ TEST_F(Aligning, ARunningTotalBecomesItsExactRiseThroughGapsAndResets) {
   EXPECT_THAT(series.present_values(0), AllOf(Each(0.3), testing::SizeIs(88)));
   EXPECT_THAT(series.units, ElementsAre("per step", ""));
   EXPECT_THAT(read("a\n1.5\n2\n4\n").alignment.totals, IsEmpty());
+}
+
+TEST_F(Aligning, AMeterMaySlipButATankIsALevel) {
+  const std::string text = lines("meter,tank\n", 400, [](int row) {
+    return fmt::format("{},{}", row % 150 == 99 ? 0 : 900 + 2 * row - (row == 50 ? 3 : 0),
+                       row % 60 * 1.5);
+  });
+  const Series series = read(text);
+  EXPECT_THAT(series.alignment.totals, ElementsAre(0));
+  EXPECT_THAT(rows_of(series), AllOf(HasSubstr("49=2 50=-1 51=5"), HasSubstr("98=2 99=nan 100=2")));
+  EXPECT_THAT(read(text, {.levels = {"meter"}}).alignment.totals, IsEmpty());
+}
+
+TEST_F(Aligning, WhatWasLoggedBeforeFromStillHolds) {
+  const std::string text = lines("time,set,a,run\n0,7,1,0\n", 200,
+                                 [](int row) { return fmt::format("{},,{},", row + 1, row % 3); });
+  const Series series = read(text, {.ignore = {"run"}, .from = "50", .off_when = {"run=0"}});
+  EXPECT_THAT(rows_of(series), testing::StartsWith("50=7o 51=nano"));
+  EXPECT_THAT(notes(series), HasSubstr("\"run\" has had no reading since 0"));
 }
 
 TEST_F(Aligning, FromAndToKeepAPeriod) {

@@ -21,8 +21,9 @@ TEST_F(Layouts, ALongFileReadsLikeAWideOne) {
           "TagName,time,Value,Quality,Unit\na,1,5,192,bar\nb,1,8,0,K\na,2,6,192,bar\nb,2,9,192,K\n",
           "time,Register,Volume,Validation status\n1,a,5,new\n1,b,8,read\n2,a,6,read\n2,b,9,new\n",
           "time,tag,value\n1,a,4\n1,a,6\n1,b,8\n1,mode,auto\n2,a,6\n2,b,9\n2,b,null\n2,mode,hand\n",
-          ",result,table,_time,_value,_field,_measurement\n,,0,1,5,a,cpu\n,,0,2,6,a,cpu\n"
-          ",,1,1,8,b,cpu\n,,1,2,9,b,cpu\n",
+          ",table,_time,_value,_field,_measurement\n,0,1,5,a,m\n,0,2,6,a,m\n,1,1,8,b,m\n,1,2,9,b,"
+          "m\n",
+          "entity_id,state,time\na,5,1\na,6,2\nb,8,1\nb,9,2\n",
       }) {
     SCOPED_TRACE(text);
     const Series series = read(text);
@@ -59,6 +60,52 @@ TEST_F(Layouts, MachinesInOneFileAreNeverAveragedUnasked) {
   const Series series = read("time,pump,a,b\n1,x,1,2\n1,y,3,4\n", {.long_columns = {"pump", "*"}});
   EXPECT_THAT(series.names, ElementsAre("x/a", "x/b", "y/a", "y/b"));
   EXPECT_THAT(series.values, ElementsAre(1, 2, 3, 4));
+}
+
+TEST_F(Layouts, NumbersAndStatusesAreLabelsWhereTheyExplainRepeatedTimes) {
+  std::string labelled = "time,metric,code,status,value\n";
+  std::string fast = "time,valve,a\n";
+  for (int row = 0; row < 80; ++row) {
+    labelled += fmt::format("{},hits,{},{},5\n", row / 4, 200 + row % 2, row % 4 < 2 ? "ok" : "no");
+    fast += fmt::format("{},{},{}\n", row / 4, row % 3 / 2, row % 11);
+  }
+  EXPECT_THAT(read(labelled).names,
+              ElementsAre("200/ok", "201/ok", "200/no", "201/no"));
+  EXPECT_THAT(refusal(labelled, {.long_columns = {"metric", "value"}}), HasSubstr("\"code\" also"));
+  EXPECT_THAT(read(fast).names, ElementsAre("valve", "a"));
+}
+
+TEST_F(Layouts, MachinesAtStaggeredTimesAreNotSortedIntoOne) {
+  std::string text = "time,a,b\n";
+  for (int row = 0; row < 100; ++row)
+    text += fmt::format("{},1,2\n", 1612051200 + row % 50 * 600 + row / 50);
+  EXPECT_THAT(refusal(text), HasSubstr("the time starts again"));
+}
+
+TEST_F(Layouts, AllFilesAndTheModelNameSeriesAlike) {
+  const std::string both =
+      "time,_field,host,_value\n1,load,x,1\n2,load,x,2\n1,load,y,3\n2,load,y,4\n";
+  const std::string one = "time,_field,host,_value\n3,load,x,5\n";
+  const Series series = read_all({one, both});
+  EXPECT_THAT(series.names, ElementsAre("load/x", "load/y"));
+  const Series later = read(one, {.wanted = series.names, .learnt = series.alignment});
+  EXPECT_THAT(later.values, ElementsAre(5, IsNan()));
+  EXPECT_THAT(notes(later), HasSubstr("has no rows for \"load/y\""));
+}
+
+TEST_F(Layouts, DatesInPathsAreNoPartOfAName) {
+  const std::string first = "time,value\n1,5\n2,6\n";
+  const std::string second = "time,value\n3,7\n4,8\n";
+  EXPECT_THAT(
+      read_folder(
+          {{"a_20210104.csv", first}, {"a_20210105.csv", second}, {"b_2021-01-04.csv", first}})
+          .names,
+      ElementsAre("a", "b"));
+  EXPECT_THAT(
+      read_folder(
+          {{"a/2021/01/x.csv", first}, {"a/2021/02/x.csv", second}, {"b/2021/01/x.csv", first}})
+          .names,
+      ElementsAre("a\\value", "b\\value"));
 }
 
 TEST_F(Layouts, TextThatDescribesPeriodsLeavesAFileWide) {

@@ -163,10 +163,10 @@ def test_inspect_accounts_for_every_column(mscred, tmp_path):
 
 
 def test_an_outage_has_no_data_and_then_a_warm_up(mscred, model, tmp_path):
-    kept = [*range(200), *range(290, 500)]
-    rows = save(tmp_path / "rows.csv", plant(500, 2)[kept], times=[START + i * STEP for i in kept])
+    kept = [*range(200), *range(1490, 1700)]
+    rows = save(tmp_path / "rows.csv", plant(1700, 2)[kept], times=[START + i * STEP for i in kept])
     summary, scores = detect(mscred, model, rows)
-    statuses = ["warming_up"] * 45 + ["ok"] * 155 + ["no_data"] * 90
+    statuses = ["warming_up"] * 45 + ["ok"] * 155 + ["no_data"] * 1290
     assert [line["status"] for line in scores] == statuses + ["warming_up"] * 45 + ["ok"] * 165
     assert summary["events"] == []
 
