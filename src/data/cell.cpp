@@ -76,7 +76,7 @@ std::optional<Cell> parse_typeset(std::string text) {
 
 }  // namespace
 
-Cell parse_cell(std::string_view text) {
+Cell parse_any_cell(std::string_view text) {
   if (text.empty()) return {};
   for (const char decimal : {'.', ','}) {
     if (const auto cell = parse_plain(text, decimal)) return *cell;
@@ -86,8 +86,8 @@ Cell parse_cell(std::string_view text) {
   if (is_one_of(text, kMissingWords)) return {};
   if (is_one_of(text, "|true|on|yes|")) return {.kind = CellKind::number, .value = 1};
   if (is_one_of(text, "|false|off|no|")) return {.kind = CellKind::number, .value = 0};
-  return parse_typeset(std::string(text))
-      .value_or(Cell{.kind = has_digit ? CellKind::garbled : CellKind::word});
+  const Cell as_text{.kind = has_digit ? CellKind::garbled : CellKind::word};
+  return is_letter(text[0]) ? as_text : parse_typeset(std::string(text)).value_or(as_text);
 }
 
 std::string lower_case(std::string_view text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <string>
@@ -31,12 +32,57 @@ struct Cell {
   bool is_text() const { return kind == CellKind::word || kind == CellKind::garbled; }
 };
 
-Cell parse_cell(std::string_view text);
-
 constexpr std::size_t kNowhere = std::string_view::npos;
 
 inline bool is_digit(char c) {
   return c >= '0' && c <= '9';
+}
+
+inline bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/// Removes the run of matching characters that `text` starts with, and returns it.
+template <class Matches>
+std::string_view take_while(std::string_view& text, Matches matches) {
+  std::size_t length = 0;
+  while (length < text.size() && matches(text[length])) ++length;
+  const std::string_view run(text.data(), length);
+  text.remove_prefix(length);
+  return run;
+}
+
+/// Reads every form, but takes longer than `parse_cell` over the usual one.
+Cell parse_any_cell(std::string_view text);
+
+/// Inline for numbers such as -12.5, which are nearly all that a file holds. With up to 15 digits,
+/// both sides of the division are exact, so it rounds correctly.
+inline Cell parse_cell(std::string_view text) {
+  static constexpr std::array kPowersOfTen{1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6, 1e7,
+                                           1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14};
+  const bool negative = text.starts_with('-');
+  const std::string_view body = negative ? text.substr(1) : text;
+  if (body.empty() || body.size() > kPowersOfTen.size()) return parse_any_cell(text);
+  std::int64_t digits = 0;
+  std::size_t mark_at = 0;
+  for (std::size_t i = 0; i < body.size(); ++i) {
+    if (is_digit(body[i])) {
+      digits = 10 * digits + (body[i] - '0');
+    } else if (i > 0 && mark_at == 0 && (body[i] == '.' || body[i] == ',')) {
+      mark_at = i;
+    } else {
+      return parse_any_cell(text);
+    }
+  }
+  const std::size_t decimals = mark_at == 0 ? 0 : body.size() - mark_at - 1;
+  const double value = static_cast<double>(digits) / kPowersOfTen[decimals];
+  Mark mark = Mark::none;
+  if (decimals == 3 && mark_at <= 3 && body[0] != '0') {
+    mark = body[mark_at] == '.' ? Mark::unclear_point : Mark::unclear_comma;
+  } else if (mark_at > 0) {
+    mark = body[mark_at] == '.' ? Mark::point : Mark::comma;
+  }
+  return {CellKind::number, mark, negative ? -value : value};
 }
 
 /// Changes ASCII letters only.

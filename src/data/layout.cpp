@@ -64,6 +64,8 @@ Sample take_sample(std::string_view text, char delimiter) {
     Line line{record};
     for (const std::string& field : record.fields) line.cells.push_back(content_of(field));
     line.values = static_cast<size_t>(std::ranges::count_if(line.cells, is_value));
+    // InfluxDB annotates each column with true or false, above every block of rows.
+    if (record.field(0) == "#group") line.values = 0;
     cells += line.cells.size();
     sample.values += line.values;
     sample.splits = sample.splits || line.cells.size() > 1;
@@ -265,6 +267,9 @@ Layout find_layout(const TextFile& file) {
     note_skipped(layout, lines.first(*header), "above");
     note_skipped(layout, lines.subspan(*header + 1, first_row - *header - 1),
                  "of units or labels below");
+    for (size_t i = 0; i < first_row; ++i) {
+      if (i != *header) (i < *header ? layout.titles : layout.labels).push_back(lines[i].record);
+    }
   } else {
     layout.header.line = lines[0].record.line;
   }
@@ -288,17 +293,18 @@ bool is_comment(std::string_view text) {
   return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
 }
 
-bool is_remark(const Record& record, const Layout& layout) {
-  if (record.fields == layout.header.fields) return true;
+bool is_remark(const RecordView& record, const Layout& layout) {
+  if (std::ranges::equal(record.fields, layout.header.fields)) return true;
   size_t column = 0;
   while (column < record.fields.size() && record.fields[column].empty()) ++column;
   const std::string_view first = record.field(column);
-  if (first.empty() || is_digit(first[0]) || !parse_cell(first).is_text()) return false;
+  if (first.empty() || is_digit(first[0])) return false;
   const Content usual =
       column < layout.contents.size() ? layout.contents[column] : Content::nothing;
   const bool commented = is_comment(first);
   const bool too_short = record.fields.size() < layout.names.size();
-  if (usual == Content::text) return commented && too_short;
+  if (usual == Content::text && !(commented && too_short)) return false;
+  if (!parse_cell(first).is_text()) return false;
   if (usual == Content::dates && content_of(first) == usual) return false;
   // Among numbers, "#NV" is a spreadsheet's error in another language.
   if (commented && (usual != Content::numbers || too_short || first.starts_with("# "))) return true;

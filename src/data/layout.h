@@ -18,6 +18,8 @@ struct Layout {
   Record header;  ///< If there is none, it has no fields, and the first row's line.
   std::vector<std::string> names;  ///< All different, or empty for a column that has none.
   std::vector<Content> contents;   ///< one for each name
+  std::vector<Record> titles;      ///< above the names
+  std::vector<Record> labels;      ///< between the names and the data
   std::vector<Record> first_rows;  ///< of data; at least one
   std::vector<std::string> notes;
 };
@@ -34,6 +36,6 @@ bool could_be_time(std::string_view text);
 bool is_comment(std::string_view text);
 
 /// Whether a record among the data is a comment, a row of totals or the header again.
-bool is_remark(const Record& record, const Layout& layout);
+bool is_remark(const RecordView& record, const Layout& layout);
 
 }  // namespace mscred

@@ -6,7 +6,7 @@
 namespace mscred {
 namespace {
 
-std::string_view trimmed(std::string_view text) {
+[[gnu::noinline]] std::string_view without_padding(std::string_view text) {
   // Joined files leave byte-order marks inside, and spreadsheets pad with no-break spaces.
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
@@ -20,6 +20,19 @@ std::string_view trimmed(std::string_view text) {
 
 bool is_plain(char byte) {
   return byte > ' ' && byte <= '~';
+}
+
+inline std::string_view trimmed(std::string_view text) {
+  const bool bare = text.empty() || (is_plain(text.front()) && is_plain(text.back()));
+  return bare ? text : without_padding(text);
+}
+
+void split_at_each(char delimiter, std::string_view line, std::vector<std::string_view>& fields) {
+  for (std::size_t end = 0; (end = line.find(delimiter)) != std::string_view::npos;) {
+    fields.push_back(trimmed({line.data(), end}));
+    line.remove_prefix(end + 1);
+  }
+  fields.push_back(trimmed(line));
 }
 
 std::string with_single_spaces(std::string_view line) {
@@ -41,8 +54,7 @@ struct Sink {
 
 void add_field(void* bytes, std::size_t size, void* context) {
   Sink& sink = *static_cast<Sink*>(context);
-  std::string_view text(static_cast<const char*>(bytes), size);
-  if (!text.empty() && !(is_plain(text.front()) && is_plain(text.back()))) text = trimmed(text);
+  const std::string_view text = trimmed({static_cast<const char*>(bytes), size});
   try {
     if (sink.count == sink.fields.size()) sink.fields.emplace_back();
     sink.fields[sink.count++].assign(text);
@@ -57,19 +69,13 @@ void end_record(int /*terminator*/, void* context) {
 
 }  // namespace
 
-std::size_t Record::filled_width() const {
-  std::size_t width = fields.size();
-  while (width > 0 && fields[width - 1].empty()) --width;
-  return width;
-}
-
 RecordReader::RecordReader(std::string_view text, char delimiter)
-    : rest_(text), aligned_(delimiter == ' ') {
+    : rest_(text), delimiter_(delimiter) {
   // Not strict, since names such as `2" valve` are common.
   csv_init(&parser_, CSV_REPALL_NL);
   csv_set_delim(&parser_, static_cast<unsigned char>(delimiter));
   // libcsv would skip a delimiter that it takes for padding.
-  if (aligned_) csv_set_space_func(&parser_, [](unsigned char /*byte*/) { return 0; });
+  if (delimiter == ' ') csv_set_space_func(&parser_, [](unsigned char /*byte*/) { return 0; });
   // The buffer grows by this much, and an unclosed quote makes it as large as the file.
   csv_set_blk_size(&parser_, std::size_t{1} << 16U);
 }
@@ -79,34 +85,61 @@ RecordReader::~RecordReader() {
 }
 
 bool RecordReader::next(Record& record) {
+  if (!next(view_)) return false;
+  record.line = view_.line;
+  record.fields.assign(view_.fields.begin(), view_.fields.end());
+  record.ends_line = view_.ends_line;
+  record.open_quote = view_.open_quote;
+  record.has_line_break = view_.has_line_break;
+  return true;
+}
+
+bool RecordReader::next(RecordView& record) {
   while (!rest_.empty()) {
-    read_record(record);
+    record.line = lines_read_ + 1;
+    record.fields.clear();
+    record.open_quote = false;
+    const std::string_view line = take_line(record);
+    // Most lines have no quotes, and libcsv takes several times as long to find that out.
+    if (delimiter_ != ' ' && line.find('"') == std::string_view::npos) {
+      split_at_each(delimiter_, line, record.fields);
+    } else {
+      split_with_libcsv(line, record);
+    }
+    record.has_line_break = lines_read_ > record.line;
     if (record.open_quote || record.filled_width() > 0) return true;
   }
   return false;
 }
 
+std::string_view RecordReader::take_line(RecordView& record) {
+  // Where lines end in CR alone, a search from each of them would take quadratic time.
+  if (line_feed_ == nullptr || line_feed_ < rest_.data()) {
+    line_feed_ = rest_.data() + std::min(rest_.find('\n'), rest_.size());
+  }
+  std::string_view line(rest_.data(), line_feed_);
+  line = line.substr(0, line.find('\r'));
+  ++lines_read_;
+  rest_.remove_prefix(line.size());
+  record.ends_line = !rest_.empty();
+  if (record.ends_line) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
+  return line;
+}
+
 // libcsv gets a line at a time, as it does not count them.
-void RecordReader::read_record(Record& record) {
-  Sink sink{record.fields};
+void RecordReader::split_with_libcsv(std::string_view line, RecordView& record) {
+  Sink sink{unquoted_};
   const auto feed = [&](std::string_view text) {
     const size_t used = csv_parse(&parser_, text.data(), text.size(), add_field, end_record, &sink);
     if (used != text.size() || sink.out_of_memory) throw std::bad_alloc();
   };
-  record.line = lines_read_ + 1;
-  while (!sink.complete && !rest_.empty()) {
-    const auto* end = std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; });
-    const std::string_view line(rest_.begin(), end);
-    feed(aligned_ ? with_single_spaces(line) : line);
+  for (;; line = take_line(record)) {
+    feed(delimiter_ == ' ' ? with_single_spaces(line) : line);
     feed("\n");
-    ++lines_read_;
-    rest_.remove_prefix(line.size());
-    record.ends_line = !rest_.empty();
-    if (record.ends_line) rest_.remove_prefix(rest_.starts_with("\r\n") ? 2 : 1);
+    if (sink.complete || rest_.empty()) break;
   }
   record.open_quote = !sink.complete;
-  record.has_line_break = lines_read_ > record.line;
-  record.fields.resize(sink.count);
+  record.fields.assign(unquoted_.data(), unquoted_.data() + sink.count);
 }
 
 }  // namespace mscred

@@ -9,9 +9,10 @@
 namespace mscred {
 
 /// A row of delimited text. It has several lines if a quoted field does.
-struct Record {
+template <class Text>
+struct BasicRecord {
   std::size_t line = 0;  ///< where it starts, from 1
-  std::vector<std::string> fields;
+  std::vector<Text> fields;
   bool ends_line = true;    ///< False for a last line that has no line end.
   bool open_quote = false;  ///< The text ended inside a quoted field.
   bool has_line_break = false;
@@ -21,8 +22,16 @@ struct Record {
     return column < fields.size() ? std::string_view(fields[column]) : std::string_view();
   }
   /// The number of fields up to the last that is not empty.
-  std::size_t filled_width() const;
+  std::size_t filled_width() const {
+    std::size_t width = fields.size();
+    while (width > 0 && fields[width - 1].empty()) --width;
+    return width;
+  }
 };
+
+using Record = BasicRecord<std::string>;
+/// Spares the copies, but lasts only until its reader reads again.
+using RecordView = BasicRecord<std::string_view>;
 
 /// Splits text into records, with any line ends. Fields lose their quotes and padding.
 class RecordReader {
@@ -35,13 +44,18 @@ class RecordReader {
 
   /// Reads the next record that has a field that is not empty, reusing the memory of `record`.
   bool next(Record& record);
+  bool next(RecordView& record);
 
  private:
-  void read_record(Record& record);
+  std::string_view take_line(RecordView& record);
+  void split_with_libcsv(std::string_view line, RecordView& record);
 
   std::string_view rest_;
-  bool aligned_;
+  char delimiter_;
   std::size_t lines_read_ = 0;
+  const char* line_feed_ = nullptr;  ///< the next, or the end of the text
+  std::vector<std::string> unquoted_;
+  RecordView view_;
   csv_parser parser_{};
 };
 

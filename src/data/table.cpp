@@ -8,7 +8,9 @@
 #include "data/refuse.h"
 #include "data/text_file.h"
 #include "data/time_column.h"
+#include "data/time_parser.h"
 #include "data/time_text.h"
+#include "data/units.h"
 
 namespace mscred {
 namespace {
@@ -18,9 +20,9 @@ using std::size_t;
 constexpr size_t kMaxRows = 50'000'000;
 constexpr size_t kMaxCells = 500'000'000;
 
-void check_quotes(const Record& row, const Layout& layout, const std::string& file) {
+void check_quotes(const RecordView& row, const Layout& layout, const std::string& file) {
   // Two stray quotes make one field of the rows between them.
-  const auto holds_rows = [&](const std::string& field) {
+  const auto holds_rows = [&](std::string_view field) {
     return layout.names.size() > 2 &&
            std::ranges::count(field, layout.delimiter) + 1 >= std::ssize(layout.names);
   };
@@ -29,8 +31,25 @@ void check_quotes(const Record& row, const Layout& layout, const std::string& fi
   }
 }
 
-void check_width(const Record& row, const Layout& layout, const std::string& file) {
+void check_is_no_header(const RecordView& row, const Layout& layout, const std::string& file) {
+  const auto starts_with_digit = [](auto field) { return !field.empty() && is_digit(field[0]); };
+  if (std::ranges::any_of(row.fields, starts_with_digit)) return;
+  // Searching for every field would take quadratic time in a wide file.
+  constexpr size_t kCompared = 8;
+  const std::vector<std::string>& header = layout.header.fields;
+  const auto is_name = [&](std::string_view field) {
+    return !field.empty() && std::ranges::find(header, field) != header.end() &&
+           parse_cell(field).is_text();
+  };
+  const auto first_fields = std::span(row.fields).first(std::min(kCompared, row.fields.size()));
+  if (std::ranges::count_if(first_fields, is_name) < 2) return;
+  refuse("{}, line {}: the columns change{}. Split the file there and name both parts.", file,
+         row.line, std::ranges::is_permutation(row.fields, header) ? " their order" : "");
+}
+
+void check_width(const RecordView& row, const Layout& layout, const std::string& file) {
   const size_t width = layout.names.size();
+  if (row.fields.size() == width) return;
   // Loggers write a last column of comments only on the rows that have one.
   const size_t least = width - (is_one_of(layout.names.back(), "|comment|comments|") ? 1 : 0);
   if (row.fields.size() < least && !row.ends_line) {
@@ -49,44 +68,49 @@ void check_width(const Record& row, const Layout& layout, const std::string& fil
                ? "Name every column, and put quotes around values that hold a comma."
                : "Correct or remove the line.");
   }
-  const std::vector<std::string>& header = layout.header.fields;
-  if (std::ranges::find(header, row.fields[0]) != header.end() && !row.fields[0].empty() &&
-      !is_digit(row.fields[0][0]) && std::ranges::is_permutation(row.fields, header)) {
-    refuse("{}, line {}: the columns change their order. Split the file there and name both parts.",
-           file, row.line);
-  }
 }
 
 // Reserving this many rows spares the columns from doubling their memory as they grow.
 size_t estimate_rows(std::string_view text, size_t columns) {
-  const auto lines = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
-  return std::min({static_cast<size_t>(lines) + 1, text.size() / columns, kMaxCells / columns});
+  size_t lines = 0;
+  for (const char end : {'\n', '\r'}) {
+    for (size_t at = 0; (at = text.find(end, at)) != kNowhere; ++at) ++lines;
+    if (lines > 0) break;
+  }
+  return std::min({lines + 1, text.size() / columns, kMaxCells / columns, kMaxRows});
 }
 
-void read_rows(const TextFile& file, const Layout& layout, const TimeColumns& time, Table& table,
-               TimeCells& cells) {
-  const size_t width = layout.names.size();
-  const size_t expected_rows = estimate_rows(file.text, width);
-  for (const std::string& name : layout.names) table.columns.emplace_back(name, expected_rows);
+// The place in a row of each of the table's columns. A time that may be a number is one of them.
+std::vector<size_t> value_columns(const Layout& layout, const TimeColumns& time, bool numeric) {
+  std::vector<size_t> places;
+  for (size_t place = 0; place < layout.names.size(); ++place) {
+    if (place != time.main && std::ranges::count(time.clock, place) == 0) places.push_back(place);
+  }
+  if (numeric && time.main) places.push_back(*time.main);
+  return places;
+}
+
+/// Calls `take` with each row of data, and lists its line in the table.
+template <class Take>
+void read_rows(const TextFile& file, const Layout& layout, Table& table, const Take& take) {
+  const size_t most_rows = std::min(kMaxRows, kMaxCells / layout.names.size());
   Tally remarks;
   RecordReader reader(file.text, layout.delimiter);
-  for (Record row; reader.next(row);) {
+  for (RecordView row; reader.next(row);) {
     if (row.line < layout.first_rows[0].line) continue;
     check_quotes(row, layout, file.name);
     if (is_remark(row, layout)) {
-      remarks.add(*std::ranges::find_if_not(row.fields, &std::string::empty), row.line);
+      remarks.add(*std::ranges::find_if_not(row.fields, &std::string_view::empty), row.line);
       continue;
     }
+    check_is_no_header(row, layout, file.name);
     check_width(row, layout, file.name);
-    if (table.lines.size() == std::min(kMaxRows, kMaxCells / width)) {
+    if (table.lines.size() == most_rows) {
       refuse("{} is over the limit of {} or {}. Use a part of it.", file.name,
              counted(kMaxRows, "row"), counted(kMaxCells, "cell"));
     }
     table.lines.push_back(row.line);
-    for (size_t i = 0; i < width; ++i) table.columns[i].add(row.field(i), row.line);
-    if (!time.main) continue;
-    std::string& text = cells.texts.emplace_back(row.field(*time.main));
-    if (time.time_of_day) text.append(" ").append(row.field(*time.time_of_day));
+    take(row);
   }
   if (table.lines.empty()) refuse("{} has a header but no rows of data.", file.name);
   if (remarks.count > 0) {
@@ -148,22 +172,31 @@ Table read_table(const TextFile& file, const ReadOptions& options) {
               .delimiter = layout.delimiter,
               .header = layout.names,
               .notes = layout.notes};
-  TimeCells cells{.file = file.name};
-  read_rows(file, layout, time, table, cells);
+  const size_t rows = estimate_rows(file.text, layout.names.size());
+  const bool numeric = time.main && time.clock.empty() && options.time_format.empty() &&
+                       layout.contents[*time.main] != Content::dates;
+  const std::vector<size_t> places = value_columns(layout, time, numeric);
+  for (const size_t place : places) table.columns.emplace_back(layout.names[place], rows);
+  table.lines.reserve(rows);
+  table.units = find_units(layout, value_columns(layout, time, false));
+  if (time.main) table.time_name = layout.names[*time.main];
+
+  TimeParser times({file.name, table.time_name, options.time_format, numeric, rows});
+  std::string joined;
+  read_rows(file, layout, table, [&](const RecordView& row) {
+    for (size_t i = 0; i < places.size(); ++i) table.columns[i].add(row.field(places[i]), row.line);
+    if (time.main) times.add(time_text(row, time, joined), row.line);
+  });
   if (!time.main) return table;
 
-  Column& main = table.columns[*time.main];
-  table.time_name = cells.column = main.name();
-  cells.lines = table.lines;
-  if (main.holds_numbers() && options.time_format.empty()) cells.numbers = take_values(table, main);
-  table.times = parse_times(cells, options.time_format, table.notes);
-  if (!cells.numbers.empty() && options.time_column.empty() && !is_time_name(cells.column)) {
-    table.notes.push_back(fmt::format("took column {} as the time.", quote(cells.column)));
+  std::vector<double> numbers;
+  if (numeric) {
+    if (table.columns.back().holds_numbers()) numbers = take_values(table, table.columns.back());
+    table.columns.pop_back();
   }
-  for (size_t column = table.columns.size(); column-- > 0;) {
-    if (column == time.main || column == time.time_of_day) {
-      table.columns.erase(table.columns.begin() + static_cast<std::ptrdiff_t>(column));
-    }
+  table.times = times.finish(numbers, table.notes);
+  if (!numbers.empty() && options.time_column.empty() && !is_time_name(table.time_name)) {
+    table.notes.push_back(fmt::format("took column {} as the time.", quote(table.time_name)));
   }
   return table;
 }

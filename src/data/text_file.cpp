@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -20,6 +21,10 @@ namespace {
 using std::size_t;
 
 constexpr size_t kMaxBytes = size_t{4} << 30U;
+constexpr size_t kMaxLineBytes = size_t{16} << 20U;
+// Measurements pack ten- or twentyfold. A small file may pack as well as it likes.
+constexpr size_t kMaxPacking = 200;
+constexpr size_t kSmallBytes = size_t{256} << 20U;
 constexpr size_t kBlockBytes = size_t{1} << 16U;
 
 struct Signature {
@@ -30,10 +35,55 @@ struct Signature {
 constexpr std::array kSignatures{
     Signature{"\x28\xB5\x2F\xFD", "is compressed with zstd. Unpack it first."},
     Signature{"\xFD\x37zXZ", "is compressed with xz. Unpack it first."},
-    Signature{"PK\x03\x04", "is an Excel workbook or a zip archive. Save it as CSV, or unpack it."},
-    Signature{"\xD0\xCF\x11\xE0", "is an Excel workbook. Save it as CSV."},
-    Signature{"PAR1\x15", "is a Parquet file. Save it as CSV, as pandas does with to_csv."},
+    Signature{"PK\x03\x04",
+              "is an Excel workbook or a zip archive. Unpack it, save it as CSV, or convert it in "
+              "Python: pandas.read_excel(FILE).to_csv(\"data.csv\")."},
+    Signature{"\xD0\xCF\x11\xE0",
+              "is an Excel workbook. Save it as CSV, or convert it in Python: "
+              "pandas.read_excel(FILE).to_csv(\"data.csv\")."},
+    Signature{"PAR1\x15",
+              "is a Parquet file. Convert it in Python: "
+              "pandas.read_parquet(FILE).to_csv(\"data.csv\")."},
 };
+
+void check_signature(std::string_view start, const std::string& name) {
+  for (const Signature& signature : kSignatures) {
+    if (start.starts_with(signature.start)) refuse("{} {}", name, signature.advice);
+  }
+}
+
+size_t last_line_number(std::string_view text) {
+  size_t line = 1;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++line;
+  }
+  return line;
+}
+
+// Looks at the bytes from `fresh` on, and returns where their last line starts. The lines that lie
+// wholly among them are shorter than a block.
+size_t check_line_length(std::string_view bytes, size_t fresh, size_t line_start,
+                         const std::string& name) {
+  const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+  const std::string_view block = bytes.substr(fresh);
+  const auto* const end = std::ranges::find_if(block, ends_line);
+  if (static_cast<size_t>(end - bytes.begin()) - line_start > kMaxLineBytes) {
+    refuse("{}, line {}, is longer than the limit of 16 MiB. Each time needs a line of its own.",
+           name, last_line_number(bytes.substr(0, line_start)));
+  }
+  return end == block.end() ? line_start : fresh + block.find_last_of("\r\n") + 1;
+}
+
+// zlib cannot tell how much of a pipe it has read, so only the limit on size holds there.
+void check_packing(gzFile file, size_t unpacked, const std::string& name) {
+  if (unpacked <= kSmallBytes) return;
+  const z_off_t packed = gzoffset(file);
+  if (packed <= 0 || unpacked / kMaxPacking <= static_cast<size_t>(packed)) return;
+  refuse(
+      "{} unpacks to over {} times its size, which is the limit. If that is right, unpack it "
+      "first.",
+      name, kMaxPacking);
+}
 
 std::string read_bytes(const std::filesystem::path& path, const std::string& name) {
   std::error_code unknown;
@@ -53,9 +103,14 @@ std::string read_bytes(const std::filesystem::path& path, const std::string& nam
     bytes.reserve(size);
   }
   std::string block(kBlockBytes, '\0');
+  size_t line_start = 0;
   for (int count = 0; (count = gzread(file.get(), block.data(), kBlockBytes)) > 0;) {
-    check_size(bytes.size() + static_cast<size_t>(count));
+    const size_t fresh = bytes.size();
+    check_size(fresh + static_cast<size_t>(count));
     bytes.append(block, 0, static_cast<size_t>(count));
+    if (fresh == 0) check_signature(bytes, name);
+    line_start = check_line_length(bytes, fresh, line_start, name);
+    check_packing(file.get(), bytes.size(), name);
   }
   int fault = Z_OK;
   gzerror(file.get(), &fault);
@@ -67,22 +122,16 @@ std::string read_bytes(const std::filesystem::path& path, const std::string& nam
   return bytes;
 }
 
-size_t last_line_number(std::string_view text) {
-  size_t line = 1;
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (text[i] == '\n' || (text[i] == '\r' && !text.substr(i).starts_with("\r\n"))) ++line;
-  }
-  return line;
-}
-
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& name) {
-  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  // UTF-8 needs only checking, which is the first half of iconv's work.
+  const bool only_check = encoding == "UTF-8";
+  iconv_t opened = iconv_open(only_check ? "WCHAR_T" : "UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
     refuse("--encoding {} is unknown. `iconv -l` lists the names.", quote(encoding));
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text;
-  text.reserve(bytes.size());
+  if (!only_check) text.reserve(bytes.size());
   std::string block(kBlockBytes, '\0');
   char* in = bytes.data();
   for (size_t in_left = bytes.size(); in_left > 0;) {
@@ -90,26 +139,24 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
     size_t out_left = block.size();
     const bool stuck =
         iconv(opened, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1) && errno != E2BIG;
-    text.append(block, 0, block.size() - out_left);
+    if (!only_check) text.append(block, 0, block.size() - out_left);
     if (stuck) {
+      if (only_check) text.assign(bytes.data(), in);
       refuse(
           "{}, line {}: byte 0x{:02X} is not {} text. If this is a text file, name its encoding "
           "with --encoding, such as windows-1252 or utf-16.",
           name, last_line_number(text), static_cast<unsigned char>(*in), printable(encoding));
     }
   }
-  return text;
+  return only_check ? std::move(bytes) : std::move(text);
 }
 
 }  // namespace
 
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding) {
   TextFile file{.name = path == "-" ? "standard input" : printable(path.string(), 1000)};
-  std::string bytes = read_bytes(path, file.name);
-  for (const Signature& signature : kSignatures) {
-    if (bytes.starts_with(signature.start)) refuse("{} {}", file.name, signature.advice);
-  }
-  file.text = to_utf8(std::move(bytes), encoding.empty() ? "UTF-8" : encoding, file.name);
+  file.text =
+      to_utf8(read_bytes(path, file.name), encoding.empty() ? "UTF-8" : encoding, file.name);
   if (const size_t zero = file.text.find('\0'); zero != std::string::npos) {
     refuse(
         "{}, line {}, has a zero byte, so the file is binary or damaged. If it is UTF-16 text, "

@@ -13,11 +13,15 @@ namespace mscred {
 
 struct TimeColumns {
   std::optional<std::size_t> main;
-  std::optional<std::size_t> time_of_day;  ///< where `main` holds only the date
+  /// Where `main` holds only the date: the time of day, or the hour and perhaps the minute.
+  std::vector<std::size_t> clock;
 };
 
 TimeColumns find_time_columns(const Layout& layout, const ReadOptions& options,
                               const std::string& file);
+
+/// A row's time as one text. `joined` holds it if it has several columns.
+std::string_view time_text(const RecordView& row, const TimeColumns& columns, std::string& joined);
 
 /// A file's times as they are written, with an item for each row.
 struct TimeCells {

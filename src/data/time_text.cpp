@@ -7,6 +7,7 @@
 #include <cmath>
 #include <vector>
 
+#include "data/calendar_text.h"
 #include "data/cell.h"
 
 namespace mscred {
@@ -20,71 +21,6 @@ constexpr std::string_view kTimeWords =
 constexpr std::string_view kTimeUnits =
     "|s|sec|secs|second|seconds|ms|millis|milliseconds|us|ns|min|minutes|h|hours|days|";
 constexpr std::string_view kTimeQualifiers = "|stamp|unix|utc|gmt|local|in|and|";
-
-bool is_letter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
-}
-
-bool is_separator(char c) {
-  return std::string_view("-/., ").find(c) != kNowhere;
-}
-
-// Removes the run of matching characters that `text` starts with, and returns it.
-std::string_view take(std::string_view& text, bool (*matches)(char)) {
-  const std::string_view run(text.begin(), std::ranges::find_if_not(text, matches));
-  text.remove_prefix(run.size());
-  return run;
-}
-
-// Removes the field that `text` starts with. `field` is y, m or d.
-std::string_view take_field_format(std::string_view& text, char field) {
-  if (field == 'm' && !take(text, is_letter).empty()) return "%b";
-  const size_t digits = take(text, is_digit).size();
-  if (field == 'y' && digits == 4) return "%Y";
-  if (field == 'y') return digits == 2 ? "%y" : "";
-  if (digits == 0 || digits > 2) return "";
-  return field == 'm' ? "%m" : "%d";
-}
-
-std::string take_date_format(std::string_view& text, DateOrder order) {
-  const size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
-  if (digits == 8 || digits == 12 || digits == 14) {
-    const bool recent = text.starts_with("19") || text.starts_with("20");
-    text.remove_prefix(8);
-    return recent && order == DateOrder::year_first ? "%E4Y%m%d" : "";
-  }
-  constexpr std::array<std::string_view, 3> kFields{"ymd", "dmy", "mdy"};
-  std::string format;
-  for (const char field : kFields[static_cast<size_t>(order)]) {
-    if (!format.empty()) format += take(text, is_separator);
-    const std::string_view piece = take_field_format(text, field);
-    if (piece.empty()) return "";
-    format += piece;
-  }
-  // 31-Jan-21 is how spreadsheets write a day first.
-  return format.starts_with("%y") && format.find("%b") != kNowhere ? "" : format;
-}
-
-// The format of what follows a date. cctz finds out whether the text really fits it.
-std::string clock_format(std::string_view text) {
-  std::string format(
-      take(text, [](char c) { return c == ' ' || c == 'T' || c == ',' || c == '_'; }));
-  const std::string_view clock =
-      take(text, [](char c) { return is_digit(c) || c == ':' || c == '.'; });
-  const auto colons = std::ranges::count(clock, ':');
-  take(text, [](char c) { return c == ' '; });
-  const bool half_days = is_one_of(text.substr(0, 2), "|am|pm|");
-  if (!clock.empty()) format += half_days ? "%I" : "%H";
-  if (colons > 0) format += colons == 1 ? ":%M" : ":%M:%E*S";
-  if (colons == 0 && clock.size() > 2) format += clock.size() == 4 ? "%M" : "%M%E*S";
-  if (half_days) format += " %p";
-  for (const std::string zone : {" UTC", " GMT"}) {
-    if (text.find(zone.substr(1)) != kNowhere) format += zone;
-  }
-  // Without a time of day, "-05" is more likely an hour than an offset.
-  if (!clock.empty() && text.find_first_of("+-Zz") != kNowhere) format += " %Ez";
-  return format;
-}
 
 std::optional<Instant> parse_exactly(const std::string& text, const std::string& format) {
   // Integer nanoseconds would overflow inside cctz for a year such as 9999.
@@ -109,7 +45,8 @@ std::string with_decimal_point(std::string_view text) {
 std::vector<std::string> words_of(std::string_view name) {
   std::vector<std::string> words;
   while (!name.empty()) {
-    const auto word = take(name, [](char c) { return is_letter(c) || is_digit(c) || (c & 0x80); });
+    const auto word =
+        take_while(name, [](char c) { return is_letter(c) || is_digit(c) || (c & 0x80); });
     if (word.empty()) {
       name.remove_prefix(1);
     } else {
@@ -122,10 +59,11 @@ std::vector<std::string> words_of(std::string_view name) {
 }  // namespace
 
 std::optional<Instant> parse_time(std::string_view text, DateOrder order) {
-  const std::string whole = with_decimal_point(text);
-  std::string_view rest = whole;
-  const std::string date = take_date_format(rest, order);
-  return date.empty() ? std::nullopt : parse_exactly(whole, date + clock_format(rest));
+  const std::optional<std::int64_t> days = take_date(text, order);
+  if (!days) return std::nullopt;
+  std::optional<Instant> instant = parse_clock(text);
+  if (instant) instant->ticks += *days * kDayTicks;
+  return instant;
 }
 
 std::optional<Instant> parse_time(std::string_view text, std::string format) {
@@ -145,14 +83,16 @@ std::optional<Instant> parse_time(std::string_view text, std::string format) {
 }
 
 std::optional<std::int64_t> parse_time_of_day(std::string_view text) {
-  if (text.find(':') == kNowhere) return std::nullopt;
-  const std::string clock = with_decimal_point(text);
-  const auto instant = parse_exactly(clock, clock_format(clock));
-  return instant ? std::optional(instant->ticks) : std::nullopt;
+  // A bare hour needs its AM or PM to be told from a number.
+  const bool marked = text.find(':') != kNowhere || text.ends_with('M') || text.ends_with('m');
+  if (!marked || !is_digit(text[0])) return std::nullopt;
+  const std::optional<Instant> instant = parse_clock(text);
+  return instant && !instant->unclear_zone ? std::optional(instant->ticks) : std::nullopt;
 }
 
 std::string date_format(std::string_view text, DateOrder order) {
-  return take_date_format(text, order);
+  std::string format;
+  return take_date(text, order, &format) ? format : "";
 }
 
 std::optional<std::int64_t> to_ticks(long double nanoseconds) {

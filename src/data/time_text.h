@@ -13,9 +13,12 @@ enum class DateOrder : std::uint8_t { year_first, day_first, month_first };
 inline constexpr std::array<DateOrder, 3> kDateOrders{DateOrder::year_first, DateOrder::day_first,
                                                       DateOrder::month_first};
 
+inline constexpr std::int64_t kDayTicks = 86'400'000'000'000;
+
 struct Instant {
-  std::int64_t ticks = 0;  ///< nanoseconds since 1970
-  bool zoned = false;      ///< The text gave its zone, so the ticks are in UTC.
+  std::int64_t ticks = 0;     ///< nanoseconds since 1970
+  bool zoned = false;         ///< The text gave its zone, so the ticks are in UTC.
+  bool unclear_zone = false;  ///< It gave one such as IST, which the ticks leave out.
 };
 
 /// A date, with a time of day and an offset or without.
