@@ -3,6 +3,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
+FUZZ_SECONDS ?= 600
 PROGRAM := $(BUILD)/bin/mscred
 DEMO := $(BUILD)/demo
 TOOLS := build/venv/bin
@@ -16,7 +17,8 @@ export MSCRED_PROGRAM := $(abspath $(PROGRAM))
 configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
 
-.PHONY: all demo test test-build sanitize lint format test-torch gpu-bundle gpu-check bench bench-quality clean
+.PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
+	bench bench-read bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -47,6 +49,12 @@ sanitize:
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit_tests
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error
 
+fuzz:
+	@scripts/install.sh build fuzz
+	$(configure) -B $(BUILD)/fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DMSCRED_SANITIZE=ON -DMSCRED_FUZZ=ON
+	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model
+
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
 	@scripts/install.sh build test lint
@@ -69,6 +77,10 @@ bench: test-build
 	@scripts/install.sh torch
 	$(TORCH) bench/speed.py
 	$(TORCH) bench/autoencoder.py
+
+bench-read: all
+	@scripts/install.sh bench-read
+	$(TOOLS)/python bench/read.py
 
 gpu-bundle: test-build
 	scripts/gpu-bundle.sh $(BUILD)

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Runs fuzzers in turn: run.sh BUILD SECONDS NAME...
+# What they learn stays in BUILD/corpus, and an input that fails goes to BUILD/NAME-crash-*.
+set -euo pipefail
+build=$(realpath "$1")
+seconds=$2
+shift 2
+cd "$(dirname "$0")"
+
+mkdir -p "$build"/corpus/{reader,model}
+cp seeds/* "$build/corpus/reader"
+gzip -nc seeds/plain.csv >"$build/corpus/reader/plain.csv.gz"
+cp ../program/formats/model-v*.mscred "$build/corpus/model"
+
+for name in "$@"; do
+  "$build/bin/${name}_fuzz" -max_total_time="$seconds" -timeout=30 -rss_limit_mb=2048 \
+    -dict="$name.dict" -artifact_prefix="$build/$name-" -print_final_stats=1 "$build/corpus/$name"
+done
