@@ -47,7 +47,7 @@ template <class Matches>
 std::string_view take_while(std::string_view& text, Matches matches) {
   std::size_t length = 0;
   while (length < text.size() && matches(text[length])) ++length;
-  const std::string_view run(text.data(), length);
+  const std::string_view run = text.substr(0, length);
   text.remove_prefix(length);
   return run;
 }

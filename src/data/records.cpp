@@ -29,7 +29,7 @@ inline std::string_view trimmed(std::string_view text) {
 
 void split_at_each(char delimiter, std::string_view line, std::vector<std::string_view>& fields) {
   for (std::size_t end = 0; (end = line.find(delimiter)) != std::string_view::npos;) {
-    fields.push_back(trimmed({line.data(), end}));
+    fields.push_back(trimmed(line.substr(0, end)));
     line.remove_prefix(end + 1);
   }
   fields.push_back(trimmed(line));
@@ -117,7 +117,7 @@ std::string_view RecordReader::take_line(RecordView& record) {
   if (line_feed_ == nullptr || line_feed_ < rest_.data()) {
     line_feed_ = rest_.data() + std::min(rest_.find('\n'), rest_.size());
   }
-  std::string_view line(rest_.data(), line_feed_);
+  std::string_view line = rest_.substr(0, static_cast<std::size_t>(line_feed_ - rest_.data()));
   line = line.substr(0, line.find('\r'));
   ++lines_read_;
   rest_.remove_prefix(line.size());
