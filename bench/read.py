@@ -2,9 +2,9 @@
 
     build/venv/bin/python bench/read.py [--megabytes 10 100 1000] [--rounds 3]
 
-The two take turns, each in a new process, and both parse the times. The figures are medians of CPU
-time. Ours is that of the whole of `mscred inspect`; that of pandas leaves out Python's start and
-the import, but its memory includes them.
+The two take turns, each in a new process, and both parse the times. The figures are medians of
+elapsed time; ours uses all cores, and pandas one. Ours is the whole of `mscred inspect`, which also
+aligns and profiles. That of pandas leaves out Python's start, but its memory includes it.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import time
 from datetime import date, timedelta
 from importlib.metadata import version
 from pathlib import Path
@@ -26,9 +27,9 @@ from speed import ROOT, cpu_name
 SIGNALS = {"wide": 30, "narrow": 2}
 PANDAS = """
 import sys, time, pandas
-start = time.process_time()
+start = time.perf_counter()
 frame = pandas.read_csv(sys.argv[1], parse_dates=["time"])
-print(time.process_time() - start)
+print(time.perf_counter() - start)
 assert frame["time"].dtype.kind == "M"
 """
 
@@ -61,11 +62,12 @@ def write_file(path: Path, signals: int, megabytes: int) -> None:
 def run(command: list[str]) -> tuple[Cost, bytes]:
     """What the whole process cost, and its output."""
     with tempfile.TemporaryFile() as output:
+        start = time.perf_counter()
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=output).pid, 0)
         if status != 0:
             sys.exit(f"error: {command[0]} ended with status {os.waitstatus_to_exitcode(status)}.")
         output.seek(0)
-        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6), output.read()
+        return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6), output.read()
 
 
 def cost_of_ours(program: Path, path: Path) -> Cost:

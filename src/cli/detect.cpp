@@ -8,7 +8,7 @@ namespace mscred::cli {
 Exit run(const DetectCommand& command, const Console& console) {
   if (command.lookout && console.json) throw InputError("Choose either --json or --format.");
   const Model model = load_model_for(command);
-  Series series = read_series(command.input.files, reading_for(model, command.input));
+  Series series = read_series(command.input.files, reading_for(model, command));
   announce_notes(model, series, console);
   DetectionRun scored(command, model, series, console, [&](const RowScore& score) {
     if (command.lookout) Console::print(lookout_line(model, series.times, score));

@@ -22,8 +22,9 @@ Model load_model_for(const DetectCommand& command,
   return model;
 }
 
-ReadOptions reading_for(const Model& model, const Input& input) {
-  ReadOptions options = input.options;
+ReadOptions reading_for(const Model& model, const DetectCommand& command) {
+  ReadOptions options = command.input.options;
+  options.threads = command.device.threads;
   options.wanted = model.signals;
   options.learnt = model.alignment;
   return options;

@@ -14,7 +14,7 @@ namespace mscred::cli {
 Model load_model_for(const DetectCommand& command,
                      std::vector<std::filesystem::path> other_inputs = {});
 
-ReadOptions reading_for(const Model& model, const Input& input);
+ReadOptions reading_for(const Model& model, const DetectCommand& command);
 
 /// Adds what the user should know about using this model on the series, and prints all its notes.
 void announce_notes(const Model& model, Series& series, const Console& console);

@@ -19,10 +19,9 @@ Exit run(const EvaluateCommand& command, const Console& console) {
   const bool from_file = names_a_file(command.labels);
   const Model model =
       load_model_for(command.detect, {command.causes, from_file ? command.labels : ""});
-  const Input& input = command.detect.input;
-  ReadOptions options = reading_for(model, input);
+  ReadOptions options = reading_for(model, command.detect);
   if (!from_file) options.label_column = command.labels;
-  Series series = read_series(input.files, options);
+  Series series = read_series(command.detect.input.files, options);
   if (from_file)
     series.labels = mark_rows(read_ranges(command.labels, series, options).rows, series.rows());
   std::optional<std::vector<KnownCause>> causes;

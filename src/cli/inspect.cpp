@@ -156,7 +156,8 @@ Exit run(const InspectCommand& command, const Console& console) {
   Inspection found{.readings = read_files(command.input.files, command.input.options)};
   const Alignment alignment = plan_alignment(found.readings, command.input.options);
   found.series = align(found.readings, alignment);
-  found.profiles = profile_signals(found.readings, found.series);
+  found.profiles =
+      profile_signals(found.readings, found.series, Threads(command.input.options.threads));
   for (const std::string& note : found.series.notes) console.note(note);
   console.result(inspection_json(found), inspection_text(found));
   return Exit::done;

@@ -183,6 +183,8 @@ void add_flags(CLI::App& app, SynthCommand& command) {
 
 void add_flags(CLI::App& app, InspectCommand& command) {
   add_free_input(app, command.input);
+  add_count(app, "--threads", command.input.options.threads,
+            "The most threads to use (default: all cores)");
 }
 
 void add_flags(CLI::App& app, TrainCommand& command) {

@@ -54,9 +54,10 @@ Exit run(const TrainCommand& command, const Console& console) {
   std::vector<fs::path> inputs = command.input.files;
   inputs.insert(inputs.end(), command.exclusions.begin(), command.exclusions.end());
   check_outputs({command.model}, inputs);
-  Series series = read_series(command.input.files, command.input.options);
-  for (const fs::path& ranges : command.exclusions)
-    exclude_ranges(ranges, series, command.input.options);
+  ReadOptions options = command.input.options;
+  options.threads = command.device.threads;
+  Series series = read_series(command.input.files, options);
+  for (const fs::path& ranges : command.exclusions) exclude_ranges(ranges, series, options);
   for (const std::string& note : series.notes) console.note(note);
 
   const auto backend = command.device.open(console);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/large_buffer.h"
 #include "core/text.h"
 #include "data/aligner.h"
 #include "data/alignment_notes.h"
@@ -119,6 +120,29 @@ void fill_rows(const Readings& readings, const Grid& grid, Series& series) {
   aligner.close();
 }
 
+/// One table with a row for every step, which the aligner would pass on as it is.
+bool is_aligned(const Readings& readings, const Alignment& alignment) {
+  const auto uneven = [&](std::int64_t time, std::int64_t next) {
+    return WideTicks{next} - time != alignment.step;
+  };
+  const auto is_whole = [](const Channel& signal) { return signal.pieces.size() == 1; };
+  return readings.clocks.size() == 1 && alignment.totals.empty() && alignment.off_when.empty() &&
+         std::ranges::all_of(readings.signals, is_whole) &&
+         std::ranges::adjacent_find(readings.clocks[0], uneven) == readings.clocks[0].end();
+}
+
+void copy_rows(const Readings& readings, Series& series) {
+  const std::vector<std::int64_t>& ticks = readings.clocks[0];
+  series.times.ticks.assign(ticks.begin(), ticks.end());
+  series.states.assign(ticks.size(), RowState::running);
+  std::vector<const double*> columns(series.signals());
+  std::ranges::transform(readings.signals, columns.begin(),
+                         [](const Channel& signal) { return signal.pieces[0].values.data(); });
+  for (size_t row = 0; row < ticks.size(); ++row) {
+    for (const double* column : columns) series.values.push_back(column[row]);
+  }
+}
+
 /// A set point may have been logged long before --from.
 void carry_in_held_values(const Readings& readings, Series& series) {
   const Alignment& alignment = series.alignment;
@@ -166,17 +190,24 @@ Series align(const Readings& readings, const Alignment& alignment) {
     series.units[signal].append(series.units[signal].empty() ? "" : " ").append(kPerStep);
   }
   const Grid grid = choose_grid(readings, alignment.step);
-  const size_t rows = count_grid_rows(readings, grid, alignment);
-  series.values.reserve(rows * series.signals());
-  series.times.ticks.reserve(rows);
-  fill_rows(readings, grid, series);
+  const bool aligned = is_aligned(readings, alignment);
+  const size_t rows =
+      aligned ? readings.clocks[0].size() : count_grid_rows(readings, grid, alignment);
+  reserve_large(series.values, rows * series.signals());
+  reserve_large(series.times.ticks, rows);
+  reserve_large(series.states, rows);
+  if (aligned) {
+    copy_rows(readings, series);
+  } else {
+    fill_rows(readings, grid, series);
+  }
   carry_in_held_values(readings, series);
   if (!readings.labels.pieces.empty()) series.labels = align_labels(readings, series);
 
   // Rows keep their numbers when some are cut off or averaged.
   const bool renumbered = readings.first() != 0 || alignment.step != kTicksPerUnit;
   if (readings.kind == TimeKind::row_number && renumbered) series.times.kind = TimeKind::number;
-  note_alignment(readings, series);
+  if (!aligned) note_alignment(readings, series);
   if (series.times.kind == TimeKind::row_number) series.times.ticks = {};
   return series;
 }

@@ -191,6 +191,19 @@ std::optional<int64_t> ticks_since_midnight(const Clock& clock) {
   return valid ? std::optional(ticks) : std::nullopt;
 }
 
+// " 13:05:09" and no more, as most files have it, without the grammar's cost.
+std::optional<int64_t> usual_clock(std::string_view text) {
+  if (text.size() != 9 || (text[0] != ' ' && text[0] != 'T') || text[3] != ':' || text[6] != ':')
+    return std::nullopt;
+  const auto two_digits = [text](size_t at) {
+    return is_digit(text[at]) && is_digit(text[at + 1])
+               ? 10 * (text[at] - '0') + (text[at + 1] - '0')
+               : 99;
+  };
+  const Clock clock{two_digits(1), two_digits(4), two_digits(7), 0};
+  return ticks_since_midnight(clock);
+}
+
 // +2, +02, +0200 or +02:00, in seconds.
 std::optional<int> take_offset(std::string_view& text) {
   const bool behind = skip(text, "-");
@@ -244,6 +257,7 @@ std::optional<int64_t> take_date(std::string_view& text, DateOrder order, std::s
 }
 
 std::optional<Instant> parse_clock(std::string_view text) {
+  if (const auto ticks = usual_clock(text)) return Instant{*ticks};
   take_while(text, [](char c) { return c == ' ' || c == 'T' || c == ',' || c == '_'; });
   if (text.empty()) return Instant{};
   // Without a time of day, "-05" is more likely an hour than an offset.

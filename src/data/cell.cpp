@@ -12,7 +12,8 @@ namespace {
 using std::size_t;
 
 constexpr std::string_view kMissingWords =
-    "|-|--|---|?|.|–|—|na|n/a|n.a.|<na>|null|none|nil|\\n|missing|no data|bad|bad input|"
+    "|-|--|---|?|.|–|—|na|n/a|n.a.|<na>|null|none|nil|\\n|missing|no "
+    "data|unavailable|unknown|offline|bad|bad input|"
     "i/o timeout|comm fail|calc failed|scan off|shutdown|not connect|pt created|"
     "#n/a|#div/0!|#value!|#num!|#ref!|#name?|#null!|#-1|1.#inf|-1.#inf|-1.#ind|1.#qnan|";
 

@@ -5,31 +5,28 @@
 #include <cmath>
 #include <utility>
 
+#include "core/large_buffer.h"
 #include "core/text.h"
 
 namespace mscred {
+
+void Tally::keep(std::string_view example, std::size_t example_line) {
+  line = example_line;
+  text = example;
+}
 
 std::string Tally::first() const {
   return fmt::format("{} on line {}", quote(printable(text, 60)), line);
 }
 
 Column::Column(std::string name, std::size_t expected_rows) : name_(std::move(name)) {
-  values_.reserve(expected_rows);
-  row_marks_.reserve(expected_rows);
+  reserve_large(values_, expected_rows);
+  reserve_large(row_marks_, expected_rows);
 }
 
-void Column::add(std::string_view text, std::size_t line) {
-  const Cell cell = parse_cell(text);
-  values_.push_back(cell.value);
-  row_marks_.push_back(cell.mark);
-  kinds_[static_cast<std::size_t>(cell.kind)].add(text, line);
-  if (cell.is_text()) {
-    text_.add(text, line);
-    text_varies_ = text_varies_ || text != text_.text;
-  } else if (cell.kind == CellKind::number && (cell.mark != Mark::none || cell.value != 0)) {
-    // A bare 0 goes with any way of writing numbers, so it is no evidence.
-    marks_[static_cast<std::size_t>(cell.mark)].add(text, line);
-  }
+void Column::add_text(std::string_view text, std::size_t line) {
+  text_.add(text, line);
+  text_varies_ = text_varies_ || text != text_.text;
 }
 
 bool Column::holds_numbers() const {
@@ -40,7 +37,7 @@ bool Column::holds_numbers() const {
 
 std::vector<double> Column::take_values(Mark decimal) {
   const Mark thousands = decimal == Mark::point ? Mark::unclear_comma : Mark::unclear_point;
-  for (std::size_t row = 0; row < values_.size(); ++row) {
+  for (std::size_t row = 0; cells(thousands).count > 0 && row < values_.size(); ++row) {
     if (row_marks_[row] == thousands) values_[row] = std::round(values_[row] * 1000);
   }
   return std::exchange(values_, {});

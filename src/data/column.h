@@ -16,10 +16,9 @@ struct Tally {
   std::string text;
 
   void add(std::string_view example, std::size_t example_line) {
-    if (count++ > 0) return;
-    line = example_line;
-    text = example;
+    if (count++ == 0) keep(example, example_line);
   }
+  void keep(std::string_view example, std::size_t example_line);
   /// "Bad" on line 7
   std::string first() const;
 };
@@ -28,7 +27,18 @@ struct Tally {
 class Column {
  public:
   Column(std::string name, std::size_t expected_rows);
-  void add(std::string_view text, std::size_t line);
+  void add(std::string_view text, std::size_t line) {
+    const Cell cell = parse_cell(text);
+    values_.push_back(cell.value);
+    row_marks_.push_back(cell.mark);
+    kinds_[static_cast<std::size_t>(cell.kind)].add(text, line);
+    if (cell.is_text()) {
+      add_text(text, line);
+    } else if (cell.kind == CellKind::number && (cell.mark != Mark::none || cell.value != 0)) {
+      // A bare 0 goes with any way of writing numbers, so it is no evidence.
+      marks_[static_cast<std::size_t>(cell.mark)].add(text, line);
+    }
+  }
 
   const std::string& name() const { return name_; }
   const Tally& cells(CellKind kind) const { return kinds_[static_cast<std::size_t>(kind)]; }
@@ -44,6 +54,8 @@ class Column {
   std::vector<double> take_values(Mark decimal);
 
  private:
+  void add_text(std::string_view text, std::size_t line);
+
   std::string name_;
   std::vector<double> values_;
   std::vector<Mark> row_marks_;

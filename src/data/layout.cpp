@@ -220,7 +220,7 @@ Split split_lines(std::span<const Line> lines, std::span<const Content> contents
       if (std::is_gt(rank) || (std::is_eq(rank) && apart)) header = i;
     }
   }
-  if (stray.empty()) refuse("{} has a header but no rows of data.", file);
+  if (stray.empty()) throw NoRows(file);
   if (const Record& first = lines[0].record; first.line < stray[0] && lines[0].values == 0) {
     refuse(
         "{} has no header that fits its data: line {} has {}, but line {} has {}. Give each "
@@ -243,7 +243,7 @@ void check_has_values(const Sample& sample, const std::string& file) {
   if (sample.values > 0) return;
   const Record& last = sample.lines.back().record;
   if (last.open_quote) refuse("{}, line {}: a quote is never closed.", file, last.line);
-  if (sample.lines.size() == 1) refuse("{} has a header but no rows of data.", file);
+  if (sample.lines.size() == 1) throw NoRows(file);
   refuse(
       "{} has no rows of numbers: line {} holds {}. Fields must be separated by commas, "
       "semicolons, tabs, spaces or |.",

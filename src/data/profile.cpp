@@ -23,7 +23,7 @@ constexpr size_t kThirdRuns = 3;
 /// Stretches of equal readings.
 class Runs {
  public:
-  void add(std::int64_t time, double value) {
+  void add(const std::int64_t* time, double value) {
     if (current_.length > 0 && value != value_) finish();
     if (current_.length++ == 0) current_.start = time;
     value_ = value;
@@ -43,13 +43,13 @@ class Runs {
     const bool stands_out = length >= kShortestStuckRun &&
                             length >= kThirdRuns * longest_[2].length &&
                             length * (count_ - 1) >= kMeanRuns * (readings - length);
-    return stands_out ? std::optional(longest_[0].start) : std::nullopt;
+    return stands_out ? std::optional(*longest_[0].start) : std::nullopt;
   }
 
  private:
   struct Run {
     size_t length = 0;
-    std::int64_t start = 0;
+    const std::int64_t* start = nullptr;
   };
 
   Run current_;
@@ -67,30 +67,58 @@ size_t count_levels(const Readings& readings, const Channel& signal) {
   return levels.size();
 }
 
+/// Adds a stretch of readings to the range and the runs, and returns their sum and count.
+std::pair<double, size_t> survey(std::span<const double> values, const std::int64_t* times,
+                                 Profile& profile, Runs& runs) {
+  double sum = 0;
+  size_t count = 0;
+  double low = profile.low;
+  double high = profile.high;
+  for (size_t row = 0; row < values.size(); ++row) {
+    const double value = values[row];
+    if (std::isnan(value)) continue;
+    sum += value;
+    ++count;
+    low = std::min(low, value);
+    high = std::max(high, value);
+    runs.add(times + row, value);
+  }
+  profile.low = low;
+  profile.high = high;
+  return {sum, count};
+}
+
 Profile profile_of(const Readings& readings, const Channel& signal, size_t periods) {
   Profile profile{.low = std::numeric_limits<double>::infinity(),
                   .course = std::vector<double>(periods)};
   profile.high = -profile.low;
-  const auto first = static_cast<double>(readings.first());
-  const double periods_per_tick =
-      static_cast<double>(periods) / std::max(1.0, static_cast<double>(readings.last()) - first);
-  std::vector<double> counts(periods);
+  const std::int64_t first = readings.first();
+  const double length = ticks_between(first, readings.last()) / static_cast<double>(periods);
+  std::vector<size_t> counts(periods);
   Runs runs;
-  readings.all_of(signal, [&](std::int64_t time, double value) {
-    ++profile.readings;
-    profile.low = std::min(profile.low, value);
-    profile.high = std::max(profile.high, value);
-    const auto period = std::min(
-        periods - 1, static_cast<size_t>((static_cast<double>(time) - first) * periods_per_tick));
-    profile.course[period] += value;
-    ++counts[period];
-    runs.add(time, value);
-    return true;
-  });
+  for (const auto& [clock, values] : signal.pieces) {
+    const std::vector<std::int64_t>& ticks = readings.clocks[clock];
+    size_t row = 0;
+    for (size_t period = 0; period < periods; ++period) {
+      const auto within = [&](std::int64_t time) {
+        return period + 1 == periods ||
+               ticks_between(first, time) < length * static_cast<double>(period + 1);
+      };
+      const auto end =
+          static_cast<size_t>(std::ranges::partition_point(ticks, within) - ticks.begin());
+      const auto [sum, count] =
+          survey(std::span(values).subspan(row, end - row), ticks.data() + row, profile, runs);
+      profile.course[period] += sum;
+      counts[period] += count;
+      profile.readings += count;
+      row = end;
+    }
+  }
   runs.finish();
-  std::ranges::transform(
-      profile.course, counts, profile.course.begin(),
-      [](double sum, double count) { return count > 0 ? sum / count : std::nan(""); });
+  std::ranges::transform(profile.course, counts, profile.course.begin(),
+                         [](double sum, size_t count) {
+                           return count > 0 ? sum / static_cast<double>(count) : std::nan("");
+                         });
   const size_t levels = count_levels(readings, signal);
   profile.constant = levels == 1;
   profile.discrete =
@@ -139,12 +167,13 @@ void find_duplicates(const Series& series, std::span<Profile> profiles) {
 
 }  // namespace
 
-std::vector<Profile> profile_signals(const Readings& readings, const Series& series) {
-  std::vector<Profile> profiles;
-  profiles.reserve(series.signals());
-  for (const Channel& signal : readings.signals) {
-    profiles.push_back(profile_of(readings, signal, std::min(kPeriods, series.rows())));
-  }
+std::vector<Profile> profile_signals(const Readings& readings, const Series& series,
+                                     const Threads& threads) {
+  std::vector<Profile> profiles(series.signals());
+  threads.for_each(profiles.size(), [&](size_t signal, size_t /*worker*/) {
+    profiles[signal] =
+        profile_of(readings, readings.signals[signal], std::min(kPeriods, series.rows()));
+  });
   for (const size_t signal : series.alignment.totals) profiles[signal].counter = true;
   measure_missing(series, profiles);
   find_duplicates(series, profiles);

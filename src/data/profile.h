@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/threads.h"
 #include "data/readings.h"
 #include "data/series.h"
 
@@ -25,6 +26,7 @@ struct Profile {
 };
 
 /// One for each signal. `series` is made of `readings`.
-std::vector<Profile> profile_signals(const Readings& readings, const Series& series);
+std::vector<Profile> profile_signals(const Readings& readings, const Series& series,
+                                     const Threads& threads);
 
 }  // namespace mscred

@@ -29,6 +29,7 @@ struct ReadOptions {
   std::string to;
   std::vector<std::string> off_when;
   std::string grace;
+  std::size_t threads = 0;  ///< at most; 0 for all cores
 
   const std::string& zone() const {
     return timezone.empty() && learnt ? learnt->timezone : timezone;

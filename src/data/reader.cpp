@@ -35,11 +35,18 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
   std::optional<TimeZone> zone;
   if (!options.zone().empty()) zone.emplace(options.zone());
   std::vector<Sheet> sheets;
+  std::vector<std::string> empty_files;
   std::int64_t rows = 0;
   for (const std::filesystem::path& path : files) {
     const TextFile file = read_text_file(path, options.encoding);
-    Sheet& sheet =
-        sheets.emplace_back(make_sheet(file, read_table(file, options), long_columns, options));
+    try {
+      sheets.push_back(make_sheet(file, read_table(file, options), long_columns, options));
+    } catch (const NoRows&) {
+      empty_files.push_back(file.name);
+      if (empty_files.size() == files.size()) throw;
+      continue;
+    }
+    Sheet& sheet = sheets.back();
     sheet.path = path;
     if (sheet.kind() == TimeKind::row_number) {
       for (size_t row = 0; row < sheet.rows; ++row)
@@ -51,6 +58,11 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
            describe(sheets[0].kind()), file.name, describe(sheet.kind()),
            has_dates(sheet.kind()) && has_dates(sheets[0].kind()) ? "Name the zone with --timezone"
                                                                   : "Write their times in one way");
+  }
+  if (!empty_files.empty()) {
+    sheets[0].table.notes.push_back(fmt::format("beside it, skipped {} with no rows: {}.",
+                                                counted(empty_files.size(), "file"),
+                                                name_list(empty_files)));
   }
   return sheets;
 }

@@ -99,9 +99,11 @@ bool RecordReader::next(RecordView& record) {
     record.line = lines_read_ + 1;
     record.fields.clear();
     record.open_quote = false;
+    const char* const quote = quote_.next(rest_);
     const std::string_view line = take_line(record);
     // Most lines have no quotes, and libcsv takes several times as long to find that out.
-    if (delimiter_ != ' ' && line.find('"') == std::string_view::npos) {
+    record.borrows_from_reader = delimiter_ == ' ' || quote < line.data() + line.size();
+    if (!record.borrows_from_reader) {
       split_at_each(delimiter_, line, record.fields);
     } else {
       split_with_libcsv(line, record);
@@ -113,12 +115,8 @@ bool RecordReader::next(RecordView& record) {
 }
 
 std::string_view RecordReader::take_line(RecordView& record) {
-  // Where lines end in CR alone, a search from each of them would take quadratic time.
-  if (line_feed_ == nullptr || line_feed_ < rest_.data()) {
-    line_feed_ = rest_.data() + std::min(rest_.find('\n'), rest_.size());
-  }
-  std::string_view line = rest_.substr(0, static_cast<std::size_t>(line_feed_ - rest_.data()));
-  line = line.substr(0, line.find('\r'));
+  const std::string_view line(rest_.data(),
+                              std::min(line_feed_.next(rest_), carriage_return_.next(rest_)));
   ++lines_read_;
   rest_.remove_prefix(line.size());
   record.ends_line = !rest_.empty();

@@ -2,6 +2,7 @@
 
 #include <csv.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +17,7 @@ struct BasicRecord {
   bool ends_line = true;    ///< False for a last line that has no line end.
   bool open_quote = false;  ///< The text ended inside a quoted field.
   bool has_line_break = false;
+  bool borrows_from_reader = false;  ///< Its fields are not views of the text, as it had quotes.
 
   /// Empty beyond the last field.
   std::string_view field(std::size_t column) const {
@@ -30,7 +32,7 @@ struct BasicRecord {
 };
 
 using Record = BasicRecord<std::string>;
-/// Spares the copies, but lasts only until its reader reads again.
+/// Spares the copies, but one that borrows from its reader lasts only until that reads again.
 using RecordView = BasicRecord<std::string_view>;
 
 /// Splits text into records, with any line ends. Fields lose their quotes and padding.
@@ -47,13 +49,29 @@ class RecordReader {
   bool next(RecordView& record);
 
  private:
+  /// Finds a byte again and again, but searches only when it has been passed. Otherwise, one that
+  /// the text lacks would cost a search for each line.
+  struct Seeker {
+    char byte = 0;
+    const char* found = nullptr;
+
+    /// Its first place in `rest`, or the end.
+    const char* next(std::string_view rest) {
+      if (found == nullptr || found < rest.data())
+        found = rest.data() + std::min(rest.find(byte), rest.size());
+      return found;
+    }
+  };
+
   std::string_view take_line(RecordView& record);
   void split_with_libcsv(std::string_view line, RecordView& record);
 
   std::string_view rest_;
   char delimiter_;
   std::size_t lines_read_ = 0;
-  const char* line_feed_ = nullptr;  ///< the next, or the end of the text
+  Seeker line_feed_{'\n'};
+  Seeker carriage_return_{'\r'};
+  Seeker quote_{'"'};
   std::vector<std::string> unquoted_;
   RecordView view_;
   csv_parser parser_{};

@@ -2,11 +2,18 @@
 
 #include <fmt/format.h>
 
+#include <string>
 #include <utility>
 
 #include "mscred/error.h"
 
 namespace mscred {
+
+/// Among several files, one like this is no fault.
+struct NoRows : InputError {
+  explicit NoRows(const std::string& file)
+      : InputError(file + " has a header but no rows of data.") {}
+};
 
 template <typename... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> message, Args&&... args) {

@@ -21,7 +21,7 @@ void for_each_row(const TextFile& file, const Table& table, std::span<const std:
   std::vector<std::string_view> fields(places.size());
   RecordReader reader(file.text, table.delimiter);
   size_t row = 0;
-  for (Record record; row < table.lines.size() && reader.next(record);) {
+  for (RecordView record; row < table.lines.size() && reader.next(record);) {
     if (record.line != table.lines[row]) continue;
     std::ranges::transform(places, fields.begin(), [&](size_t at) { return record.field(at); });
     visit(row++, fields);

@@ -1,9 +1,15 @@
 #include "data/table.h"
 
 #include <algorithm>
+#include <exception>
+#include <functional>
 #include <optional>
 
+#include "core/large_buffer.h"
 #include "core/text.h"
+#include "core/threads.h"
+#include "core/view.h"
+#include "data/data_rows.h"
 #include "data/layout.h"
 #include "data/refuse.h"
 #include "data/text_file.h"
@@ -17,66 +23,27 @@ namespace {
 
 using std::size_t;
 
-constexpr size_t kMaxRows = 50'000'000;
-constexpr size_t kMaxCells = 500'000'000;
-
-void check_quotes(const RecordView& row, const Layout& layout, const std::string& file) {
-  // Two stray quotes make one field of the rows between them.
-  const auto holds_rows = [&](std::string_view field) {
-    return layout.names.size() > 2 &&
-           std::ranges::count(field, layout.delimiter) + 1 >= std::ssize(layout.names);
-  };
-  if (row.open_quote || (row.has_line_break && std::ranges::any_of(row.fields, holds_rows))) {
-    refuse("{}, line {}: a quote is not closed. Close or remove it.", file, row.line);
-  }
-}
-
-void check_is_no_header(const RecordView& row, const Layout& layout, const std::string& file) {
-  const auto starts_with_digit = [](auto field) { return !field.empty() && is_digit(field[0]); };
-  if (std::ranges::any_of(row.fields, starts_with_digit)) return;
-  // Searching for every field would take quadratic time in a wide file.
-  constexpr size_t kCompared = 8;
-  const std::vector<std::string>& header = layout.header.fields;
-  const auto is_name = [&](std::string_view field) {
-    return !field.empty() && std::ranges::find(header, field) != header.end() &&
-           parse_cell(field).is_text();
-  };
-  const auto first_fields = std::span(row.fields).first(std::min(kCompared, row.fields.size()));
-  if (std::ranges::count_if(first_fields, is_name) < 2) return;
-  refuse("{}, line {}: the columns change{}. Split the file there and name both parts.", file,
-         row.line, std::ranges::is_permutation(row.fields, header) ? " their order" : "");
-}
-
-void check_width(const RecordView& row, const Layout& layout, const std::string& file) {
-  const size_t width = layout.names.size();
-  if (row.fields.size() == width) return;
-  // Loggers write a last column of comments only on the rows that have one.
-  const size_t least = width - (is_one_of(layout.names.back(), "|comment|comments|") ? 1 : 0);
-  if (row.fields.size() < least && !row.ends_line) {
-    refuse(
-        "{}, line {}: the last line is cut short, with {} of {}. Remove it, or export the file "
-        "again.",
-        file, row.line, row.fields.size(), counted(width, "field"));
-  }
-  if (row.fields.size() < least || row.filled_width() > width) {
-    const bool too_many = row.filled_width() > width;
-    const char* const model = layout.header.fields.empty() ? "" : "the header on ";
-    refuse("{}, line {}, has {}, but {}line {} has {}. {}", file, row.line,
-           counted(too_many ? row.filled_width() : row.fields.size(), "field"), model,
-           layout.header.line, width,
-           too_many && layout.delimiter == ','
-               ? "Name every column, and put quotes around values that hold a comma."
-               : "Correct or remove the line.");
-  }
-}
+// For less, starting the threads takes longer than they save.
+constexpr size_t kThreadedBytes = size_t{1} << 20U;
+constexpr size_t kColumnsPerTask = 4;
 
 // Reserving this many rows spares the columns from doubling their memory as they grow.
 size_t estimate_rows(std::string_view text, size_t columns) {
-  size_t lines = 0;
-  for (const char end : {'\n', '\r'}) {
-    for (size_t at = 0; (at = text.find(end, at)) != kNowhere; ++at) ++lines;
-    if (lines > 0) break;
+  // A byte for the count lets a vector take many at once.
+  constexpr size_t kStride = 240;
+  size_t feeds = 0;
+  size_t returns = 0;
+  for (size_t at = 0; at < text.size(); at += kStride) {
+    std::uint8_t feeds_here = 0;
+    std::uint8_t returns_here = 0;
+    for (const char byte : text.substr(at, kStride)) {
+      if (byte == '\n') ++feeds_here;
+      if (byte == '\r') ++returns_here;
+    }
+    feeds += feeds_here;
+    returns += returns_here;
   }
+  const size_t lines = std::max(feeds, returns);
   return std::min({lines + 1, text.size() / columns, kMaxCells / columns, kMaxRows});
 }
 
@@ -90,33 +57,61 @@ std::vector<size_t> value_columns(const Layout& layout, const TimeColumns& time,
   return places;
 }
 
-/// Calls `take` with each row of data, and lists its line in the table.
+/// Gives each batch of rows to `tasks` calls of take(task, batch), while the next one is split.
 template <class Take>
-void read_rows(const TextFile& file, const Layout& layout, Table& table, const Take& take) {
-  const size_t most_rows = std::min(kMaxRows, kMaxCells / layout.names.size());
-  Tally remarks;
-  RecordReader reader(file.text, layout.delimiter);
-  for (RecordView row; reader.next(row);) {
-    if (row.line < layout.first_rows[0].line) continue;
-    check_quotes(row, layout, file.name);
-    if (is_remark(row, layout)) {
-      remarks.add(*std::ranges::find_if_not(row.fields, &std::string_view::empty), row.line);
-      continue;
-    }
-    check_is_no_header(row, layout, file.name);
-    check_width(row, layout, file.name);
-    if (table.lines.size() == most_rows) {
-      refuse("{} is over the limit of {} or {}. Use a part of it.", file.name,
-             counted(kMaxRows, "row"), counted(kMaxCells, "cell"));
-    }
-    table.lines.push_back(row.line);
-    take(row);
+void read_batches(DataRows& source, const Threads& threads, size_t tasks, const Take& take) {
+  RowBatch now;
+  RowBatch next;
+  for (source.fill(now); !now.lines.empty(); std::swap(now, next)) {
+    // It comes later in the file than any fault that the other tasks may find.
+    std::exception_ptr later_fault;
+    threads.for_each(1 + tasks, [&](size_t task, size_t /*worker*/) {
+      if (task > 0) return take(task - 1, now);
+      try {
+        source.fill(next);
+      } catch (const InputError&) {
+        later_fault = std::current_exception();
+      }
+    });
+    if (later_fault) std::rethrow_exception(later_fault);
   }
-  if (table.lines.empty()) refuse("{} has a header but no rows of data.", file.name);
-  if (remarks.count > 0) {
+}
+
+void read_rows(const TextFile& file, const Layout& layout, std::span<const size_t> places,
+               const std::function<void(const RowBatch&)>& take_times, size_t thread_limit,
+               Table& table) {
+  DataRows source(file, layout);
+  const Threads threads(file.text.size() < kThreadedBytes ? 1 : thread_limit);
+  const size_t column_tasks = ceil_div(places.size(), kColumnsPerTask);
+  read_batches(source, threads, column_tasks + 1, [&](size_t task, const RowBatch& batch) {
+    if (task == column_tasks) {
+      table.lines.insert(table.lines.end(), batch.lines.begin(), batch.lines.end());
+      take_times(batch);
+      return;
+    }
+    const size_t end = std::min(places.size(), (task + 1) * kColumnsPerTask);
+    for (size_t i = task * kColumnsPerTask; i < end; ++i) {
+      for (size_t row = 0; row < batch.lines.size(); ++row) {
+        table.columns[i].add(batch.row(row)[places[i]], batch.lines[row]);
+      }
+    }
+  });
+  if (table.lines.empty()) throw NoRows(file.name);
+  if (const Tally& remarks = source.remarks(); remarks.count > 0) {
     table.notes.push_back(fmt::format("skipped {} with no data, such as {}.",
                                       counted(remarks.count, "line"), remarks.first()));
   }
+}
+
+// The decimal mark, if the numbers show exactly one.
+std::optional<Mark> shown_mark(std::span<const Column> columns) {
+  const auto shows = [&](Mark mark) {
+    return std::ranges::any_of(columns, [mark](const Column& column) {
+      return column.holds_numbers() && column.cells(mark).count > 0;
+    });
+  };
+  if (shows(Mark::point) == shows(Mark::comma)) return std::nullopt;
+  return shows(Mark::point) ? Mark::point : Mark::comma;
 }
 
 Mark decimal_mark(Table& table, const Column& column) {
@@ -129,7 +124,6 @@ Mark decimal_mark(Table& table, const Column& column) {
   if (!has(Mark::unclear_point) && !has(Mark::unclear_comma)) return Mark::point;
   std::optional<Mark> mark = shown_mark({&column, 1});
   if (!mark) mark = shown_mark(table.columns);
-  if (!mark) mark = table.mark;
   if (mark) return *mark;
   // Three decimals throughout are common. Next to whole numbers, as in 987 and 1.023, they are not.
   if (!has(Mark::unclear_comma) && (table.delimiter == ',' || !has(Mark::none))) return Mark::point;
@@ -142,16 +136,6 @@ Mark decimal_mark(Table& table, const Column& column) {
 }
 
 }  // namespace
-
-std::optional<Mark> shown_mark(std::span<const Column> columns) {
-  const auto shows = [&](Mark mark) {
-    return std::ranges::any_of(columns, [mark](const Column& column) {
-      return column.holds_numbers() && column.cells(mark).count > 0;
-    });
-  };
-  if (shows(Mark::point) == shows(Mark::comma)) return std::nullopt;
-  return shows(Mark::point) ? Mark::point : Mark::comma;
-}
 
 std::vector<double> take_values(Table& table, Column& column) {
   const Mark mark = decimal_mark(table, column);
@@ -177,16 +161,18 @@ Table read_table(const TextFile& file, const ReadOptions& options) {
                        layout.contents[*time.main] != Content::dates;
   const std::vector<size_t> places = value_columns(layout, time, numeric);
   for (const size_t place : places) table.columns.emplace_back(layout.names[place], rows);
-  table.lines.reserve(rows);
+  reserve_large(table.lines, rows);
   table.units = find_units(layout, value_columns(layout, time, false));
   if (time.main) table.time_name = layout.names[*time.main];
 
   TimeParser times({file.name, table.time_name, options.time_format, numeric, rows});
   std::string joined;
-  read_rows(file, layout, table, [&](const RecordView& row) {
-    for (size_t i = 0; i < places.size(); ++i) table.columns[i].add(row.field(places[i]), row.line);
-    if (time.main) times.add(time_text(row, time, joined), row.line);
-  });
+  const auto take_times = [&](const RowBatch& batch) {
+    for (size_t row = 0; time.main && row < batch.lines.size(); ++row) {
+      times.add(time_text(batch.row(row), time, joined), batch.lines[row]);
+    }
+  };
+  read_rows(file, layout, places, take_times, options.threads, table);
   if (!time.main) return table;
 
   std::vector<double> numbers;

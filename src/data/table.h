@@ -1,8 +1,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -20,7 +18,6 @@ struct Table {
   std::vector<std::string> header;           ///< every name, the time's too
   std::vector<Column> columns;               ///< all but the time
   std::map<std::string, std::string> units;  ///< by name, for the columns that state one
-  std::optional<Mark> mark;  ///< the decimal mark of the rest of the file, if this is a part of one
   std::string time_name;
   Timeline times;
   std::vector<std::size_t> lines;  ///< where each row is
@@ -28,9 +25,6 @@ struct Table {
 };
 
 Table read_table(const TextFile& file, const ReadOptions& options);
-
-/// The decimal mark, if the numbers show exactly one.
-std::optional<Mark> shown_mark(std::span<const Column> columns);
 
 /// Hands over the values of a column, in which "1,234" and "1.234" mean what the rest of the column
 /// or of the table shows. Throws if nothing does.

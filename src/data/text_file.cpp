@@ -12,6 +12,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "core/large_buffer.h"
 #include "core/text.h"
 #include "data/refuse.h"
 
@@ -87,7 +88,6 @@ void check_packing(gzFile file, size_t unpacked, const std::string& name) {
 
 std::string read_bytes(const std::filesystem::path& path, const std::string& name) {
   std::error_code unknown;
-  if (is_directory(path, unknown)) refuse("{} is a folder. Name the CSV files in it.", name);
   // zlib passes on as it is whatever is not gzip.
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(
       path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rb"), gzclose);
@@ -100,7 +100,7 @@ std::string read_bytes(const std::filesystem::path& path, const std::string& nam
   std::string bytes;
   if (const size_t size = file_size(path, unknown); !unknown) {
     check_size(size);
-    bytes.reserve(size);
+    reserve_large(bytes, size);
   }
   std::string block(kBlockBytes, '\0');
   size_t line_start = 0;
@@ -122,8 +122,21 @@ std::string read_bytes(const std::filesystem::path& path, const std::string& nam
   return bytes;
 }
 
+/// To within a block.
+size_t leading_ascii(std::string_view bytes) {
+  constexpr size_t kStride = 1024;
+  size_t length = 0;
+  for (; length + kStride <= bytes.size(); length += kStride) {
+    unsigned char bits = 0;
+    for (const char byte : bytes.substr(length, kStride)) bits |= static_cast<unsigned char>(byte);
+    if (bits >= 0x80) break;
+  }
+  return length;
+}
+
 std::string to_utf8(std::string bytes, const std::string& encoding, const std::string& name) {
-  // UTF-8 needs only checking, which is the first half of iconv's work.
+  // UTF-8 needs only checking, which is the first half of iconv's work, and its ASCII not even
+  // that.
   const bool only_check = encoding == "UTF-8";
   iconv_t opened = iconv_open(only_check ? "WCHAR_T" : "UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
@@ -131,10 +144,13 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
   }
   const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
   std::string text;
-  if (!only_check) text.reserve(bytes.size());
+  if (!only_check) reserve_large(text, bytes.size());
   std::string block(kBlockBytes, '\0');
   char* in = bytes.data();
   for (size_t in_left = bytes.size(); in_left > 0;) {
+    const size_t skipped = only_check ? leading_ascii({in, in_left}) : 0;
+    in += skipped;
+    in_left -= skipped;
     char* out = block.data();
     size_t out_left = block.size();
     const bool stuck =

@@ -128,13 +128,14 @@ TimeColumns find_time_columns(const Layout& layout, const ReadOptions& options,
   return found;
 }
 
-std::string_view time_text(const RecordView& row, const TimeColumns& columns, std::string& joined) {
-  const std::string_view main = row.field(columns.main.value_or(0));
+std::string_view time_text(std::span<const std::string_view> row, const TimeColumns& columns,
+                           std::string& joined) {
+  const std::string_view main = row[columns.main.value_or(0)];
   if (columns.clock.empty()) return main;
   joined = without_midnight(main);
   for (const size_t column : columns.clock) {
     joined += column == columns.clock[0] ? ' ' : ':';
-    joined += row.field(column);
+    joined += row[column];
   }
   return joined;
 }

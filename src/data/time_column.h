@@ -21,7 +21,8 @@ TimeColumns find_time_columns(const Layout& layout, const ReadOptions& options,
                               const std::string& file);
 
 /// A row's time as one text. `joined` holds it if it has several columns.
-std::string_view time_text(const RecordView& row, const TimeColumns& columns, std::string& joined);
+std::string_view time_text(std::span<const std::string_view> row, const TimeColumns& columns,
+                           std::string& joined);
 
 /// A file's times as they are written, with an item for each row.
 struct TimeCells {

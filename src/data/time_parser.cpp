@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/large_buffer.h"
 #include "core/text.h"
 #include "data/calendar_text.h"
 #include "data/cell.h"
@@ -20,10 +21,10 @@ using std::size_t;
 size_t count_leaps(std::span<const std::int64_t> ticks) {
   std::vector<std::int64_t> days;
   for (const std::int64_t tick : ticks) {
-    if (days.empty() || days.back() != tick / kDayTicks) days.push_back(tick / kDayTicks);
+    if (days.empty() || days.back() != tick / kTicksPerDay) days.push_back(tick / kTicksPerDay);
   }
   std::ranges::sort(days);
-  const double leap = std::max(1.5 * median_step(ticks) / kDayTicks, 20.0);
+  const double leap = std::max(1.5 * median_step(ticks) / kTicksPerDay, 20.0);
   size_t leaps = 0;
   for (size_t i = 1; i < days.size(); ++i) {
     leaps += static_cast<double>(days[i] - days[i - 1]) > leap ? 1 : 0;
@@ -82,7 +83,7 @@ void TimeParser::add(std::string_view text, size_t line) {
     const TimeKind kind = instant->zoned ? TimeKind::utc : TimeKind::local;
     if (times.ticks.empty()) {
       times.kind = kind;
-      times.ticks.reserve(source_.expected_rows);
+      reserve_large(times.ticks, source_.expected_rows);
     } else if (kind != times.kind) {
       refuse_cell(
           {std::string(text), line},
@@ -99,10 +100,10 @@ std::optional<Instant> TimeParser::parse(std::string_view text, Reading& reading
     const auto time = parse_time_of_day(text);
     if (!time) return std::nullopt;
     const auto& ticks = reading.times.ticks;
-    if (!ticks.empty() && ticks.back() - reading.midnight - *time > kDayTicks / 2) {
-      reading.midnight += kDayTicks;
+    if (!ticks.empty() && ticks.back() - reading.midnight - *time > kTicksPerDay / 2) {
+      reading.midnight += kTicksPerDay;
     }
-    if (reading.midnight > 100'000 * kDayTicks) return std::nullopt;
+    if (reading.midnight > 100'000 * kTicksPerDay) return std::nullopt;
     return Instant{reading.midnight + *time};
   }
   const size_t length = reading.last_date.size();
@@ -114,7 +115,7 @@ std::optional<Instant> TimeParser::parse(std::string_view text, Reading& reading
     const std::optional<std::int64_t> days = take_date(text, *reading.order);
     if (!days) return std::nullopt;
     reading.last_date = whole.substr(0, whole.size() - text.size());
-    reading.midnight = *days * kDayTicks;
+    reading.midnight = *days * kTicksPerDay;
   }
   std::optional<Instant> instant = parse_clock(text);
   if (instant) instant->ticks += reading.midnight;
@@ -184,7 +185,7 @@ Timeline TimeParser::choose_order(std::vector<Reading> readings,
 Timeline TimeParser::read_numbers(std::span<const double> numbers) const {
   const double unit = epoch_unit(numbers[0]);
   Timeline times{.kind = unit > 0 ? TimeKind::utc : TimeKind::number};
-  times.ticks.reserve(numbers.size());
+  reserve_large(times.ticks, numbers.size());
   for (size_t row = 0; row < numbers.size(); ++row) {
     const auto ticks =
         to_ticks(with_all_digits(numbers[row], cells_[row].text) * (unit > 0 ? unit : 1e9));
@@ -216,7 +217,7 @@ void TimeParser::convert_serial_dates(std::span<const double> numbers, Timeline&
   times.kind = TimeKind::local;
   for (size_t row = 0; row < times.ticks.size(); ++row) {
     times.ticks[row] =
-        std::llround((numbers[row] - 25'569) * kDayTicks / grain) * std::llround(grain);
+        std::llround((numbers[row] - 25'569) * kTicksPerDay / grain) * std::llround(grain);
   }
   notes.push_back(
       fmt::format("read {} as a spreadsheet's date, {}.", quote(cells_[0].text), times.format(0)));

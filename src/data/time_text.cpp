@@ -62,7 +62,7 @@ std::optional<Instant> parse_time(std::string_view text, DateOrder order) {
   const std::optional<std::int64_t> days = take_date(text, order);
   if (!days) return std::nullopt;
   std::optional<Instant> instant = parse_clock(text);
-  if (instant) instant->ticks += *days * kDayTicks;
+  if (instant) instant->ticks += *days * kTicksPerDay;
   return instant;
 }
 

@@ -6,14 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "data/timeline.h"
+
 namespace mscred {
 
 enum class DateOrder : std::uint8_t { year_first, day_first, month_first };
 
 inline constexpr std::array<DateOrder, 3> kDateOrders{DateOrder::year_first, DateOrder::day_first,
                                                       DateOrder::month_first};
-
-inline constexpr std::int64_t kDayTicks = 86'400'000'000'000;
 
 struct Instant {
   std::int64_t ticks = 0;     ///< nanoseconds since 1970

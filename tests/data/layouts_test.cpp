@@ -69,8 +69,7 @@ TEST_F(Layouts, NumbersAndStatusesAreLabelsWhereTheyExplainRepeatedTimes) {
     labelled += fmt::format("{},hits,{},{},5\n", row / 4, 200 + row % 2, row % 4 < 2 ? "ok" : "no");
     fast += fmt::format("{},{},{}\n", row / 4, row % 3 / 2, row % 11);
   }
-  EXPECT_THAT(read(labelled).names,
-              ElementsAre("200/ok", "201/ok", "200/no", "201/no"));
+  EXPECT_THAT(read(labelled).names, ElementsAre("200/ok", "201/ok", "200/no", "201/no"));
   EXPECT_THAT(refusal(labelled, {.long_columns = {"metric", "value"}}), HasSubstr("\"code\" also"));
   EXPECT_THAT(read(fast).names, ElementsAre("valve", "a"));
 }
@@ -127,11 +126,13 @@ TEST_F(Layouts, AFileForEachSignalGivesItsName) {
   const std::map<std::string, std::string> files{{"Flow.csv", "timestamp,value\n1,5\n2,6\n"},
                                                  {"Level.txt", "timestamp;value\n2;9\n1;8\n"},
                                                  {"notes.pdf", "%PDF"},
+                                                 {"Spare.csv", "timestamp,value\n"},
                                                  {".~lock.csv", "?"}};
   const Series series = read_folder(files);
   EXPECT_THAT(series.names, ElementsAre("Flow", "Level"));
   EXPECT_THAT(series.values, ElementsAre(5, 8, 6, 9));
   EXPECT_THAT(notes(series), HasSubstr("skipped 1 file of another type: \"notes.pdf\""));
+  EXPECT_THAT(notes(series), HasSubstr("skipped 1 file with no rows"));
   EXPECT_THAT(read_folder(files, {.wanted = {"Level"}}).values, ElementsAre(8, 9));
 }
 

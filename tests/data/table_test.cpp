@@ -83,17 +83,34 @@ TEST(Table, TimesReadAsCctzWroteThemInAnyOrderOfFields) {
         *rc::gen::element(" %H:%M:%E*S", "T%H:%M:%E9S", " %I:%M:%E*S %p", "T%H%M%E*S%Ez");
     const auto zone = cctz::fixed_time_zone(std::chrono::hours(format.ends_with("z") ? -5 : 0));
     const std::int64_t start = *rc::gen::resize(100, rc::gen::inRange<std::int64_t>(1, 30'000));
-    const std::int64_t step = kDayTicks / 4 + *rc::gen::inRange(0, 1'000'000'000);
+    const std::int64_t step = kTicksPerDay / 4 + *rc::gen::inRange(0, 1'000'000'000);
     std::string text = "time;a\n";
     std::vector<std::int64_t> ticks;
     // Three series, of which each starts again.
     for (int row = 0; row < 36; ++row) {
-      ticks.push_back((start + 1) * kDayTicks + row % 12 * step);
+      ticks.push_back((start + 1) * kTicksPerDay + row % 12 * step);
       const cctz::time_point<std::chrono::nanoseconds> time{std::chrono::nanoseconds(ticks.back())};
       text += cctz::format(format, time, zone) + ";1\n";
     }
     RC_ASSERT(table_of(text).times.ticks == ticks);
   }));
+}
+
+TEST(Table, ALargeFileReadsAlikeOnAnyNumberOfThreads) {
+  std::string text = "a,b,c,d,e,note\n";
+  std::vector<double> expected;
+  for (int row = 0; row < 5000; ++row) {
+    expected.push_back(row);
+    text += fmt::format(
+        fmt::runtime(row % 3 == 0 ? "1,2,3,4,\"{}\",{:x<220}\n" : "1,2,3,4,{},{:x<220}\n"), row,
+        "");
+  }
+  for (const std::size_t threads : {1U, 0U}) {
+    Table table = table_of(text, {.threads = threads});
+    EXPECT_EQ(take_values(table, table.columns[4]), expected);
+    EXPECT_EQ(table.lines.back(), 5001U);
+  }
+  EXPECT_THROW(table_of(text + "1,2\n"), InputError);
 }
 
 TEST(Table, OddTimesAreRead) {

@@ -39,7 +39,7 @@ void score_if_small(const Model& model) {
   std::vector<double> values(rows * model.signals.size());
   for (size_t i = 0; i < values.size(); ++i) values[i] = std::sin(static_cast<double>(i));
   static const auto backend = make_cpu_backend(1);
-  Scorer(model, backend).push(values, [](const RowScore& /*score*/) {});
+  Scorer(model, backend).push(values, {}, [](const RowScore& /*score*/) {});
 }
 
 }  // namespace

@@ -1,8 +1,11 @@
-// Any bytes are read as a series, or refused with an InputError.
+// Any bytes are read, aligned and profiled, or refused with an InputError.
 
 #include <array>
 #include <cstdint>
 
+#include "data/align.h"
+#include "data/alignment_plan.h"
+#include "data/profile.h"
 #include "data/reader.h"
 #include "mscred/error.h"
 #include "scratch_file.h"
@@ -11,7 +14,10 @@
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   const mscred::ScratchFile file({reinterpret_cast<const char*>(data), size});
   try {
-    mscred::read_series(std::array{file.path()}, {});
+    static const mscred::Threads threads(1);
+    mscred::Readings readings = mscred::read_files(std::array{file.path()}, {});
+    const mscred::Alignment alignment = plan_alignment(readings, {});
+    profile_signals(readings, align(readings, alignment), threads);
   } catch (const mscred::InputError&) {
     return 0;
   }
