@@ -57,9 +57,9 @@ std::vector<float> noise(size_t count) {
 }
 
 /// The layers of one stage on their own, over a piece of the size that the network runs.
-class Stage {
+class StageTimer {
  public:
-  Stage(const Workload& work, bool training) : work_(work), engine_(work.backend) {
+  StageTimer(const Workload& work, bool training) : work_(work), engine_(work.backend) {
     const MscredShape& shape = work.shape;
     const size_t windows = std::min({shape.windows_per_piece(training, engine_.memory_limits()),
                                      training ? work.batch : work.windows(), work.windows()});
@@ -154,14 +154,14 @@ class Stage {
 };
 
 std::string timings(const Workload& work, bool training, double total) {
-  const auto seconds = [&](void (Stage::*add)(size_t)) {
-    Stage stage(work, training);
+  const auto seconds = [&](void (StageTimer::*add)(size_t)) {
+    StageTimer stage(work, training);
     for (size_t level = 0; level < MscredShape::kLevels; ++level) (stage.*add)(level);
     return stage.seconds();
   };
   return fmt::format(R"({{"encoder": {}, "lstm": {}, "decoder": {}, "total": {}}})",
-                     seconds(&Stage::add_encoder), seconds(&Stage::add_lstm),
-                     seconds(&Stage::add_decoder), total);
+                     seconds(&StageTimer::add_encoder), seconds(&StageTimer::add_lstm),
+                     seconds(&StageTimer::add_decoder), total);
 }
 
 /// `before_release` is called after the timing, while all the memory is still held.

@@ -103,6 +103,12 @@ std::string signal_table(const Model& model) {
         {printable(model.signals[signal]), fmt::format("{:.10g}", model.normal_low[signal]),
          fmt::format("{:.10g}", model.normal_high[signal]), printable(model.units[signal])});
   }
+  if (model.groups.size() == 1) return columns(rows);
+  rows[0].emplace_back("Group");
+  for (size_t group = 0; group < model.groups.size(); ++group) {
+    for (const size_t signal : model.groups[group].signals)
+      rows[signal + 1].push_back(std::to_string(group));
+  }
   return columns(rows);
 }
 
@@ -117,6 +123,8 @@ std::string threshold_text(const Model& model) {
 }
 
 Json model_summary(const Model& model, const std::filesystem::path& path) {
+  size_t weights = model.mscred.weights.size();
+  for (const Group& group : model.groups) weights += group.autoencoder.size();
   Json members;
   for (const auto& [name, weight] : member_weights(model)) members[std::string(name)] = weight;
   return {{"model", path.string()},
@@ -126,7 +134,8 @@ Json model_summary(const Model& model, const std::filesystem::path& path) {
           {"signals", model.signals},
           {"units", model.units},
           {"alignment", model.alignment},
-          {"weights", model.mscred.weights.size() + model.autoencoder.size()},
+          {"weights", weights},
+          {"groups", model.groups},
           {"threshold", model.threshold()},
           {"held_out",
            {{"rows", model.tail.rows},

@@ -27,7 +27,7 @@ constexpr double kLeastTrust = 0.005;
 struct Replay {
   const Model& model;
   const TrainingRows& history;
-  std::span<const Fold> folds;
+  std::span<const std::vector<Fold>> folds;
   MscredHistory mscred;
   size_t first_row = 0;
   const std::shared_ptr<const Backend>& backend;
@@ -40,24 +40,26 @@ struct Replay {
 
   /// `visit` gets the count of the rows that were scored before.
   void run(const std::function<void(size_t index, const Fusion&)>& visit) const {
-    constexpr size_t kRowsPerLoad = 4096;
     const size_t signals = model.signals.size();
+    const size_t rows_per_load = rows_per_block(signals);
     const size_t warm_up = model.settings.warm_up_rows();
     Evidence evidence(model, backend);
     Fusion fusion(model);
-    auto fold = folds.begin();
+    size_t fold = 0;
     size_t index = 0;
     for (size_t row = 0; row < history.rows(); ++row) {
-      if (row % kRowsPerLoad == 0) {
+      if (row % rows_per_load == 0) {
         stop.throw_if_requested();
-        const size_t count = std::min(kRowsPerLoad, history.rows() - row);
+        const size_t count = std::min(rows_per_load, history.rows() - row);
         evidence.load(std::span(history.scaled).subspan(row * signals, count * signals));
       }
       if (history.depth[row] == 0) {
         evidence.restart();
         fusion.restart();
       }
-      if (!folds.empty()) evidence.use_maps((row < fold->end_row ? fold : ++fold)->maps);
+      if (!folds.empty() && row == folds[0][fold].end_row) ++fold;
+      for (size_t group = 0; group < folds.size(); ++group)
+        evidence.use_maps(group, folds[group][fold].maps);
       evidence.advance();
       if (row < first_row || history.depth[row] < warm_up) continue;
       if (model.has(Member::mscred)) evidence.set_mscred(mscred.at(row, signals));
@@ -158,7 +160,10 @@ float damping_of(const std::vector<float>& contributions, const Statistic& stati
 }
 
 void measure_damping(Model& model, const Replay& replay) {
-  const size_t stride = ceil_div(replay.rows_from(0), kQuantileSamples);
+  constexpr size_t kMostSamplesOfAll = 4'000'000;
+  const size_t kept =
+      std::clamp(kMostSamplesOfAll / model.signals.size(), kQuantileSamples / 4, kQuantileSamples);
+  const size_t stride = ceil_div(replay.rows_from(0), kept);
   std::vector<std::vector<float>> samples(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
     if (row % stride != 0) return;
@@ -206,7 +211,8 @@ std::vector<float> counts_by_row(const Model& model, const Replay& replay) {
 
 }  // namespace
 
-std::vector<float> calibrate(Model& model, const TrainingRows& rows, std::span<const Fold> folds,
+std::vector<float> calibrate(Model& model, const TrainingRows& rows,
+                             std::span<const std::vector<Fold>> folds,
                              const std::shared_ptr<const Backend>& backend, StopRequest stop) {
   const Settings& settings = model.settings;
   Replay replay{

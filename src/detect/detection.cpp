@@ -6,12 +6,6 @@
 #include "detect/explainer.h"
 
 namespace mscred {
-namespace {
-
-// Rows go in by the block, so that the scorer's copy of them stays small.
-constexpr size_t kBlockRows = 4096;
-
-}  // namespace
 
 Detection detect(const Model& model, const Series& series,
                  const std::shared_ptr<const Backend>& backend, size_t stride,
@@ -37,8 +31,9 @@ Detection detect(const Model& model, const Series& series,
     each_row(score);
   };
   Scorer scorer(model, backend, stride);
-  for (size_t row = 0; row < series.rows(); row += kBlockRows) {
-    const size_t count = std::min(kBlockRows, series.rows() - row);
+  const size_t block_rows = rows_per_block(series.signals());
+  for (size_t row = 0; row < series.rows(); row += block_rows) {
+    const size_t count = std::min(block_rows, series.rows() - row);
     const std::span states = series.states;
     scorer.push(series.slice(row, count), states.empty() ? states : states.subspan(row, count),
                 record);

@@ -4,60 +4,72 @@
 #include <cmath>
 
 namespace mscred {
-namespace {
-
-void compare_with_expected(std::span<const float> row, Opinion& opinion) {
-  std::ranges::transform(row, opinion.expected, opinion.residuals.begin(), std::minus());
-}
-
-/// A signal is expected where its own residual would vanish.
-void whiten(const AffineMap& map, std::span<const float> row, Opinion& opinion) {
-  map.apply(row, opinion.residuals);
-  for (size_t i = 0; i < row.size(); ++i) {
-    opinion.expected[i] = row[i] - opinion.residuals[i] / map.diagonal(i);
-  }
-}
-
-}  // namespace
 
 Evidence::Evidence(const Model& model, std::shared_ptr<const Backend> backend)
-    : model_(model),
-      maps_(&model.linear),
-      engine_(std::move(backend)),
-      averages_(model.signals.size()) {
+    : model_(model), engine_(std::move(backend)), averages_(model.signals.size()) {
   const std::vector<float> zeros(model.signals.size());
   opinions_.fill({zeros, zeros});
-  if (model.has(Member::autoencoder)) {
-    autoencoder_.emplace(engine_, AutoencoderShape{zeros.size()}, model.autoencoder);
+  for (const Group& group : model.groups) {
+    Witness& witness = witnesses_.emplace_back(group);
+    if (model.has(Member::autoencoder)) {
+      witness.autoencoder.emplace(engine_, AutoencoderShape{group.size()}, group.autoencoder);
+    }
   }
 }
 
 void Evidence::load(std::span<const float> scaled) {
   rows_ = model_.scaler.standardised(scaled);
-  if (autoencoder_) rebuilt_ = autoencoder_->rebuild(rows_);
-  next_value_ = 0;
+  for (Witness& witness : witnesses_) {
+    witness.rows = witness.group.columns_of(rows_, model_.signals.size());
+    if (witness.autoencoder) witness.rebuilt = witness.autoencoder->rebuild(witness.rows);
+  }
+  next_row_ = 0;
+}
+
+void Evidence::restart() {
+  averages_ = MovingAverages(model_.signals.size());
+  for (Witness& witness : witnesses_) witness.averages = MovingAverages(witness.group.size());
 }
 
 void Evidence::advance() {
-  const size_t signals = model_.signals.size();
-  const auto row = std::span(rows_).subspan(next_value_, signals);
-  if (model_.has(Member::linear)) {
-    maps_->forecast.apply(averages_.values(), opinion(Source::forecast).expected);
-    compare_with_expected(row, opinion(Source::forecast));
-    maps_->own.apply(averages_.values(), opinion(Source::own).expected);
-    compare_with_expected(row, opinion(Source::own));
-    whiten(maps_->mahalanobis, row, opinion(Source::mahalanobis));
-  }
-  if (model_.has(Member::pca)) whiten(maps_->pca, row, opinion(Source::pca));
-  if (autoencoder_) {
-    Opinion& rebuilt = opinion(Source::autoencoder);
-    std::ranges::copy(std::span(rebuilt_).subspan(next_value_, signals), rebuilt.expected.begin());
-    compare_with_expected(row, rebuilt);
-  }
+  for (Witness& witness : witnesses_) ask(witness);
   // MSCRED rebuilds products, not values, so a signal's recent level stands in.
   std::ranges::copy(averages_.slowest(), opinion(Source::mscred).expected.begin());
-  averages_.add(row);
-  next_value_ += signals;
+  averages_.add(std::span(rows_).subspan(next_row_ * model_.signals.size(), model_.signals.size()));
+  ++next_row_;
+}
+
+void Evidence::ask(Witness& witness) {
+  const std::vector<size_t>& signals = witness.group.signals;
+  const auto row = std::span(witness.rows).subspan(next_row_ * signals.size(), signals.size());
+  const auto compare = [&](Source source, std::span<const float> expected) {
+    Opinion& said = opinion(source);
+    for (size_t i = 0; i < signals.size(); ++i) {
+      said.expected[signals[i]] = expected[i];
+      said.residuals[signals[i]] = row[i] - expected[i];
+    }
+  };
+  // A signal is expected where its own residual would vanish.
+  const auto whiten = [&](Source source, const AffineMap& map) {
+    Opinion& said = opinion(source);
+    map.apply(row, witness.output);
+    for (size_t i = 0; i < signals.size(); ++i) {
+      said.residuals[signals[i]] = witness.output[i];
+      said.expected[signals[i]] = row[i] - witness.output[i] / map.diagonal(i);
+    }
+  };
+  const LinearMaps& maps = *witness.maps;
+  if (model_.has(Member::linear)) {
+    maps.forecast.apply(witness.averages.values(), witness.output);
+    compare(Source::forecast, witness.output);
+    maps.own.apply(witness.averages.values(), witness.output);
+    compare(Source::own, witness.output);
+    whiten(Source::mahalanobis, maps.mahalanobis);
+  }
+  if (model_.has(Member::pca)) whiten(Source::pca, maps.pca);
+  if (witness.autoencoder)
+    compare(Source::autoencoder, std::span(witness.rebuilt).subspan(next_row_ * signals.size()));
+  witness.averages.add(row);
 }
 
 void Evidence::set_mscred(std::span<const float> contributions) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,6 +11,11 @@
 #include "models/autoencoder.h"
 
 namespace mscred {
+
+/// How many rows to score at a time, so that their copies stay small.
+inline size_t rows_per_block(size_t signals) {
+  return std::clamp<size_t>(250'000 / signals, 256, 4096);
+}
 
 /// What one source makes of a row, for each signal and in its standard deviations.
 struct Opinion {
@@ -23,31 +29,44 @@ class Evidence {
   /// The model must outlive it.
   Evidence(const Model& model, std::shared_ptr<const Backend> backend);
 
-  /// Other maps in place of the model's, which must stay until the next call.
-  void use_maps(const LinearMaps& maps) { maps_ = &maps; }
+  /// Other maps in place of a group's, which must stay until the next call.
+  void use_maps(size_t group, const LinearMaps& maps) { witnesses_[group].maps = &maps; }
   /// Takes the next rows, [count, signals] and scaled, once `advance` has been through the last.
   void load(std::span<const float> scaled);
   /// Moves on to the next of them. MSCRED's opinion stands as `set_mscred` left it.
   void advance();
   void set_mscred(std::span<const float> contributions);
   /// Forgets the rows so far.
-  void restart() { averages_ = MovingAverages(model_.signals.size()); }
+  void restart();
 
   const Opinion& of(Source source) const { return opinions_.at(static_cast<size_t>(source)); }
   /// With the current row in them.
   const MovingAverages& averages() const { return averages_; }
 
  private:
+  /// One group's sources, and its columns of what they read.
+  struct Witness {
+    explicit Witness(const Group& signals)
+        : group(signals), maps(&signals.linear), averages(signals.size()), output(signals.size()) {}
+
+    const Group& group;
+    const LinearMaps* maps;
+    std::optional<Autoencoder> autoencoder;
+    MovingAverages averages;
+    std::vector<float> rows;
+    std::vector<float> rebuilt;
+    std::vector<float> output;
+  };
+
+  void ask(Witness& witness);
   Opinion& opinion(Source source) { return opinions_.at(static_cast<size_t>(source)); }
 
   const Model& model_;
-  const LinearMaps* maps_;
   Engine engine_;
-  std::optional<Autoencoder> autoencoder_;
+  std::deque<Witness> witnesses_;
   MovingAverages averages_;
   std::vector<float> rows_;
-  std::vector<float> rebuilt_;
-  size_t next_value_ = 0;
+  size_t next_row_ = 0;
   std::array<Opinion, kSourceNames.size()> opinions_;
 };
 

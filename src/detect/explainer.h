@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -9,8 +10,9 @@
 
 namespace mscred {
 
-/// The signature matrices behind one row's score, each [signals, signals, kScales].
+/// The signature matrices of one group behind a row's score, each [signals, signals, kScales].
 struct Explanation {
+  std::span<const size_t> signals;
   std::vector<float> observed;
   std::vector<float> rebuilt;
   /// Observed less rebuilt: in deviations from the usual residual, unless the model counts.
@@ -23,8 +25,8 @@ class Explainer {
   /// The model must have MSCRED, and outlive it.
   Explainer(const Model& model, const Series& series, std::shared_ptr<const Backend> backend);
 
-  /// `row` must have a score.
-  Explanation explain(size_t row);
+  /// Of the group that has this signal. `row` must have a score.
+  Explanation explain(size_t row, size_t signal);
   /// The few pairs with a suspect in them that stand out most in the shortest scale at the peak.
   std::vector<BrokenPair> broken_pairs(const Event& event);
 
@@ -33,7 +35,7 @@ class Explainer {
   std::vector<float> scaled_;  ///< without the blank rows
   std::vector<size_t> ends_;   ///< for each row, where it ends in `scaled_`
   Engine engine_;
-  MscredStream stream_;
+  std::map<size_t, MscredStream> streams_;  ///< by the size of the group
 };
 
 }  // namespace mscred

@@ -7,6 +7,7 @@
 #include "core/version.h"
 #include "detect/alarm_rate.h"
 #include "detect/calibration.h"
+#include "detect/member_fitter.h"
 #include "detect/moments.h"
 #include "detect/threshold.h"
 
@@ -38,54 +39,6 @@ void require_rows(const Series& series, size_t usable, const Settings& settings)
       counted(usable, "row"), counted(settings.rows_needed(), "row"),
       settings.rows_needed() > Settings().rows_needed() ? ", or shorter --windows and --gap" : ""));
 }
-
-/// Fits a model's members, one after another.
-struct MemberFitter {
-  Model& model;
-  TrainingRun& run;
-  const std::shared_ptr<const Backend>& backend;
-  const ProgressSink& on_progress;
-  StopRequest stop;
-
-  std::vector<float> train(Member network, Engine& engine, Objective& objective,
-                           const TrainingPlan& plan, TrainingState& state) const {
-    if (state.weights.empty()) {
-      state.weights = objective.parameters().layout.initial_weights(Random(run.settings.seed));
-    }
-    const auto report = [&](const TrainingProgress& progress) { on_progress(network, progress); };
-    run_training(engine, objective, plan, state, report, stop);
-    return state.best_weights;
-  }
-
-  void fit_mscred(std::span<const float> scaled) const {
-    Engine engine(backend);
-    MscredObjective objective(engine, model.shape(), scaled,
-                              run.settings.sampling(model.record.rows));
-    model.mscred.weights =
-        train(Member::mscred, engine, objective, run.settings.plan(), run.mscred);
-  }
-
-  void fit_autoencoder(std::span<const float> standard) const {
-    Engine engine(backend);
-    AutoencoderObjective objective(engine, {model.signals.size()}, standard,
-                                   run.settings.autoencoder_sampling(model.record.rows));
-    model.autoencoder = train(Member::autoencoder, engine, objective,
-                              run.settings.autoencoder_plan(), run.autoencoder);
-  }
-
-  /// Returns the linear models' folds, if there are any.
-  std::vector<Fold> fit_all(std::span<const float> scaled) const {
-    if (model.has(Member::mscred)) fit_mscred(scaled);
-    const std::vector<float> standard = model.scaler.standardised(scaled);
-    if (model.has(Member::autoencoder)) fit_autoencoder(standard);
-    const LinearChoice choice{model.has(Member::linear), model.has(Member::pca)};
-    if (!choice.forecasts && !choice.pca) return {};
-    if (choice.forecasts) model.guard = RangeGuard::fit(standard, model.signals.size());
-    LinearFit linear = fit_linear(standard, model.signals.size(), choice, stop);
-    model.linear = std::move(linear.maps);
-    return std::move(linear.folds);
-  }
-};
 
 void record_losses(const TrainingState& state, Model& model) {
   if (state.training_losses.empty()) return;
@@ -135,7 +88,9 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
                   .step_seconds = series.times.step_seconds()};
 
   const auto folds = MemberFitter{model, run, backend, on_progress, stop}.fit_all(rows.scaled);
-  record_losses(model.has(Member::mscred) ? run.mscred : run.autoencoder, model);
+  record_losses(
+      model.has(Member::mscred) || run.autoencoders.empty() ? run.mscred : run.autoencoders[0],
+      model);
   set_threshold(model, calibrate(model, rows, folds, backend, stop));
   return model;
 }

@@ -11,8 +11,8 @@ namespace mscred {
 struct TrainingRun {
   Settings settings;
   std::string data_hash;
-  TrainingState mscred;  ///< Each is empty before its network's start.
-  TrainingState autoencoder;
+  TrainingState mscred;                     ///< empty before the network's start
+  std::vector<TrainingState> autoencoders;  ///< of the groups that have been started
 
   /// Throws `InputError` for bad settings.
   static TrainingRun start(const Series& series, const Settings& settings);

@@ -5,22 +5,20 @@
 #include <vector>
 
 #include "detect/alarm_rule.h"
+#include "detect/group.h"
 #include "detect/range_guard.h"
 #include "detect/scaler.h"
 #include "detect/score_tail.h"
 #include "detect/settings.h"
 #include "detect/statistic.h"
-#include "models/linear_maps.h"
 
 namespace mscred {
 
-/// The MSCRED member: its network, and how that network's residuals become contributions.
+/// The MSCRED member: the network that all groups share, and how that network's residuals become
+/// contributions.
 struct MscredMember {
   std::vector<float> weights;
   double count_above = 0;  ///< as in `ResidualScores`
-  /// Of each residual cell on normal rows, [signals, signals, kScales]; 0 and 1 when counting.
-  std::vector<float> mean;
-  std::vector<float> deviation;
   /// A scale fires when its score exceeds its threshold.
   std::array<double, kScales> thresholds{};
 };
@@ -33,7 +31,7 @@ struct TrainingRecord {
   size_t rows = 0;
   size_t held_out_rows = 0;  ///< from the networks
   double step_seconds = 0;   ///< 0 if the rows had no dates
-  /// One per epoch of MSCRED, or else of the autoencoder; none without a network.
+  /// One per epoch of MSCRED, or else of the first autoencoder; none without a network.
   std::vector<double> training_losses;
   std::vector<double> held_out_losses;
   size_t best_epoch = 0;  ///< from 1: the one whose weights were kept
@@ -51,9 +49,8 @@ struct Model {
   std::vector<double> normal_high;
 
   MscredMember mscred;
-  LinearMaps linear;
-  RangeGuard guard;  ///< part of the linear member
-  std::vector<float> autoencoder;
+  std::vector<Group> groups;  ///< Each signal is in one.
+  RangeGuard guard;           ///< part of the linear member
 
   /// None under the paper's preset, whose score is a plain count.
   std::vector<Statistic> statistics;
@@ -65,7 +62,7 @@ struct Model {
 
   bool has(Member member) const { return settings.members.has(member); }
   bool counts() const { return settings.preset == Preset::paper; }
-  MscredShape shape() const { return settings.shape(signals.size()); }
+  MscredShape shape(const Group& group) const { return settings.shape(group.size()); }
   double threshold() const { return alarm.threshold; }
 };
 

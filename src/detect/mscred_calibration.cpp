@@ -18,12 +18,19 @@ constexpr float kLeastDeviation = 1e-4F;
 constexpr double kScaleQuantile = 0.999;
 constexpr double kScaleMargin = 1.5;
 
-void measure_residuals(Model& model, std::span<const float> rows,
+/// Beside other members, MSCRED weighs too little to be worth a close look at every group.
+size_t windows_per_group(const Model& model) {
+  if (model.settings.members.only(Member::mscred)) return kResidualWindows;
+  return std::clamp(2 * kResidualWindows / model.groups.size(), kResidualWindows / 8,
+                    kResidualWindows);
+}
+
+void measure_residuals(const Model& model, Group& group, std::span<const float> rows,
                        const std::shared_ptr<const Backend>& backend, StopRequest stop) {
-  const MscredShape shape = model.shape();
+  const MscredShape shape = model.shape(group);
   Engine engine(backend);
   MscredStream stream(engine, shape, model.mscred.weights,
-                      ceil_div(rows.size() / shape.signals, kResidualWindows));
+                      ceil_div(rows.size() / shape.signals, windows_per_group(model)));
   std::vector<Moments> cells(shape.frames(1).size());
   stream.push(rows, [&](std::span<const size_t> /*ends*/) {
     stop.throw_if_requested();
@@ -36,25 +43,25 @@ void measure_residuals(Model& model, std::span<const float> rows,
     }
   });
 
-  MscredMember& member = model.mscred;
   for (const Moments& cell : cells) {
-    member.mean.push_back(static_cast<float>(cell.mean()));
-    member.deviation.push_back(static_cast<float>(cell.deviation()));
+    group.residual_mean.push_back(static_cast<float>(cell.mean()));
+    group.residual_deviation.push_back(static_cast<float>(cell.deviation()));
   }
   for (size_t scale = 0; scale < kScales; ++scale) {
     std::vector<float> of_scale;
     for (size_t cell = scale; cell < cells.size(); cell += kScales) {
-      of_scale.push_back(member.deviation[cell]);
+      of_scale.push_back(group.residual_deviation[cell]);
     }
     const float slack = std::max(kMedianShare * quantile(of_scale, 0.5), kLeastDeviation);
     for (size_t cell = scale; cell < cells.size(); cell += kScales) {
-      member.deviation[cell] += slack;
+      group.residual_deviation[cell] += slack;
     }
   }
 }
 
 size_t history_stride(const Model& model, size_t rows) {
   if (model.counts()) return model.settings.gap;
+  if (model.groups.size() > 1) return ceil_div(rows, 2 * windows_per_group(model));
   const size_t affordable = kHistoryCells / (model.signals.size() * model.signals.size());
   return ceil_div(rows, std::clamp(affordable, kResidualWindows, kMostHistoryWindows));
 }
@@ -77,12 +84,15 @@ MscredHistory calibrate_mscred(Model& model, const TrainingRows& training, size_
   const size_t rows = training.rows();
   const size_t fit_rows = model.settings.fit_rows(rows);
   MscredMember& member = model.mscred;
-  if (model.counts()) {
-    member.count_above = kPaperBrokenSquare;
-    member.mean.assign(model.shape().frames(1).size(), 0);
-    member.deviation.assign(member.mean.size(), 1);
-  } else {
-    measure_residuals(model, scaled.first(fit_rows * signals), backend, stop);
+  if (model.counts()) member.count_above = kPaperBrokenSquare;
+  for (Group& group : model.groups) {
+    if (model.counts()) {
+      group.residual_mean.assign(model.shape(group).frames(1).size(), 0);
+      group.residual_deviation.assign(group.residual_mean.size(), 1);
+    } else {
+      measure_residuals(model, group, group.columns_of(scaled.first(fit_rows * signals), signals),
+                        backend, stop);
+    }
   }
 
   // Starting a whole number of strides in gives the windows that scoring the file would.

@@ -15,8 +15,8 @@ constexpr int kSweeps = 3;
 }  // namespace
 
 RowFiller::RowFiller(const Model& model)
-    : scaler_(model.scaler),
-      whitening_(model.has(Member::linear) ? model.linear.mahalanobis : model.linear.pca),
+    : model_(model),
+      scaler_(model.scaler),
       inertia_(model.signals.size(), 1),
       last_(model.scaler.mean) {
   const auto jump = std::ranges::find(model.statistics, "jump", &Statistic::name);
@@ -29,28 +29,37 @@ std::span<const float> RowFiller::fill(std::span<const double> row, const Attend
   for (size_t signal = 0; signal < row.size(); ++signal) {
     if (!std::isnan(row[signal])) last_[signal] = scaler_.apply(signal, row[signal]);
   }
-  const bool can_follow = !whitening_.weights.empty() && 2 * attendance.late() <= row.size();
-  if (attendance.late() > 0 && can_follow) follow_others(attendance);
+  if (attendance.late() == 0) return last_;
+  for (const Group& group : model_.groups) follow_others(group, attendance);
   return last_;
 }
 
 // Gauss-Seidel on the row's whitened residuals, plus the cost of moving.
-void RowFiller::follow_others(const Attendance& attendance) {
-  const size_t signals = last_.size();
-  std::vector<float> residuals(signals);
-  std::vector<float> moves(signals);
-  whitening_.apply(scaler_.standardised(last_), residuals);
+void RowFiller::follow_others(const Group& group, const Attendance& attendance) {
+  const AffineMap& whitening =
+      model_.has(Member::linear) ? group.linear.mahalanobis : group.linear.pca;
+  const size_t size = group.size();
+  const auto late = static_cast<size_t>(std::ranges::count_if(
+      group.signals, [&](size_t signal) { return attendance.is_late(signal); }));
+  if (whitening.weights.empty() || late == 0 || 2 * late > size) return;
+  std::vector<float> residuals(size);
+  std::ranges::transform(group.signals, residuals.begin(), [&](size_t signal) {
+    return scaler_.standardised(signal, last_[signal]);
+  });
+  whitening.apply(std::vector(residuals), residuals);
+  std::vector<float> moves(size);
   for (int sweep = 0; sweep < kSweeps; ++sweep) {
-    for (size_t signal = 0; signal < signals; ++signal) {
+    for (size_t place = 0; place < size; ++place) {
+      const size_t signal = group.signals[place];
       if (!attendance.is_late(signal)) continue;
-      const auto effect = std::span(whitening_.weights).subspan(signal * signals, signals);
+      const auto effect = std::span(whitening.weights).subspan(place * size, size);
       const auto dot = [&](std::span<const float> other, float start) {
         return std::inner_product(effect.begin(), effect.end(), other.begin(), start);
       };
       const float move =
-          -dot(residuals, inertia_[signal] * moves[signal]) / dot(effect, inertia_[signal]);
-      for (size_t i = 0; i < signals; ++i) residuals[i] += move * effect[i];
-      moves[signal] += move;
+          -dot(residuals, inertia_[signal] * moves[place]) / dot(effect, inertia_[signal]);
+      for (size_t i = 0; i < size; ++i) residuals[i] += move * effect[i];
+      moves[place] += move;
       last_[signal] += move * scaler_.deviation[signal];
     }
   }

@@ -20,10 +20,10 @@ class RowFiller {
   std::span<const float> fill(std::span<const double> row, const Attendance& attendance);
 
  private:
-  void follow_others(const Attendance& attendance);
+  void follow_others(const Group& group, const Attendance& attendance);
 
+  const Model& model_;
   const Scaler& scaler_;
-  const AffineMap& whitening_;
   std::vector<float> inertia_;  ///< how strongly each signal keeps its last value
   std::vector<float> last_;
 };

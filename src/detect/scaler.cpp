@@ -57,12 +57,15 @@ float Scaler::apply(size_t signal, double value) const {
   return static_cast<float>(std::clamp(moved / scale[signal], -clip, clip));
 }
 
+float Scaler::standardised(size_t signal, float scaled) const {
+  return std::clamp((scaled - mean[signal]) / deviation[signal], -kMostDeviations, kMostDeviations);
+}
+
 std::vector<float> Scaler::standardised(std::span<const float> scaled) const {
   std::vector<float> standard(scaled.size());
   for (size_t first = 0; first < scaled.size(); first += mean.size()) {
     for (size_t i = 0; i < mean.size(); ++i) {
-      standard[first + i] = std::clamp((scaled[first + i] - mean[i]) / deviation[i],
-                                       -kMostDeviations, kMostDeviations);
+      standard[first + i] = standardised(i, scaled[first + i]);
     }
   }
   return standard;

@@ -24,6 +24,7 @@ struct Scaler {
                     std::span<const Plausible> plausible);
 
   float apply(size_t signal, double value) const;
+  float standardised(size_t signal, float scaled) const;
   /// Both are [count, signals].
   std::vector<float> standardised(std::span<const float> scaled) const;
   /// Back from a standardised value to the signal's own unit.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <memory>
 #include <span>
 
@@ -21,7 +22,8 @@ class WindowScorer {
  public:
   using Sink = std::function<void(const WindowScore&)>;
 
-  WindowScorer(const Model& model, std::shared_ptr<const Backend> backend, size_t stride);
+  /// The model must outlive it.
+  WindowScorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride);
 
   /// `scaled` is [count, signals].
   void push(std::span<const float> scaled, const Sink& sink);
@@ -29,15 +31,29 @@ class WindowScorer {
   void restart();
 
  private:
-  Engine engine_;
-  MscredStream stream_;
+  /// One group's stream.
+  struct Lane {
+    Lane(const Model& model, const Group& signals, std::shared_ptr<const Backend> backend,
+         size_t stride);
+
+    const Group& group;
+    Engine engine;
+    MscredStream stream;
+    View mean;
+    View deviation;
+    View scores;
+  };
+
+  void score_block(Lane& lane, std::span<const float> block);
+
+  size_t signals_;
   size_t unread_rows_;  ///< at the start, where other members need longer to warm up
   size_t rows_to_skip_;
+  size_t block_rows_ = 0;
   double count_above_;
-  View mean_;
-  View deviation_;
-  View scores_;
-  std::vector<float> contributions_;
+  std::list<Lane> lanes_;
+  std::vector<WindowScore> windows_;  ///< of the block
+  std::vector<float> contributions_;  ///< [windows, signals]
 };
 
 }  // namespace mscred

@@ -33,6 +33,9 @@ struct MemoryLimits {
   size_t piece_windows = 0;
 };
 
+/// The parts of MSCRED that a profile tells apart.
+enum class Stage : std::uint8_t { signatures, encoder, conv_lstm, decoder, scoring };
+
 using Memory = std::unique_ptr<std::byte, void (*)(std::byte*)>;
 
 /// The operations that every model is written in; operations.h specifies them. None allocates,
@@ -62,6 +65,8 @@ class Backend {
   virtual void load_filter(const Context&, ConstView weights, Filter& filter) const = 0;
 
   virtual void run(const Context&, const Operation& operation) const = 0;
+  /// Says what the next operations belong to, for a back end that measures them.
+  virtual void begin_stage(Stage /*stage*/) const {}
   /// Lets a device launch all that `operations` runs at once. That may upload indices, but must not
   /// copy anything else, or allocate. If it throws, a device drops what it had gathered.
   virtual void run_as_graph(const Context&, const std::function<void()>& operations) const {

@@ -41,6 +41,8 @@ class Engine {
 
   void run(const Operation& operation) const { backend_->run(context_, operation); }
 
+  void begin_stage(Stage stage) const { backend_->begin_stage(stage); }
+
   template <class Operations>
   void run_as_graph(const Operations& operations) const {
     backend_->run_as_graph(context_, std::cref(operations));  // A reference needs no allocation.

@@ -14,7 +14,8 @@ void require_memory(const MscredShape& shape, Capacity capacity, const MemoryLim
   if (needed <= limits.available_bytes) return;
   throw InputError(
       fmt::format("{} signals at width {} need about {} MB of memory, and {} has room for {} MB. "
-                  "Free some, use another --device, leave signals out (--ignore), or train a "
+                  "Free some, use another --device, leave signals out (--ignore), drop --preset "
+                  "paper, or train a "
                   "narrower network (--width).",
                   shape.signals, shape.width, fmt::group_digits(ceil_div(needed, 1'000'000)),
                   limits.owner, fmt::group_digits(limits.available_bytes / 1'000'000)));
@@ -79,10 +80,13 @@ void MscredNetwork::encode(ConstView series, std::span<const std::int32_t> ends,
   encoded_ = ends.size();
   engine_.upload(ends, ends_.first(encoded_));
   View below = frames_.slice(first_slot, encoded_);
+  engine_.begin_stage(Stage::signatures);
   engine_.run(Signatures{series, ends_.first(encoded_), shape_.windows, below});
   for (Level& level : levels_) {
     const View features = level.features.first(encoded_);
+    engine_.begin_stage(Stage::encoder);
     level.encoder.forward(below, features);
+    engine_.begin_stage(Stage::conv_lstm);
     level.lstm.store_frames(features, first_slot);
     below = features;
   }
@@ -93,7 +97,9 @@ void MscredNetwork::rebuild(std::span<const std::int32_t> slots) {
   engine_.upload(slots, slots_.first(slots.size()));
   ConstView deeper;
   for (Level& level : std::views::reverse(levels_)) {
+    engine_.begin_stage(Stage::conv_lstm);
     const ConstView summary = level.lstm.forward(batch_slots());
+    engine_.begin_stage(Stage::decoder);
     const View joined = level.joined.first(batch_);
     const size_t channels = channels_of(summary);
     if (!deeper.empty()) engine_.run(ChannelCopy{deeper, 0, joined, 0, channels});
@@ -105,6 +111,7 @@ void MscredNetwork::rebuild(std::span<const std::int32_t> slots) {
 
 void MscredNetwork::add_loss(double weight, View loss) {
   const View gradient = levels_.front().decoded_gradient;
+  engine_.begin_stage(Stage::scoring);
   engine_.run(SquaredError{.output = rebuilt(),
                            .targets = frames_,
                            .slots = target_slots(),
@@ -119,6 +126,7 @@ void MscredNetwork::backward() {
 }
 
 void MscredNetwork::decoder_backward() {
+  engine_.begin_stage(Stage::decoder);
   for (size_t index = 0; index < levels_.size(); ++index) {
     const Level& level = levels_[index];
     const View gradient = level.decoded_gradient.first(batch_);
@@ -141,7 +149,9 @@ void MscredNetwork::encoder_backward() {
     const View features = level.features.first(encoded_);
     const View gradient = level.features_gradient.first(encoded_);
     const View below = index == 0 ? frames_ : levels_[index - 1].features;
+    engine_.begin_stage(Stage::conv_lstm);
     level.lstm.backward(batch_slots(), level.summary_gradient.first(batch_), features, gradient);
+    engine_.begin_stage(Stage::encoder);
     level.encoder.backward(below.first(encoded_), features, gradient);
     if (index == 0) break;
     level.encoder.set_input_gradient(gradient,

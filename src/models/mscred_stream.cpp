@@ -11,10 +11,11 @@ constexpr size_t kNoFrame = std::numeric_limits<size_t>::max();
 
 /// Slots form a ring with a place for every frame that a piece of windows may touch.
 Capacity ring_capacity(const MscredShape& shape, size_t stride, size_t frame_spacing,
-                       const Engine& engine) {
+                       size_t most_windows, const Engine& engine) {
   if (stride == 0) throw std::logic_error("a stream's stride is at least 1");
   const size_t slots_per_window = stride / frame_spacing;
-  const size_t piece = shape.windows_per_piece(false, engine.memory_limits());
+  const size_t piece =
+      std::min(most_windows, shape.windows_per_piece(false, engine.memory_limits()));
   const size_t windows = std::clamp<size_t>(4 * piece / slots_per_window, 1, piece);
   const size_t reach = (shape.steps - 1) * shape.gap + (windows - 1) * stride;
   return {.frames = reach / frame_spacing + 1, .windows = windows};
@@ -23,11 +24,11 @@ Capacity ring_capacity(const MscredShape& shape, size_t stride, size_t frame_spa
 }  // namespace
 
 MscredStream::MscredStream(Engine& engine, const MscredShape& shape, std::span<const float> weights,
-                           size_t stride)
+                           size_t stride, size_t most_windows)
     : engine_(engine),
       stride_(stride),
       frame_spacing_(std::gcd(stride, shape.gap)),
-      network_(engine, shape, ring_capacity(shape, stride, frame_spacing_, engine)),
+      network_(engine, shape, ring_capacity(shape, stride, frame_spacing_, most_windows, engine)),
       series_(engine.tensor(
           {shape.span() + (network_.capacity().windows - 1) * stride, shape.signals})) {
   network_.set_weights(weights);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -16,8 +17,11 @@ class MscredStream {
   /// Told the last rows of some windows, while the network holds their reconstructions.
   using Visitor = std::function<void(std::span<const size_t> ends)>;
 
+  static constexpr size_t kAnyCount = std::numeric_limits<size_t>::max();
+
+  /// `most_windows` limits how many are rebuilt at once, and so the memory.
   MscredStream(Engine& engine, const MscredShape& shape, std::span<const float> weights,
-               size_t stride);
+               size_t stride, size_t most_windows = kAnyCount);
 
   const MscredNetwork& network() const { return network_; }
   /// Rows since the start or the last `reset`.

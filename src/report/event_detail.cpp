@@ -52,19 +52,26 @@ json trace(const ReportSubject& subject, size_t signal, Rows rows) {
           {"values", values}};
 }
 
-/// Those that the event names, then those with the largest residuals; in the model's order.
-std::vector<size_t> mapped_signals(size_t signals, const Event& event,
-                                   std::span<const float> residual) {
+/// Those that the event names, then those with the largest residuals; as places in the group.
+std::vector<size_t> mapped_signals(const Event& event, const Explanation& at_peak) {
+  const size_t signals = at_peak.signals.size();
   std::vector<double> weight(signals);
   for (size_t cell = 0; cell < signals * signals; ++cell) {
-    const double size = residual[cell * kScales];
+    const double size = at_peak.residual[cell * kScales];
     if (!std::isfinite(size)) continue;
     weight[cell / signals] += size * size;
     weight[cell % signals] += size * size;
   }
-  constexpr double kNamed = std::numeric_limits<double>::infinity();
-  for (const Blame& blame : event.blame) weight[blame.signal] = kNamed;
-  for (const BrokenPair& pair : event.pairs) weight[pair.first] = weight[pair.second] = kNamed;
+  for (size_t place = 0; place < signals; ++place) {
+    const size_t signal = at_peak.signals[place];
+    const auto has_it = [&](const BrokenPair& pair) {
+      return pair.first == signal || pair.second == signal;
+    };
+    if (std::ranges::count(event.blame, signal, &Blame::signal) > 0 ||
+        std::ranges::any_of(event.pairs, has_it)) {
+      weight[place] = std::numeric_limits<double>::infinity();
+    }
+  }
 
   std::vector<size_t> chosen(signals);
   std::iota(chosen.begin(), chosen.end(), 0);
@@ -113,9 +120,13 @@ json event_traces(const ReportSubject& subject, const Event& event) {
           {"traces", std::move(traces)}};
 }
 
-json event_heat_maps(size_t signals, const Event& event, const Explanation& at_peak) {
-  const std::vector<size_t> mapped = mapped_signals(signals, event, at_peak.residual);
-  return {{"mapped", mapped},
+json event_heat_maps(const Event& event, const Explanation& at_peak) {
+  const size_t signals = at_peak.signals.size();
+  const std::vector<size_t> mapped = mapped_signals(event, at_peak);
+  std::vector<size_t> in_model(mapped.size());
+  std::ranges::transform(mapped, in_model.begin(),
+                         [&](size_t place) { return at_peak.signals[place]; });
+  return {{"mapped", in_model},
           {"observed", heat_maps(at_peak.observed, signals, mapped)},
           {"rebuilt", heat_maps(at_peak.rebuilt, signals, mapped)},
           {"residual", heat_maps(at_peak.residual, signals, mapped)}};

@@ -10,6 +10,6 @@ namespace mscred {
 // The two parts of `Detail` in page/event_view.js. Their size is bounded, whatever the event's
 // length and the number of signals.
 nlohmann::json event_traces(const ReportSubject& subject, const Event& event);
-nlohmann::json event_heat_maps(size_t signals, const Event& event, const Explanation& at_peak);
+nlohmann::json event_heat_maps(const Event& event, const Explanation& at_peak);
 
 }  // namespace mscred

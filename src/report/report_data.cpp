@@ -109,8 +109,9 @@ json events_data(const ReportSubject& subject, std::shared_ptr<const Backend> ba
   if (!subject.model.has(Member::mscred)) return list;
   Explainer explainer(subject.model, subject.series, std::move(backend));
   for (const size_t i : worst) {
-    list[i]["detail"].update(
-        event_heat_maps(subject.series.signals(), events[i], explainer.explain(events[i].peak)));
+    list[i]["detail"].update(event_heat_maps(
+        events[i], explainer.explain(events[i].peak,
+                                     events[i].blame.empty() ? 0 : events[i].blame[0].signal)));
   }
   return list;
 }

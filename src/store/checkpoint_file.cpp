@@ -12,6 +12,10 @@ namespace {
 
 constexpr FileFormat kCheckpointFormat{"checkpoint", 1};
 
+std::string autoencoder_name(size_t group) {
+  return group == 0 ? "autoencoder" : fmt::format("group.{}.autoencoder", group);
+}
+
 template <class Run, class Visit>
 void for_each_vector(Run& run, const Visit& visit) {
   const auto visit_state = [&](const std::string& network, auto& state) {
@@ -24,7 +28,8 @@ void for_each_vector(Run& run, const Visit& visit) {
     visit(network + ".held_out_losses", state.held_out_losses);
   };
   visit_state("mscred", run.mscred);
-  visit_state("autoencoder", run.autoencoder);
+  for (size_t group = 0; group < run.autoencoders.size(); ++group)
+    visit_state(autoencoder_name(group), run.autoencoders[group]);
 }
 
 void require_same_run(const TensorFile& file, const TrainingRun& run, const std::string& source) {
@@ -66,6 +71,8 @@ void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path)
   try {
     require_same_run(file, run, printable(path.string()));
     const Json lengths = Json::parse(file.text("lengths"));
+    while (lengths.contains(autoencoder_name(run.autoencoders.size()) + ".weights"))
+      run.autoencoders.emplace_back();
     for_each_vector(run, [&]<class T>(const std::string& name, std::vector<T>& values) {
       values = file.get<T>(name, {lengths.at(name).get<size_t>()});
     });

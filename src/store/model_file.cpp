@@ -1,6 +1,9 @@
 #include "store/model_file.h"
 
+#include <fmt/format.h>
+
 #include "core/atomic_file.h"
+#include "detect/grouping.h"
 #include "store/records.h"
 #include "store/tensor_file.h"
 
@@ -9,17 +12,38 @@ namespace {
 
 constexpr FileFormat kModelFormat{"model", kModelFormatVersion};
 
+/// Tensors of a model's only group have no prefix.
+std::string group_prefix(const Model& model, size_t group) {
+  return model.groups.size() == 1 ? "" : fmt::format("group.{}.", group);
+}
+
+template <class AnyGroup, class Visit>
+void for_each_group_tensor(AnyGroup& group, const std::string& prefix, Members members,
+                           const Visit& visit) {
+  using Extents = TensorFile::Extents;
+  const size_t size = group.size();
+  const size_t averages = MovingAverages::kRows.size();
+  const auto visit_map = [&](const std::string& name, auto& map, size_t inputs) {
+    visit(prefix + name + ".weight", map.weights, Extents{inputs, size});
+    visit(prefix + name + ".bias", map.bias, Extents{size});
+  };
+  if (members.has(Member::mscred)) {
+    visit(prefix + "residual.mean", group.residual_mean, Extents{size, size, kScales});
+    visit(prefix + "residual.deviation", group.residual_deviation, Extents{size, size, kScales});
+  }
+  if (members.has(Member::linear)) {
+    visit_map("linear.forecast", group.linear.forecast, averages * size);
+    visit_map("linear.own", group.linear.own, averages);
+    visit_map("linear.mahalanobis", group.linear.mahalanobis, size);
+  }
+  if (members.has(Member::pca)) visit_map("pca", group.linear.pca, size);
+}
+
 /// Calls visit(name, values, shape) for every tensor but the networks' weights.
 template <class AnyModel, class Visit>
 void for_each_tensor(AnyModel& model, size_t peaks, const Visit& visit) {
   using Extents = TensorFile::Extents;
-  const size_t signals = model.signals.size();
-  const size_t averages = MovingAverages::kRows.size();
-  const Extents each{signals};
-  const auto visit_map = [&](const std::string& name, auto& map, size_t inputs) {
-    visit(name + ".weight", map.weights, Extents{inputs, signals});
-    visit(name + ".bias", map.bias, each);
-  };
+  const Extents each{model.signals.size()};
   visit("scaler.offset", model.scaler.offset, each);
   visit("scaler.scale", model.scaler.scale, each);
   visit("scaler.mean", model.scaler.mean, each);
@@ -31,31 +55,37 @@ void for_each_tensor(AnyModel& model, size_t peaks, const Visit& visit) {
     visit("statistic." + statistic.name + ".deviation", statistic.deviation, each);
     visit("statistic." + statistic.name + ".damping", statistic.damping, each);
   }
-  if (model.has(Member::mscred)) {
-    visit("residual.mean", model.mscred.mean, Extents{signals, signals, kScales});
-    visit("residual.deviation", model.mscred.deviation, Extents{signals, signals, kScales});
-  }
   if (model.has(Member::linear)) {
-    visit_map("linear.forecast", model.linear.forecast, averages * signals);
-    visit_map("linear.own", model.linear.own, averages);
-    visit_map("linear.mahalanobis", model.linear.mahalanobis, signals);
     visit("range.low", model.guard.low, each);
     visit("range.high", model.guard.high, each);
     visit("range.margin", model.guard.margin, each);
   }
-  if (model.has(Member::pca)) visit_map("pca", model.linear.pca, signals);
+  for (size_t group = 0; group < model.groups.size(); ++group) {
+    for_each_group_tensor(model.groups[group], group_prefix(model, group), model.settings.members,
+                          visit);
+  }
 }
 
 /// Calls visit(prefix, weights, layout) for each network that the model has.
 template <class AnyModel, class Visit>
 void for_each_network(AnyModel& model, const Visit& visit) {
   if (model.has(Member::mscred)) {
-    visit("mscred.", model.mscred.weights, model.shape().parameter_layout());
+    visit("mscred.", model.mscred.weights, model.shape(model.groups[0]).parameter_layout());
   }
-  if (model.has(Member::autoencoder)) {
-    visit("autoencoder.", model.autoencoder,
-          AutoencoderShape{model.signals.size()}.parameter_layout());
+  for (size_t group = 0; model.has(Member::autoencoder) && group < model.groups.size(); ++group) {
+    visit(group_prefix(model, group) + "autoencoder.", model.groups[group].autoencoder,
+          AutoencoderShape{model.groups[group].size()}.parameter_layout());
   }
+}
+
+bool has_each_signal_once(const Model& model) {
+  std::vector<size_t> all;
+  for (const Group& group : model.groups) {
+    if (group.signals.empty() || !std::ranges::is_sorted(group.signals)) return false;
+    all.insert(all.end(), group.signals.begin(), group.signals.end());
+  }
+  std::ranges::sort(all);
+  return all == group_of_all(model.signals.size()).signals;
 }
 
 /// Calls visit(key, value) for every part of the `scoring` metadata.
@@ -98,6 +128,7 @@ void save_model(const Model& model, const std::filesystem::path& path) {
   file.put_text("signals", Json(model.signals).dump());
   file.put_text("units", Json(model.units).dump());
   file.put_text("alignment", Json(model.alignment).dump());
+  file.put_text("groups", Json(model.groups).dump());
   file.put_text("settings", Json(model.settings).dump());
   file.put_text("training", Json(model.record).dump());
   file.put_text("threshold", Json(model.threshold()).dump());
@@ -106,7 +137,7 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                   [&](const std::string& name, const auto& values, const auto& shape) {
                     file.put(name, values, shape);
                   });
-  for_each_network(model, [&](const char* prefix, const std::vector<float>& weights,
+  for_each_network(model, [&](const std::string& prefix, const std::vector<float>& weights,
                               const ParameterLayout& layout) {
     for (const ParameterSpec& spec : layout.specs()) {
       file.put(prefix + spec.name, to_torch(spec, weights), torch_shape(spec));
@@ -125,6 +156,7 @@ Model load_model(const std::filesystem::path& path) {
     Json::parse(file.text("signals")).get_to(model.signals);
     Json::parse(file.text("units")).get_to(model.units);
     Json::parse(file.text("alignment")).get_to(model.alignment);
+    Json::parse(file.text("groups")).get_to(model.groups);
     Json::parse(file.text("settings")).get_to(model.settings);
     Json::parse(file.text("training")).get_to(model.record);
     const Json scoring = Json::parse(file.text("scoring"));
@@ -134,18 +166,18 @@ Model load_model(const std::filesystem::path& path) {
     file.reject(error.what());
   }
   if (model.signals.empty()) file.reject("it has no signals");
-  if (!can_score(model, peaks)) file.reject("it cannot score");
+  if (!has_each_signal_once(model) || !can_score(model, peaks)) file.reject("it cannot score");
   for_each_tensor(model, peaks,
                   [&]<class T>(const std::string& name, std::vector<T>& values, const auto& shape) {
                     values = file.get<T>(name, shape);
                   });
-  for_each_network(
-      model, [&](const char* prefix, std::vector<float>& weights, const ParameterLayout& layout) {
-        weights.resize(layout.size());
-        for (const ParameterSpec& spec : layout.specs()) {
-          from_torch(spec, file.get<float>(prefix + spec.name, torch_shape(spec)), weights);
-        }
-      });
+  for_each_network(model, [&](const std::string& prefix, std::vector<float>& weights,
+                              const ParameterLayout& layout) {
+    weights.resize(layout.size());
+    for (const ParameterSpec& spec : layout.specs()) {
+      from_torch(spec, file.get<float>(prefix + spec.name, torch_shape(spec)), weights);
+    }
+  });
   return model;
 }
 

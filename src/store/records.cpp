@@ -105,6 +105,14 @@ void from_json(const Json& json, Statistic& statistic) {
   statistic.source = static_cast<Source>(source - kSourceNames.begin());
 }
 
+void to_json(Json& json, const Group& group) {
+  json = group.signals;
+}
+
+void from_json(const Json& json, Group& group) {
+  json.get_to(group.signals);
+}
+
 void to_json(Json& json, const Alignment& alignment) {
   json = {{"times", kTimeKindNames.at(static_cast<size_t>(alignment.kind))}};
   write_fields(json, alignment);

@@ -17,6 +17,9 @@ void from_json(const Json& json, Settings& settings);
 /// Without the vectors, which are tensors.
 void to_json(Json& json, const Statistic& statistic);
 void from_json(const Json& json, Statistic& statistic);
+/// Only the signals' indices.
+void to_json(Json& json, const Group& group);
+void from_json(const Json& json, Group& group);
 void to_json(Json& json, const Alignment& alignment);
 /// Throws `InputError` for one that no series could have.
 void from_json(const Json& json, Alignment& alignment);

@@ -62,7 +62,7 @@ TEST(Fit, AnInterruptedRunGoesOnToTheSameModel) {
     EXPECT_THROW(go_on(epoch), Interrupted);
     const Model resumed = go_on(0);
     EXPECT_EQ(resumed.mscred.weights, unbroken.mscred.weights);
-    EXPECT_EQ(resumed.autoencoder, unbroken.autoencoder);
+    EXPECT_EQ(resumed.groups[0].autoencoder, unbroken.groups[0].autoencoder);
     EXPECT_EQ(resumed.score_unit, unbroken.score_unit);
   }
 }
