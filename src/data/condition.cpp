@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::string_view kSigns = "<>=!";
 
-std::string_view without_padding(std::string_view text) {
+std::string_view unquoted(std::string_view text) {
   const auto first = text.find_first_not_of(" \"");
   return first == kNowhere ? "" : text.substr(first, text.find_last_not_of(" \"") + 1 - first);
 }
@@ -21,8 +21,8 @@ Condition::Condition(std::string_view text) {
   const auto limit_at = text.find_last_of(kSigns) + 1;
   const auto sign_at = text.substr(0, limit_at).find_last_not_of(kSigns) + 1;
   const std::string_view sign = text.substr(sign_at, limit_at - sign_at);
-  const Cell limit = parse_cell(without_padding(text.substr(limit_at)));
-  column_ = without_padding(text.substr(0, sign_at));
+  const Cell limit = parse_cell(unquoted(text.substr(limit_at)));
+  column_ = unquoted(text.substr(0, sign_at));
   if (column_.empty() || !is_one_of(sign, "|<|<=|>|>=|=|==|!=|") ||
       limit.kind != CellKind::number || limit.mark == Mark::unclear_comma) {
     refuse(
