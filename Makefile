@@ -74,8 +74,8 @@ test-torch: test-build
 	MSCRED_TORCH_PYTHON=$(TORCH) $(TOOLS)/pytest tests/program/test_pytorch.py
 
 bench: test-build
-	@scripts/install.sh torch
-	$(TORCH) bench/speed.py
+	@scripts/install.sh torch bench
+	$(TORCH) bench/speed.py --write docs/benchmarks.md
 	$(TORCH) bench/autoencoder.py
 
 bench-read: all

@@ -1,9 +1,9 @@
-"""Compares the CPU back end with MSCRED in PyTorch, and prints a Markdown table.
+"""Compares the CPU back end with MSCRED in PyTorch and ONNX Runtime, and prints a Markdown table.
 
-    build/torch/bin/python bench/speed.py [--signals 30] [--width 32] [--rounds 9]
+    build/torch/bin/python bench/speed.py [--widths 32 4] [--rounds 7] [--write docs/benchmarks.md]
 
-The two take turns, each in a new process on all the cores that this one may use (choose them with
-taskset), so that a machine whose speed drifts treats both alike.
+They take turns, each in a new process on all the cores that this one may use (choose them with
+taskset), so that a machine whose speed drifts treats all alike. --write also draws speed.svg.
 """
 
 from __future__ import annotations
@@ -12,16 +12,23 @@ import argparse
 import json
 import os
 import platform
+import re
 import subprocess
 import sys
+import tempfile
+from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
-JOBS = ("score_plain", "score_sliding", "train_plain", "train_sliding")
+JOBS = {"score": "Scoring", "train": "Training"}
+MARKED_TABLE = re.compile(r"(?<=<!-- speed -->\n).*(?=<!-- end of speed -->)", re.DOTALL)
+ALONE = "mscred, one thread"
 
 Report = dict[str, Any]
+# For each job, each engine's windows per second.
+Round = dict[str, dict[str, float]]
 
 
 def cpu_name() -> str:
@@ -40,15 +47,45 @@ def output_of(command: list[str], threads: int) -> str:
     return done.stdout.strip()
 
 
-def table_row(job: str, rounds: list[tuple[Report, Report]]) -> str:
-    # The engine always shares frames, so one figure of ours stands against both of PyTorch's.
-    ours = [report[job.partition("_")[0]] for report, _ in rounds]
-    theirs = [report[job] for _, report in rounds]
-    ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-    return (
-        f"| `{job}` | {median(theirs):.1f} | {median(ours):.1f} | {median(ratios):.2f} "
-        f"| {min(ratios):.2f} to {max(ratios):.2f} |"
-    )
+def run_round(args: argparse.Namespace, width: int, exported: str, threads: int) -> Round:
+    def report(*command: object) -> Report:
+        return dict(json.loads(output_of(list(map(str, command)), threads)))
+
+    size = ["--signals", args.signals, "--width", width]
+    bench = [args.program.resolve(), "bench", *size, "--repeats", 3, "--json", "--threads"]
+    ours = {"mscred": report(*bench, threads), ALONE: report(*bench, 1)}
+    peers = {
+        "PyTorch": report(sys.executable, ROOT / "reference/mscred_reference.py", "time", *size),
+        "ONNX Runtime": report(
+            sys.executable, ROOT / "bench/onnx_peer.py", "time", exported, "--threads", threads
+        ),
+    }
+    rates = {job: {name: ours[name][job]["windows_per_second"] for name in ours} for job in JOBS}
+    for peer, figures in peers.items():
+        for key, rate in figures.items():
+            job, form = key.split("_")
+            rates[job][f"{peer}, {form}"] = rate
+    return rates
+
+
+def run_rounds(args: argparse.Namespace, width: int, threads: int) -> list[Round]:
+    with tempfile.TemporaryDirectory() as exported:
+        size = ["--signals", str(args.signals), "--width", str(width)]
+        output_of(
+            [sys.executable, str(ROOT / "bench/onnx_peer.py"), "export", exported, *size], threads
+        )
+        return [run_round(args, width, exported, threads) for _ in range(args.rounds)]
+
+
+def table_rows(title: str, rounds: list[dict[str, float]]) -> list[str]:
+    rows = [f"| **{title}** | mscred | {median(rates['mscred'] for rates in rounds):,.0f} | | |"]
+    for engine in list(rounds[0])[1:]:
+        ratios = [rates["mscred"] / rates[engine] for rates in rounds]
+        rows.append(
+            f"| | {engine} | {median(rates[engine] for rates in rounds):,.0f} "
+            f"| {median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f} |"
+        )
+    return rows
 
 
 def checked_arguments(parser: argparse.ArgumentParser, *counts: str) -> argparse.Namespace:
@@ -62,33 +99,41 @@ def checked_arguments(parser: argparse.ArgumentParser, *counts: str) -> argparse
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description="Windows per second, beside PyTorch")
-    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/mscred_throughput")
+    parser = argparse.ArgumentParser(
+        description="Windows per second, beside PyTorch and ONNX Runtime"
+    )
+    parser.add_argument("--program", type=Path, default=ROOT / "build/bin/mscred")
     parser.add_argument("--signals", type=int, default=30)
-    parser.add_argument("--width", type=int, default=32)
-    parser.add_argument("--rounds", type=int, default=9)
-    return checked_arguments(parser, "signals", "width", "rounds")
+    parser.add_argument("--widths", type=int, nargs="+", default=[32, 4])
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--write", type=Path, help="a page whose marked table is replaced")
+    return checked_arguments(parser, "signals", "rounds")
 
 
 def main() -> None:
     args = parse_arguments()
     threads = len(os.sched_getaffinity(0))
-    size = ["--signals", str(args.signals), "--width", str(args.width)]
-    ours = [str(args.program.resolve()), *size, "--threads", str(threads)]
-    theirs = [sys.executable, str(ROOT / "reference/mscred_reference.py"), "time", *size]
-    version = output_of([sys.executable, "-c", "import torch; print(torch.__version__)"], threads)
-    rounds = [
-        (json.loads(output_of(ours, threads)), json.loads(output_of(theirs, threads)))
-        for _ in range(args.rounds)
+    setting = f"Windows per second at {args.signals} signals, on {threads} threads of {cpu_name()}"
+    lines = [
+        f"{setting}. Medians of {args.rounds} rounds,",
+        f"with PyTorch {version('torch')} and ONNX Runtime {version('onnxruntime')}.\n",
+        "| Job | Engine | Windows/s | mscred's ratio to it | Ratio's range |",
+        "|---|---|--:|--:|--:|",
     ]
-    print(
-        f"Windows per second at {args.signals} signals and width {args.width} in float32, "
-        f"on {threads} threads of {cpu_name()}. Medians; rounds: {args.rounds}.\n"
-    )
-    print(f"| Job | PyTorch {version} | mscred, {rounds[0][0]['backend']} | Ratio | Ratio range |")
-    print("|---|--:|--:|--:|--:|")
-    for job in JOBS:
-        print(table_row(job, rounds))
+    panels = {}
+    for width in args.widths:
+        rounds = run_rounds(args, width, threads)
+        for job, name in JOBS.items():
+            title, rates = f"{name}, width {width}", [one[job] for one in rounds]
+            lines += table_rows(title, rates)
+            panels[title] = {e: median(one[e] for one in rates) for e in rates[0] if e != ALONE}
+    table = "\n".join(lines) + "\n"
+    print(table)
+    if args.write:
+        from speed_plot import draw
+
+        args.write.write_text(MARKED_TABLE.sub(lambda _: table, args.write.read_text()))
+        draw(panels, setting, args.write.with_name("speed.svg"))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,11 @@ install_conda() {
   [[ -x build/torch/bin/python ]] || micromamba create --quiet -y -p "$PWD/build/torch" -c conda-forge "$@"
 }
 
-for source in apt pip pip_alone conda; do
+install_torch_pip() {
+  build/torch/bin/python -m pip install --quiet --disable-pip-version-check "$@"
+}
+
+for source in apt pip pip_alone conda torch_pip; do
   mapfile -t packages < <(listed "$source")
   ((${#packages[@]} == 0)) || "install_$source" "${packages[@]}"
 done

@@ -68,7 +68,17 @@ struct InfoCommand {
 
 struct DoctorCommand {};
 
+struct BenchCommand {
+  size_t signals = 30;
+  size_t width = Settings().width;
+  size_t repeats = 10;
+  size_t threads = 0;
+  bool live = false;
+  std::filesystem::path trace;
+};
+
 Exit run(const DoctorCommand& command, const Console& console);
+Exit run(const BenchCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);

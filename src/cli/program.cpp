@@ -53,6 +53,10 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Choice& choice,
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
 }
 
+void add_threads(CLI::App& app, size_t& threads) {
+  add_count(app, "--threads", threads, "The most threads to use (default: all cores)");
+}
+
 CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::string>& names,
                        const std::string& help) {
   return app.add_option(flag, names, help)
@@ -99,7 +103,7 @@ void add_free_input(CLI::App& app, Input& input) {
 void add_device(CLI::App& app, Device& device) {
   app.add_option("--device", device.kind, "Where to compute")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-  add_count(app, "--threads", device.threads, "The most threads to use (default: all cores)");
+  add_threads(app, device.threads);
   CudaOptions& cuda = device.cuda;
   for (CLI::Option* option :
        {add_choice(app, "--precision", cuda.precision, kPrecisionNames,
@@ -183,8 +187,7 @@ void add_flags(CLI::App& app, SynthCommand& command) {
 
 void add_flags(CLI::App& app, InspectCommand& command) {
   add_free_input(app, command.input);
-  add_count(app, "--threads", command.input.options.threads,
-            "The most threads to use (default: all cores)");
+  add_threads(app, command.input.options.threads);
 }
 
 void add_flags(CLI::App& app, TrainCommand& command) {
@@ -245,6 +248,20 @@ void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
 
+void add_flags(CLI::App& app, BenchCommand& command) {
+  const auto up_to_a_thousand = CLI::Range(size_t{1}, size_t{1000}).description("");
+  add_count(app, "--signals", command.signals, "Of one matrix")
+      ->check(up_to_a_thousand)
+      ->capture_default_str();
+  add_count(app, "--width", command.width, "Channels of the first level")->capture_default_str();
+  add_count(app, "--repeats", command.repeats, "Batches, of which the fastest counts")
+      ->check(up_to_a_thousand)
+      ->capture_default_str();
+  app.add_flag("--live", command.live, "Also time single rows through a whole model");
+  add_path(app, "--trace", command.trace, "Write a trace that Perfetto opens");
+  add_threads(app, command.threads);
+}
+
 void add_flags(CLI::App& /*app*/, DoctorCommand& /*command*/) {}
 
 template <class Command>
@@ -273,6 +290,7 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
+  add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
   add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);
   try {
     program.parse(argc, argv);

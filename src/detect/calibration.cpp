@@ -27,7 +27,7 @@ constexpr double kLeastTrust = 0.005;
 struct Replay {
   const Model& model;
   const TrainingRows& history;
-  std::span<const std::vector<Fold>> folds;
+  std::span<const LinearFit> fits;
   MscredHistory mscred;
   size_t first_row = 0;
   const std::shared_ptr<const Backend>& backend;
@@ -57,9 +57,9 @@ struct Replay {
         evidence.restart();
         fusion.restart();
       }
-      if (!folds.empty() && row == folds[0][fold].end_row) ++fold;
-      for (size_t group = 0; group < folds.size(); ++group)
-        evidence.use_maps(group, folds[group][fold].maps);
+      if (!fits.empty() && row == fits[0].folds[fold].end_row) ++fold;
+      for (size_t group = 0; group < fits.size(); ++group)
+        evidence.use_maps(group, fits[group].folds[fold].maps);
       evidence.advance();
       if (row < first_row || history.depth[row] < warm_up) continue;
       if (model.has(Member::mscred)) evidence.set_mscred(mscred.at(row, signals));
@@ -122,17 +122,44 @@ void measure_deviations(Model& model, const Replay& replay) {
   }
 }
 
+/// Groups are chosen for moving together in these very rows, so they must also show that it lasts.
+/// A signal whose relations fade gets wider deviations in all that rests on them. Returns the
+/// median of `LinearFit::later_error_ratios`.
+double doubt_fading_relations(Model& model, std::span<const LinearFit> fits) {
+  // The error goes on growing after the history's end.
+  constexpr double kFadingExponent = 3;
+  // The score follows the few most surprised signals, so the worst tenth decides.
+  constexpr double kLeadersQuantile = 0.9;
+  std::vector<double> ratios;
+  for (size_t group = 0; group < fits.size(); ++group) {
+    auto signal = model.groups[group].signals.begin();
+    for (const double ratio : fits[group].later_error_ratios) {
+      const auto widening =
+          static_cast<float>(std::pow(std::clamp(ratio, 1.0, 10.0), kFadingExponent));
+      for (Statistic& statistic : model.statistics) {
+        if (statistic.source != Source::own) statistic.deviation[*signal] *= widening;
+      }
+      ratios.push_back(ratio);
+      ++signal;
+    }
+  }
+  return quantile(ratios, kLeadersQuantile);
+}
+
 /// Signals can move together by chance, as slow waves of like periods do for a while. Where the
 /// others do not help to forecast a signal on unseen rows, all that rests on relations counts less.
-void weigh_relations(std::span<Statistic> statistics) {
+void weigh_relations(Model& model, std::span<const LinearFit> fits) {
+  const std::span statistics = model.statistics;
   const auto deviations = [&](std::string_view name) -> const std::vector<float>& {
     return std::ranges::find(statistics, name, &Statistic::name)->deviation;
   };
   std::vector<double> ratios;
   std::ranges::transform(deviations("forecast"), deviations("jump"), std::back_inserter(ratios),
                          [](double all, double own) { return all * all / (own * own); });
-  const double trust = std::clamp(
-      std::pow(kTrustedErrorRatio / quantile(ratios, 0.5), kDistrustExponent), kLeastTrust, 1.0);
+  const double later = fits.size() > 1 ? doubt_fading_relations(model, fits) : 0;
+  const double ratio = std::max(quantile(ratios, 0.5), later);
+  const double trust =
+      std::clamp(std::pow(kTrustedErrorRatio / ratio, kDistrustExponent), kLeastTrust, 1.0);
   for (Statistic& statistic : statistics) {
     if (statistic.source != Source::own) statistic.weight *= trust;
   }
@@ -212,14 +239,14 @@ std::vector<float> counts_by_row(const Model& model, const Replay& replay) {
 }  // namespace
 
 std::vector<float> calibrate(Model& model, const TrainingRows& rows,
-                             std::span<const std::vector<Fold>> folds,
+                             std::span<const LinearFit> fits,
                              const std::shared_ptr<const Backend>& backend, StopRequest stop) {
   const Settings& settings = model.settings;
   Replay replay{
       .model = model,
       .history = rows,
-      .folds = folds,
-      .first_row = folds.empty() ? settings.fit_rows(model.record.rows) : settings.warm_up_rows(),
+      .fits = fits,
+      .first_row = fits.empty() ? settings.fit_rows(model.record.rows) : settings.warm_up_rows(),
       .backend = backend,
       .stop = stop};
   if (model.has(Member::mscred)) {
@@ -232,7 +259,7 @@ std::vector<float> calibrate(Model& model, const TrainingRows& rows,
   }
   model.statistics = statistics_of(settings.members, model.signals.size());
   measure_deviations(model, replay);
-  if (model.has(Member::linear)) weigh_relations(model.statistics);
+  if (model.has(Member::linear)) weigh_relations(model, fits);
   measure_damping(model, replay);
   return measure_tops(model, replay);
 }

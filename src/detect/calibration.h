@@ -13,11 +13,11 @@ namespace mscred {
 /// returns the scores of those that are held out, before the model's unit. Each stretch is warmed
 /// up for, as in scoring.
 ///
-/// With each group's folds, every row is held out from the linear models in turn. The networks have
-/// then seen most of the rows, so their deviations are at least those on the rows that they have
-/// not.
+/// With each group's linear fit, every row is held out from the linear models in turn. The networks
+/// have then seen most of the rows, so their deviations are at least those on the rows that they
+/// have not.
 std::vector<float> calibrate(Model& model, const TrainingRows& rows,
-                             std::span<const std::vector<Fold>> folds,
+                             std::span<const LinearFit> fits,
                              const std::shared_ptr<const Backend>& backend, StopRequest stop);
 
 }  // namespace mscred

@@ -87,11 +87,11 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
                   .rows = rows.rows(),
                   .step_seconds = series.times.step_seconds()};
 
-  const auto folds = MemberFitter{model, run, backend, on_progress, stop}.fit_all(rows.scaled);
+  const auto fits = MemberFitter{model, run, backend, on_progress, stop}.fit_all(rows.scaled);
   record_losses(
       model.has(Member::mscred) || run.autoencoders.empty() ? run.mscred : run.autoencoders[0],
       model);
-  set_threshold(model, calibrate(model, rows, folds, backend, stop));
+  set_threshold(model, calibrate(model, rows, fits, backend, stop));
   return model;
 }
 

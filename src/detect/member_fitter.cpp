@@ -67,7 +67,7 @@ void MemberFitter::fit_autoencoder(size_t group, std::span<const float> standard
                                           run.autoencoders[group], report_as_one_run);
 }
 
-std::vector<std::vector<Fold>> MemberFitter::fit_all(std::span<const float> scaled) const {
+std::vector<LinearFit> MemberFitter::fit_all(std::span<const float> scaled) const {
   const size_t signals = model.signals.size();
   const std::vector<float> standard = model.scaler.standardised(scaled);
   model.groups =
@@ -75,17 +75,15 @@ std::vector<std::vector<Fold>> MemberFitter::fit_all(std::span<const float> scal
   if (model.has(Member::mscred)) fit_mscred(scaled);
   const LinearChoice choice{model.has(Member::linear), model.has(Member::pca)};
   if (choice.forecasts) model.guard = RangeGuard::fit(standard, signals);
-  std::vector<std::vector<Fold>> folds;
+  std::vector<LinearFit> fits;
   for (size_t index = 0; index < model.groups.size(); ++index) {
     Group& group = model.groups[index];
     const std::vector<float> own = group.columns_of(standard, signals);
     if (model.has(Member::autoencoder)) fit_autoencoder(index, own);
     if (!choice.forecasts && !choice.pca) continue;
-    LinearFit linear = fit_linear(own, group.size(), choice, stop);
-    group.linear = std::move(linear.maps);
-    folds.push_back(std::move(linear.folds));
+    group.linear = fits.emplace_back(fit_linear(own, group.size(), choice, stop)).maps;
   }
-  return folds;
+  return fits;
 }
 
 }  // namespace mscred

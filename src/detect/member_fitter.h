@@ -14,8 +14,8 @@ struct MemberFitter {
   const ProgressSink& on_progress;
   StopRequest stop;
 
-  /// Returns each group's folds, if there are linear models.
-  std::vector<std::vector<Fold>> fit_all(std::span<const float> scaled) const;
+  /// Returns what each group's linear models have shown, if there are any.
+  std::vector<LinearFit> fit_all(std::span<const float> scaled) const;
 
  private:
   std::vector<float> train(Engine& engine, Objective& objective, const TrainingPlan& plan,

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "detect/grouping.h"
+
 namespace mscred {
 namespace {
 
+constexpr std::size_t kLeadingSignals = 8;
 constexpr float kTamedFrom = 250;
 // Keeps a geometric mean away from 0 where signals stand still.
 constexpr double kLeastScore = 0.01;
@@ -13,14 +16,14 @@ constexpr double kLeastScore = 0.01;
 /// docs/method.md says why these, and docs/benchmarks.md what each member is worth. MSCRED's is not
 /// averaged, so that a stride does not change its value.
 std::vector<Statistic> all_statistics() {
-  // name, source, residual rows, square rows, quadratic, weight, blame weight
-  return {{"forecast", Source::forecast, 1, 4, false, 4, 0.2},
-          {"jump", Source::own, 1, 2, true, 0.6, 0},
-          {"shift", Source::own, 6, 1, true, 0.8, 1},
-          {"mahalanobis", Source::mahalanobis, 1, 4, false, 1, 0},
-          {"pca", Source::pca, 1, 5, false, 1.2, 0.05},
-          {"autoencoder", Source::autoencoder, 1, 4, false, 0.4, 0.02},
-          {"mscred", Source::mscred, 1, 1, false, 0.4, 0.05}};
+  // name, source, residual rows, square rows, quadratic, leading, weight, blame weight
+  return {{"forecast", Source::forecast, 1, 4, false, 0, 4, 0.2},
+          {"jump", Source::own, 1, 2, true, 0, 0.6, 0},
+          {"shift", Source::own, 6, 1, true, 0, 0.8, 1},
+          {"mahalanobis", Source::mahalanobis, 1, 4, false, 0, 1, 0},
+          {"pca", Source::pca, 1, 5, false, 0, 1.2, 0.05},
+          {"autoencoder", Source::autoencoder, 1, 4, false, 0, 0.4, 0.02},
+          {"mscred", Source::mscred, 1, 1, false, 0, 0.4, 0.05}};
 }
 
 }  // namespace
@@ -43,6 +46,7 @@ std::vector<Statistic> statistics_of(Members members, std::size_t signals) {
   std::erase_if(statistics,
                 [&](const Statistic& one) { return !members.has(member_of(one.source)); });
   for (Statistic& statistic : statistics) {
+    if (signals > kMostUngroupedSignals) statistic.leading = kLeadingSignals;
     statistic.deviation.assign(signals, 1);
     statistic.damping.assign(signals, 1);
   }
@@ -99,6 +103,11 @@ void StatisticTrack::add(std::span<const float> residuals, std::span<const Prese
 }
 
 double StatisticTrack::score_of(std::span<const float> contributions) const {
+  if (statistic_->leading > 0) {
+    leaders_.resize(std::min(statistic_->leading, contributions.size()));
+    std::ranges::partial_sort_copy(contributions, leaders_, std::greater());
+    contributions = leaders_;
+  }
   double total = 0;
   for (const double part : contributions) total += statistic_->quadratic ? part * part : part;
   const double mean = total / static_cast<double>(contributions.size());

@@ -27,6 +27,9 @@ struct Statistic {
   float square_rows = 1;    ///< and its square over these, which brings out unrest.
   /// The score is the contributions' root mean square, not their mean: one signal counts for more.
   bool quadratic = false;
+  /// If not 0, only so many of the highest contributions count, lest hundreds of quiet signals
+  /// drown a few.
+  std::size_t leading = 0;
   double weight = 1;        ///< in the fused score; a model's add up to 1
   double blame_weight = 1;  ///< likewise, in the blame
 
@@ -73,6 +76,7 @@ class StatisticTrack {
   std::vector<float> beside_offset_;  ///< the contributions of the residuals less their offsets
   std::vector<Lasting> unrest_;
   std::vector<float> fresh_;
+  mutable std::vector<float> leaders_;  ///< scratch
 };
 
 }  // namespace mscred

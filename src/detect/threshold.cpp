@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "detect/alarm_rate.h"
+#include "detect/grouping.h"
 
 namespace mscred {
 namespace {
@@ -26,7 +27,8 @@ constexpr double kLightTail = 1.6;
 /// squares is nearly normal, with a deviation that falls with the root of their number.
 double noise_ceiling(const Model& model) {
   const auto moving = std::ranges::count_if(model.scaler.scale, [](double s) { return s != 0; });
-  return std::pow(1.15 + 1.08 / std::sqrt(std::max(1.0, static_cast<double>(moving))), 3);
+  const double counted = std::clamp<double>(static_cast<double>(moving), 1, kMostUngroupedSignals);
+  return std::pow(1.15 + 1.08 / std::sqrt(counted), 3);
 }
 
 double default_threshold(const Model& model) {

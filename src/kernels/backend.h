@@ -34,7 +34,7 @@ struct MemoryLimits {
 };
 
 /// The parts of MSCRED that a profile tells apart.
-enum class Stage : std::uint8_t { signatures, encoder, conv_lstm, decoder, scoring };
+enum class Stage : std::uint8_t { signatures, encoder, conv_lstm, decoder, scoring, optimiser };
 
 using Memory = std::unique_ptr<std::byte, void (*)(std::byte*)>;
 

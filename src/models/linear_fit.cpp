@@ -194,6 +194,28 @@ std::vector<double> best_penalties(const SampleSums& all, std::span<const Sample
   return penalties;
 }
 
+std::vector<double> later_error_ratios(std::span<const SampleSums> folds,
+                                       const std::vector<double>& penalties) {
+  const auto signals = std::ssize(penalties);
+  SampleSums early = folds[0];
+  early.add(folds[1], 1);
+  const Spread seen(early);
+  const std::vector<float> all = forecast_map(seen, penalties).weights;
+  const std::vector<float> own = own_map(seen, signals).weights;
+  Matrix own_weights = Matrix::Zero(kAverages * signals, signals);
+  for (Index input = 0; input < own_weights.rows(); ++input) {
+    own_weights(input, input % signals) = own[static_cast<size_t>(input)];
+  }
+  const Matrix all_weights =
+      Eigen::Map<const Eigen::MatrixXf>(all.data(), signals, kAverages * signals)
+          .transpose()
+          .cast<double>();
+  const double slack = kLeastVariance * folds.back().count;
+  const Vector ratios = (forecast_errors(all_weights, seen, folds.back()).array() + slack) /
+                        (forecast_errors(own_weights, seen, folds.back()).array() + slack);
+  return {ratios.data(), ratios.data() + signals};
+}
+
 }  // namespace
 
 LinearFit fit_linear(std::span<const float> rows, size_t signals, LinearChoice choice,
@@ -216,6 +238,7 @@ LinearFit fit_linear(std::span<const float> rows, size_t signals, LinearChoice c
     fit.folds[i].maps = maps_of(spread_without(all, sums[i]), width, choice, penalties);
   }
   fit.maps = maps_of(Spread(all), width, choice, penalties);
+  if (choice.forecasts) fit.later_error_ratios = later_error_ratios(sums, penalties);
   return fit;
 }
 

@@ -22,6 +22,10 @@ struct Fold {
 struct LinearFit {
   LinearMaps maps;  ///< from all rows
   std::vector<Fold> folds;
+  /// For each signal, its forecast's squared error over its own forecast's, when both are fitted on
+  /// the first rows and tried on the last. Above 1, its relations do not last. Empty without
+  /// forecasts.
+  std::vector<double> later_error_ratios;
 };
 
 /// `rows` is [count, signals], standardised, and at least 100 long. Each signal's forecast gets the

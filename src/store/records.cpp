@@ -33,6 +33,7 @@ void for_each_field(Record& statistic, const Visit& visit) {
   visit("residual_rows", statistic.residual_rows);
   visit("square_rows", statistic.square_rows);
   visit("quadratic", statistic.quadratic);
+  visit("leading", statistic.leading);
   visit("weight", statistic.weight);
   visit("blame_weight", statistic.blame_weight);
   visit("top", statistic.top);

@@ -84,7 +84,7 @@ class HeatMaps {
     this.draw('rebuilt', shared, SIGNATURE_COLOURS);
     this.draw('residual', [-worst, worst], RESIDUAL_COLOURS);
 
-    const part = `Only the ${detail.mapped.length} most involved of the ` +
+    const part = `Only ${detail.mapped.length} closely involved of the ` +
         `${counted(signals.length, 'signal')} are shown.`;
     setText('maps-note', detail.mapped.length < signals.length ? part : '');
     setText('cell-readout', 'Point at a cell for its signals and values.');
