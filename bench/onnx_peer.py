@@ -37,7 +37,7 @@ def export(folder: Path, signals: int, width: int) -> None:
     warnings.simplefilter("ignore")
     for form in FORMS:
         if form == "sliding":
-            vars(model)["forward"] = model.sliding
+            model.__setattr__("forward", model.sliding)
         torch.onnx.export(model, (inputs[form],), folder / f"{form}.onnx", dynamo=False)
 
 

@@ -65,13 +65,16 @@ std::string batch_text(std::string_view job, const Json& batch) {
 
 /// In the Trace Event Format, which nests events by their times, in microseconds.
 void add_to_trace(std::string_view job, const TimedBatch& batch, Json& events) {
+  // Eighths are exact in binary and in nanoseconds, so no reader's rounding can undo the nesting.
+  const auto microseconds = [](double seconds) { return std::floor(8e6 * seconds) / 8; };
   const auto add = [&](std::string_view name, const TimedStep& first, const TimedStep& last) {
+    const double start = microseconds(first.start);
     events.push_back({{"name", name},
                       {"ph", "X"},
                       {"pid", 1},
                       {"tid", 1},
-                      {"ts", 1e6 * first.start},
-                      {"dur", 1e6 * (last.start + last.seconds - first.start)}});
+                      {"ts", start},
+                      {"dur", microseconds(last.start + last.seconds) - start}});
   };
   add(job, batch.steps.front(), batch.steps.back());
   for (auto first = batch.steps.begin(); first != batch.steps.end();) {

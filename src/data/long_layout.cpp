@@ -128,6 +128,22 @@ void choose_values(LongForm& form, const Table& table) {
       naming, printable(form.values[0]), naming);
 }
 
+/// Whether a column joins those that `form` has found to name the series.
+bool is_naming(const std::string& name, const Keys& keys, const LongForm& form,
+               std::span<const std::int64_t> ticks) {
+  const bool one_value = form.values.size() == 1;
+  const bool named_value = std::ranges::any_of(form.values, names_value);
+  const bool named = names_series(name);
+  const bool telling = named && (one_value || named_value) && form.naming.empty();
+  const bool many = ticks.size() >= kRowsThatShowTurns;
+  const bool unique = many && 2 * keys.names.size() > ticks.size();
+  if (keys.too_many()) return telling;
+  if (unique && !(telling && named_value)) return false;
+  if (telling && (keys.names.size() > 1 || (named_value && one_value) || name == "_field"))
+    return true;
+  return separates(keys, form.keys, ticks, !form.naming.empty() || named || (one_value && many));
+}
+
 LongForm guess_form(const TextFile& file, const Table& table, const ReadOptions& options) {
   const std::vector<std::int64_t>& ticks = table.times.ticks;
   LongForm form{.values = value_columns(table, options)};
@@ -142,16 +158,7 @@ LongForm guess_form(const TextFile& file, const Table& table, const ReadOptions&
   form.keys = one_key(table);
   const std::vector<Keys> keys = read_keys(file, table, candidates);
   for (size_t i = 0; i < keys.size() && !form.keys.too_many(); ++i) {
-    const bool named = names_series(candidates[i]);
-    const bool telling = named && (one_value || named_value) && form.naming.empty();
-    const bool many = ticks.size() >= kRowsThatShowTurns;
-    const bool unique = many && 2 * keys[i].names.size() > ticks.size();
-    if (keys[i].too_many() ? !telling : unique && !(telling && named_value)) continue;
-    const bool varies = keys[i].names.size() > 1;
-    const bool evident =
-        telling && (varies || (named_value && one_value) || candidates[i] == "_field");
-    const bool turns_suffice = !form.naming.empty() || named || (one_value && many);
-    if (!evident && !separates(keys[i], form.keys, ticks, turns_suffice)) continue;
+    if (!is_naming(candidates[i], keys[i], form, ticks)) continue;
     form.naming.push_back(candidates[i]);
     form.keys = joined(form.keys, keys[i]);
   }

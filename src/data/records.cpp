@@ -115,8 +115,8 @@ bool RecordReader::next(RecordView& record) {
 }
 
 std::string_view RecordReader::take_line(RecordView& record) {
-  const std::string_view line(rest_.data(),
-                              std::min(line_feed_.next(rest_), carriage_return_.next(rest_)));
+  const char* const end = std::min(line_feed_.next(rest_), carriage_return_.next(rest_));
+  const std::string_view line = rest_.substr(0, static_cast<std::size_t>(end - rest_.data()));
   ++lines_read_;
   rest_.remove_prefix(line.size());
   record.ends_line = !rest_.empty();

@@ -68,7 +68,7 @@ std::string folder_of(const Sheet& sheet) {
 /// "pump" for pump_20210131.csv.
 std::string undated_name(const Sheet& sheet) {
   constexpr std::ptrdiff_t kDateDigits = 8;
-  const std::string file = bare_name(sheet.path);
+  std::string file = bare_name(sheet.path);
   for (size_t end = 1; end + 1 < file.size(); ++end) {
     const std::string_view rest = std::string_view(file).substr(end);
     if (!is_digit(rest[0]) && is_date_part(rest) && starts_with_year(rest.substr(1)) &&
@@ -155,7 +155,7 @@ void name_by_folder(std::span<Sheet> sheets, const ReadOptions& options) {
       const std::string name = column.name();
       if (name.empty() || folder.empty() || names_id(name)) continue;
       if (std::ranges::count(options.ignore, name) > 0) continue;
-      rename(sheet, column, folder + "\\" + name);
+      rename(sheet, column, fmt::format("{}\\{}", folder, name));
     }
   }
 }

@@ -123,8 +123,8 @@ void measure_deviations(Model& model, const Replay& replay) {
 }
 
 /// Groups are chosen for moving together in these very rows, so they must also show that it lasts.
-/// A signal whose relations fade gets wider deviations in all that rests on them. Returns the
-/// median of `LinearFit::later_error_ratios`.
+/// A signal whose relations fade gets wider deviations in all that rests on them. Returns a
+/// high one of `LinearFit::later_error_ratios`.
 double doubt_fading_relations(Model& model, std::span<const LinearFit> fits) {
   // The error goes on growing after the history's end.
   constexpr double kFadingExponent = 3;

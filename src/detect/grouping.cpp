@@ -12,6 +12,8 @@ namespace {
 constexpr size_t kUsualGroupSize = 30;
 // A little room lets clusters stay whole when they are packed.
 constexpr size_t kLargestGroupSize = 32;
+// Fewer have too few relations to watch, and join the next smallest group.
+constexpr size_t kSmallestGroupSize = 8;
 constexpr size_t kLinksPerSignal = 8;
 // Comparing all pairs is the one quadratic step, so more signals get fewer rows.
 constexpr size_t kMostCorrelatedRows = 2048;
@@ -91,7 +93,12 @@ std::vector<Group> group_signals(std::span<const float> standard, size_t signals
       emptiest = groups.emplace(groups.end());
     emptiest->signals.insert(emptiest->signals.end(), cluster.begin(), cluster.end());
   }
-  std::erase_if(groups, [](const Group& group) { return group.signals.empty(); });
+  std::ranges::sort(groups, std::greater(), &Group::size);
+  while (groups.back().size() < kSmallestGroupSize) {
+    const std::vector<size_t> rest = std::move(groups.back().signals);
+    groups.pop_back();
+    groups.back().signals.insert(groups.back().signals.end(), rest.begin(), rest.end());
+  }
   for (Group& group : groups) std::ranges::sort(group.signals);
   std::ranges::sort(groups, {}, &Group::signals);
   return groups;

@@ -41,7 +41,7 @@ void RowFiller::follow_others(const Group& group, const Attendance& attendance) 
   const size_t size = group.size();
   const auto late = static_cast<size_t>(std::ranges::count_if(
       group.signals, [&](size_t signal) { return attendance.is_late(signal); }));
-  if (whitening.weights.empty() || late == 0 || 2 * late > size) return;
+  if (whitening.weights.empty() || late == 0 || late == size) return;
   std::vector<float> residuals(size);
   std::ranges::transform(group.signals, residuals.begin(), [&](size_t signal) {
     return scaler_.standardised(signal, last_[signal]);

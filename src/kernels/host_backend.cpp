@@ -1,8 +1,10 @@
 #include "kernels/host_backend.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <fstream>
 #include <new>
 
 namespace mscred {
@@ -13,6 +15,16 @@ constexpr std::align_val_t kAlignment{64};
 // At 30 signals the deepest level has 16 pixels a window, too few to pay for reading its weights.
 constexpr size_t kPieceWindows = 16;
 constexpr size_t kPieceBytes = size_t{256} << 20U;
+
+/// What is installed, unless a container or `ulimit -v` allows less.
+size_t usable_memory() {
+  auto bytes = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (size_t most = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> most)
+    bytes = std::min(bytes, most);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
+    bytes = std::min<size_t>(bytes, limit.rlim_cur);
+  return bytes;
+}
 
 }  // namespace
 
@@ -29,8 +41,8 @@ void convert(ConstView from, View to) {
 }
 
 MemoryLimits HostBackend::memory_limits() const {
-  const auto installed = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return {"this machine", installed, kPieceBytes, kPieceWindows};
+  static const size_t usable = usable_memory();
+  return {"this machine", usable, kPieceBytes, kPieceWindows};
 }
 
 Memory HostBackend::allocate(size_t bytes) const {

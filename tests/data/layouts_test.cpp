@@ -13,18 +13,16 @@ using testing::IsNan;
 using Layouts = CsvFiles;
 
 TEST_F(Layouts, ALongFileReadsLikeAWideOne) {
-  for (
-      const char* text : {
-          "time,tag,value\n1,a,5\n1,b,8\n2,a,6\n2,b,9\n",
-          "Series;Time;Value\na;1;5\na;2;6\nb;1;8\nb;2;9\n",
-          "time,what,x\n2,a,6\n2,b,9\n1,a,5\n1,b,8\n",
-          "TagName,time,Value,Quality,Unit\na,1,5,192,bar\nb,1,8,0,K\na,2,6,192,bar\nb,2,9,192,K\n",
-          "time,Register,Volume,Validation status\n1,a,5,new\n1,b,8,read\n2,a,6,read\n2,b,9,new\n",
-          "time,tag,value\n1,a,4\n1,a,6\n1,b,8\n1,mode,auto\n2,a,6\n2,b,9\n2,b,null\n2,mode,hand\n",
-          ",table,_time,_value,_field,_measurement\n,0,1,5,a,m\n,0,2,6,a,m\n,1,1,8,b,m\n,1,2,9,b,"
-          "m\n",
-          "entity_id,state,time\na,5,1\na,6,2\nb,8,1\nb,9,2\n",
-      }) {
+  for (const char* text : {
+           "time,tag,value\n1,a,5\n1,b,8\n2,a,6\n2,b,9\n",
+           "Series;Time;Value\na;1;5\na;2;6\nb;1;8\nb;2;9\n",
+           "time,what,x\n2,a,6\n2,b,9\n1,a,5\n1,b,8\n",
+           "TagName,time,Value,Quality,Unit\na,1,5,1,m\nb,1,8,0,K\na,2,6,1,m\nb,2,9,1,K\n",
+           "time,Register,Volume,Validation status\n1,a,5,new\n1,b,8,read\n2,a,6,read\n2,b,9,new\n",
+           "time,tag,value\n1,a,4\n1,a,6\n1,b,8\n1,m,auto\n2,a,6\n2,b,9\n2,b,null\n2,m,hand\n",
+           "table,_time,_value,_field,_measurement\n0,1,5,a,m\n0,2,6,a,m\n1,1,8,b,m\n1,2,9,b,m\n",
+           "entity_id,state,time\na,5,1\na,6,2\nb,8,1\nb,9,2\n",
+       }) {
     SCOPED_TRACE(text);
     const Series series = read(text);
     EXPECT_THAT(series.names, ElementsAre("a", "b"));

@@ -34,14 +34,15 @@ TEST(Groups, AFewDozenSignalsStayTogether) {
 }
 
 TEST(Groups, EverySignalIsInOneSmallGroupEvenIfNoneIsRelated) {
-  for (const size_t signals : {61U, 97U, 400U}) {
+  for (const size_t signals : {61U, 65U, 97U, 400U}) {
     std::vector<size_t> all;
     const std::vector<Group> groups = group_signals(std::vector<float>(4 * signals), signals);
     for (const Group& group : groups)
       all.insert(all.end(), group.signals.begin(), group.signals.end());
     std::ranges::sort(all);
     EXPECT_EQ(all, group_of_all(signals).signals);
-    EXPECT_THAT(groups, AllOf(Each(SizeIs(Le(32))), SizeIs(Le(signals / 15))));
+    EXPECT_THAT(groups,
+                AllOf(Each(SizeIs(AllOf(::testing::Ge(8), Le(39)))), SizeIs(Le(signals / 15))));
   }
 }
 
@@ -61,6 +62,16 @@ TEST(Groups, RelatedSignalsStayTogetherAndABrokenRelationIsBlamedOnOne) {
   ASSERT_THAT(events, SizeIs(1));
   EXPECT_EQ(events[0].start / 10, 20U);
   EXPECT_THAT(events[0].suspects(), ElementsAre(::testing::Field(&Blame::signal, 40)));
+}
+
+TEST(Groups, MostOfAGroupMayGoSilentWithoutAnAlarm) {
+  const Model model = trained(site(2000, 1), linear_only());
+  const Group& group = *std::ranges::max_element(model.groups, {}, &Group::size);
+  Series series = site(600, 2);
+  for (const size_t signal : std::span(group.signals).first(2 * group.size() / 3)) {
+    for (size_t row = 100; row < 500; ++row) cell(series, row, signal) = NAN;
+  }
+  EXPECT_THAT(detected(model, series).events, ::testing::IsEmpty());
 }
 
 }  // namespace

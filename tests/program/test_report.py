@@ -272,7 +272,7 @@ def test_heat_maps_of_many_signals_keep_the_blamed_one(report, train, tmp_path):
     values = waves(100, 45)
     values[70:, 44] += 4
     page = report(train(45, rows=400), write_table(tmp_path / "new.csv", values))
-    expect(page.locator("#maps-note")).to_contain_text("40 most involved of the 45 signals")
+    expect(page.locator("#maps-note")).to_contain_text("40 closely involved of the 45 signals")
     assert 44 in page.evaluate("page.eventView.heatMaps.detail.mapped")
 
 

@@ -1,6 +1,7 @@
 """Hundreds of signals, and the benchmark's bookkeeping. Nothing here is timed."""
 
 import json
+import resource
 import signal
 import subprocess
 
@@ -40,14 +41,13 @@ def test_a_grouped_model_resumes_and_explains_its_events(mscred, program, tmp_pa
 
 
 def test_the_paper_preset_refuses_a_matrix_that_cannot_fit(mscred, tmp_path):
-    names = ",".join(f"s{i}" for i in range(10_000))
-    lines = (",".join([str(row % 7)] * 10_000) for row in range(250))
-    (tmp_path / "rows.csv").write_text("\n".join([names, *lines]))
-    flags = ["-o", tmp_path / "model", "--preset", "paper"]
-    assert (
-        "10000 signals at width 32 need about"
-        in mscred("train", tmp_path / "rows.csv", *flags, status=2).stderr
-    )
+    def limit_memory():
+        resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+    mscred("synth", "--out", tmp_path, "--signals", 1000, "--rows", 2000)
+    flags = ["-o", tmp_path / "model", "--preset", "paper", "--threads", 1]
+    done = mscred("train", tmp_path / "train.csv", *flags, status=2, preexec_fn=limit_memory)
+    assert "1000 signals at width 32 need about" in done.stderr
 
 
 def test_bench_accounts_for_every_stage_and_nests_its_trace(mscred, tmp_path):
@@ -69,6 +69,8 @@ def test_bench_accounts_for_every_stage_and_nests_its_trace(mscred, tmp_path):
 
     events = json.loads((tmp_path / "trace").read_text())["traceEvents"]
     (whole,) = (event for event in events if event["name"] == "train")
+    spans = [(int(1000 * e["ts"]), int(1000 * e["ts"]) + int(1000 * e["dur"])) for e in events]
+    assert not any(a < c < b < d for a, b in spans for c, d in spans)
     steps = [event for event in events if event["name"] == "LstmStepGradient"]
     assert len(steps) == 4 * 5
     assert all(whole["ts"] < step["ts"] < whole["ts"] + whole["dur"] for step in steps)
