@@ -5,17 +5,53 @@
 namespace mscred::cpu {
 namespace {
 
-/// Calls body(block, product, worker) for each block of a filter applied to `source`. The product
-/// comes with its operands; the body says where its rows start from and go to.
+constexpr size_t kGates = 4;
+
+/// The padding keeps the rows of a tile out of each other's cache sets.
+size_t gate_row_stride(size_t columns) {
+  return round_up(columns, kLineFloats) + kLineFloats;
+}
+
+/// A worker's scratch holds the gates of one block, and then what Winograd's method needs.
+size_t gate_scratch(const PackedFilter& filter) {
+  const size_t direct = kBlockRows * gate_row_stride(filter.shape().out_channels);
+  const size_t tiled = TileBlock::kPixels * gate_row_stride(kGates * kMaxPointColumns);
+  return filter.tiles() == nullptr ? direct : std::max(direct, tiled);
+}
+
+/// Calls body(block, scratch, first, end) for blocks of tiles and ranges of their `panels`.
+template <class Body>
+void for_each_tile_block(const Launch& launch, const PackedFilter& filter, bool transposed,
+                         ConstView source, size_t panels, const Body& body) {
+  // With fewer tiles than this, transforming the filter takes as long as applying it.
+  constexpr size_t kLeastTiles = 6;
+  const size_t workers = launch.threads.count();
+  const size_t tiles = tile_count(filter, source.items());
+  const size_t most = std::clamp(tiles * panels / workers, kLeastTiles, TileBlock::kTiles);
+  const size_t size =
+      std::min(round_up(ceil_div(tiles, ceil_div(tiles, most)), 2), TileBlock::kTiles);
+  const size_t blocks = ceil_div(tiles, size);
+  const size_t parts = column_parts(blocks, panels, workers);
+  const size_t worker_floats = convolution_scratch(filter, 1);
+  float* all_scratch = launch.scratch(workers * worker_floats);
+  launch.threads.for_each(blocks * parts, [&](size_t task, size_t worker) {
+    float* scratch = all_scratch + worker * worker_floats;
+    const size_t first = task / parts * size;
+    const size_t part = task % parts;
+    TileBlock block(launch.simd, filter, transposed, source, first, std::min(tiles, first + size),
+                    scratch + gate_scratch(filter));
+    body(block, scratch, panels * part / parts, panels * (part + 1) / parts);
+  });
+}
+
+/// Calls body(block, product, worker) for each block of a filter applied directly. The product
+/// comes with its weights; the body says where its rows are.
 template <class Body>
 void for_each_block(const Launch& launch, const PackedFilter::Direction& direction, size_t batch,
-                    ConstView source, const Body& body) {
+                    const Body& body) {
   // Tall blocks reuse a panel more often, but a small image needs more tasks to keep workers even.
   const bool plenty = direction.plan.block_count(batch, kBlockRows) >= 8 * launch.threads.count();
   const size_t block_rows = plenty ? kBlockRows : kBlockRows / 2;
-  const float* values = source.as<float>();
-  const size_t image_size = source.shape().item_size();
-  const size_t channels = source.shape()[3];
   const size_t blocks = direction.plan.block_count(batch, block_rows);
   launch.threads.for_each(blocks, [&](size_t index, size_t worker) {
     const GatherPlan::Block block = direction.plan.block(index, batch, block_rows);
@@ -23,63 +59,56 @@ void for_each_block(const Launch& launch, const PackedFilter::Direction& directi
     product.rows = block.rows;
     product.runs = block.runs;
     product.matrix = direction.matrix;
-    for (size_t row = 0; values != nullptr && row < block.rows; ++row) {
-      product.source[row] =
-          values + block.image[row] * image_size + block.source_pixel[row] * channels;
-    }
     body(block, product, worker);
   });
 }
 
-/// The padding keeps the rows of a tile out of each other's cache sets.
-size_t gate_row_stride(const ConvShape& shape) {
-  return round_up(shape.out_channels, kLineFloats) + kLineFloats;
-}
+/// Finds the pixels of a batch of images.
+template <class Value>
+struct Images {
+  template <class AnyView>
+  explicit Images(AnyView view)
+      : values(view.template as<float>()),
+        image_size(view.shape().item_size()),
+        channels(view.shape()[3]) {}
 
-/// A worker's scratch holds the gates of one block, and then what Winograd's method needs.
-size_t gate_scratch(const ConvShape& shape) {
-  return (suits_winograd(shape) ? TileBlock::kPixels : kBlockRows) * gate_row_stride(shape);
-}
-
-float* worker_scratch(const Launch& launch, const ConvShape& shape, size_t worker) {
-  return launch.scratch(convolution_scratch(shape, launch.threads.count())) +
-         convolution_scratch(shape, worker);
-}
-
-/// Applies the filter of `op` to its input, in blocks. aim(pixel, row, scratch) says where the sum
-/// of a target pixel, counted through the batch, starts and goes; done(pixels, sums) follows each
-/// block. An absent input counts as zeros, and leaves the sums where they start.
-template <class Aim, class Done>
-void apply_filter(const Launch& launch, const Convolution& op, const Aim& aim, const Done& done) {
-  const ConvShape& shape = op.filter.shape();
-  const size_t batch = op.output.items();
-  if (suits_winograd(shape) && op.activation == Activation::none && !op.input.empty()) {
-    launch.threads.for_each(TileBlock::count(shape, batch), [&](size_t index, size_t worker) {
-      float* scratch = worker_scratch(launch, shape, worker);
-      TileBlock block(shape, batch, index);
-      for (size_t row = 0; row < block.rows; ++row) {
-        std::tie(block.start[row], block.target[row]) = aim(block.pixel[row], row, scratch);
-      }
-      convolve_tiles(launch, op.filter, op.transposed, op.input, block,
-                     scratch + gate_scratch(shape));
-      done(std::span(block.pixel).first(block.rows), block.target.data());
-    });
-    return;
+  Value* at(size_t image, size_t pixel) const {
+    return values + image * image_size + pixel * channels;
   }
-  const size_t image_pixels = op.output.shape()[1] * op.output.shape()[2];
-  const auto multiply = [&](const GatherPlan::Block& block, Product& product, size_t worker) {
-    float* scratch = worker_scratch(launch, shape, worker);
-    PerRow<size_t> pixels;
-    for (size_t row = 0; row < block.rows; ++row) {
-      pixels[row] = block.image[row] * image_pixels + block.target_pixel[row];
-      std::tie(product.start[row], product.target[row]) = aim(pixels[row], row, scratch);
-    }
-    product.selu = op.activation == Activation::selu;
-    if (!op.input.empty()) launch.simd.multiply(product);
-    done(std::span(pixels).first(block.rows),
-         op.input.empty() ? product.start.data() : product.target.data());
+
+  Value* values;
+  size_t image_size;
+  size_t channels;
+};
+
+void apply_by_tiles(const Launch& launch, const Convolution& op, const float* bias) {
+  const Images<float> output(op.output);
+  const size_t width = launch.simd.point_columns;
+  const auto convolve = [&](TileBlock& block, float*, size_t first, size_t end) {
+    block.aim([&](size_t image, size_t pixel) {
+      float* target = output.at(image, pixel);
+      return std::pair(op.accumulate ? target : bias, target);
+    });
+    for (size_t panel = first; panel < end; ++panel) block.convolve(panel * width, panel * width);
   };
-  for_each_block(launch, packed(op.filter).direction(op.transposed), batch, op.input, multiply);
+  for_each_tile_block(launch, packed(op.filter), op.transposed, op.input, output.channels / width,
+                      convolve);
+}
+
+void apply_directly(const Launch& launch, const Convolution& op, const float* bias) {
+  const Images<const float> input(op.input);
+  const Images<float> output(op.output);
+  const auto multiply = [&](const GatherPlan::Block& block, Product& product, size_t) {
+    block.for_each_row(
+        [=, &product, add = op.accumulate](size_t row, size_t image, GatherPlan::PixelPair pixels) {
+          product.source[row] = input.at(image, pixels.source);
+          product.target[row] = output.at(image, pixels.target);
+          product.start[row] = add ? product.target[row] : bias;
+        });
+    product.selu = op.activation == Activation::selu;
+    launch.simd.multiply(product);
+  };
+  for_each_block(launch, packed(op.filter).direction(op.transposed), op.output.items(), multiply);
 }
 
 /// A dense layer's rows lie one after another, so it needs no gather plan.
@@ -105,52 +134,106 @@ void apply_dense(const Launch& launch, const Convolution& op, const float* bias)
   });
 }
 
+/// The update of all channels, which still needs its pixels and their sums.
+CellUpdate cell_update(const LstmStep& op) {
+  return {.channels = op.cell.shape()[3],
+          .count = op.cell.shape()[3],
+          .previous_cell = op.previous_cell.as<float>(),
+          .hidden = op.hidden.as<float>(),
+          .cell = op.cell.as<float>(),
+          .gates = op.gates.as<float>()};
+}
+
+/// A task makes all four gates of some channels, so that it can update their cells.
+void step_by_tiles(const Launch& launch, const LstmStep& op) {
+  const ConvShape& shape = op.hidden_filter.shape();
+  const Images<const float> frame_gates(op.frame_gates);
+  const auto* slots = op.slots.as<std::int32_t>();
+  const size_t width = launch.simd.point_columns;
+  const size_t stride = gate_row_stride(kGates * width);
+  const auto advance = [&](TileBlock& block, float* scratch, size_t first, size_t end) {
+    std::array<size_t, TileBlock::kPixels> pixels;
+    std::array<const float*, TileBlock::kPixels> sums;
+    size_t rows = 0;
+    block.aim([&](size_t image, size_t pixel) {
+      float* target = scratch + rows * stride;
+      pixels[rows] = image * shape.in_pixels() + pixel;
+      sums[rows++] = target;
+      return std::pair(frame_gates.at(static_cast<size_t>(slots[image]), pixel), target);
+    });
+    CellUpdate update = cell_update(op);
+    update.count = width;
+    update.pixels = std::span(pixels).first(rows);
+    update.sums = sums.data();
+    for (size_t panel = first; panel < end; ++panel) {
+      update.first_channel = panel * width;
+      for (size_t gate = 0; gate < kGates; ++gate) {
+        block.convolve(gate * shape.in_channels + update.first_channel, gate * width);
+      }
+      launch.simd.update_cells(update);
+    }
+  };
+  for_each_tile_block(launch, packed(op.hidden_filter), false, op.previous_hidden,
+                      shape.in_channels / width, advance);
+}
+
+/// With no previous state there is nothing to convolve, and the frames' gates are the sums.
+void step_directly(const Launch& launch, const LstmStep& op) {
+  const PackedFilter& filter = packed(op.hidden_filter);
+  const bool recurrent = !op.previous_hidden.empty();
+  const Images<const float> frame_gates(op.frame_gates);
+  const Images<const float> previous(recurrent ? op.previous_hidden : ConstView(op.hidden));
+  const auto* slots = op.slots.as<std::int32_t>();
+  const size_t image_pixels = filter.shape().in_pixels();
+  const size_t stride = gate_row_stride(frame_gates.channels);
+  const size_t worker_floats = convolution_scratch(filter, 1);
+  float* all_scratch = launch.scratch(launch.threads.count() * worker_floats);
+  const CellUpdate all_cells = cell_update(op);
+  const auto advance = [&](const GatherPlan::Block& block, Product& product, size_t worker) {
+    float* scratch = all_scratch + worker * worker_floats;
+    PerRow<size_t> pixels;
+    block.for_each_row(
+        [=, &product, &pixels](size_t row, size_t image, GatherPlan::PixelPair pair) {
+          pixels[row] = image * image_pixels + pair.target;
+          product.source[row] = previous.at(image, pair.source);
+          product.start[row] = frame_gates.at(static_cast<size_t>(slots[image]), pair.target);
+          product.target[row] = scratch + row * stride;
+        });
+    if (recurrent) launch.simd.multiply(product);
+    CellUpdate update = all_cells;
+    update.pixels = std::span(pixels).first(block.rows);
+    update.sums = recurrent ? product.target.data() : product.start.data();
+    launch.simd.update_cells(update);
+  };
+  for_each_block(launch, filter.direction(false), op.hidden.items(), advance);
+}
+
 }  // namespace
 
-size_t convolution_scratch(const ConvShape& shape, size_t workers) {
+size_t convolution_scratch(const PackedFilter& filter, size_t workers) {
   return workers *
-         (gate_scratch(shape) + (suits_winograd(shape) ? convolve_tiles_scratch(shape) : 0));
+         (gate_scratch(filter) + (filter.tiles() ? TileBlock::scratch_floats(filter) : 0));
 }
 
 void run(const Launch& launch, const Convolution& op) {
-  const float* bias = op.bias.empty() ? packed(op.filter).zeros() : op.bias.as<float>();
-  if (op.filter.shape().is_dense()) {
+  const PackedFilter& filter = packed(op.filter);
+  const float* bias = op.bias.empty() ? filter.zeros() : op.bias.as<float>();
+  if (filter.shape().is_dense()) {
     apply_dense(launch, op, bias);
-    return;
+  } else if (filter.tiles() != nullptr && op.activation == Activation::none) {
+    apply_by_tiles(launch, op, bias);
+  } else {
+    apply_directly(launch, op, bias);
   }
-  float* output = op.output.as<float>();
-  const size_t channels = op.output.shape()[3];
-  const auto aim = [&](size_t pixel, size_t /*row*/, float* /*scratch*/) {
-    float* target = output + pixel * channels;
-    return std::pair(op.accumulate ? target : bias, target);
-  };
-  apply_filter(launch, op, aim, [](std::span<const size_t>, const float* const*) {});
 }
 
 // A block's gates go to the worker's scratch and are consumed from there, still in cache.
 void run(const Launch& launch, const LstmStep& op) {
-  const ConvShape& shape = op.hidden_filter.shape();
-  const size_t pixels = shape.out_pixels();
-  const size_t stride = gate_row_stride(shape);
-  const float* frame_gates = op.frame_gates.as<float>();
-  const auto* slots = op.slots.as<std::int32_t>();
-  const auto aim = [&](size_t pixel, size_t row, float* scratch) {
-    const auto slot = static_cast<size_t>(slots[pixel / pixels]);
-    return std::pair(frame_gates + (slot * pixels + pixel % pixels) * shape.out_channels,
-                     scratch + row * stride);
-  };
-  const auto advance = [&](std::span<const size_t> state_pixels, const float* const* sums) {
-    launch.simd.update_cells({.channels = shape.in_channels,
-                              .pixels = state_pixels,
-                              .sums = sums,
-                              .previous_cell = op.previous_cell.as<float>(),
-                              .hidden = op.hidden.as<float>(),
-                              .cell = op.cell.as<float>(),
-                              .gates = op.gates.as<float>()});
-  };
-  apply_filter(launch,
-               {.filter = op.hidden_filter, .input = op.previous_hidden, .output = op.hidden}, aim,
-               advance);
+  if (packed(op.hidden_filter).tiles() != nullptr && !op.previous_hidden.empty()) {
+    step_by_tiles(launch, op);
+  } else {
+    step_directly(launch, op);
+  }
 }
 
 void run(const Launch& launch, const LstmStepGradient& op) {

@@ -63,22 +63,8 @@ GatherPlan::Block GatherPlan::block(size_t index, size_t batch, size_t block_row
     first -= round_up(region->pixels.size() * batch, block_rows);
     ++region;
   }
-  const std::span pixels(region->pixels);
-  Block block;
-  block.rows = std::min(block_rows, pixels.size() * batch - first);
-  block.runs = region->runs;
-  size_t image = first / pixels.size();
-  size_t position = first % pixels.size();
-  for (size_t row = 0; row < block.rows; ++row) {
-    block.image[row] = image;
-    block.source_pixel[row] = pixels[position].source;
-    block.target_pixel[row] = pixels[position].target;
-    if (++position == pixels.size()) {
-      position = 0;
-      ++image;
-    }
-  }
-  return block;
+  return {region->pixels, first, std::min(block_rows, region->pixels.size() * batch - first),
+          region->runs};
 }
 
 }  // namespace mscred::cpu

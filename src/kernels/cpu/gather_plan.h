@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -15,12 +16,27 @@ namespace mscred::cpu {
 /// matrix product that never multiplies by padding, which on a 4 x 4 image is 23% of the taps.
 class GatherPlan {
  public:
-  /// Pixels of one region, from any images of a batch, that make one product.
+  struct PixelPair {
+    std::uint32_t source;  ///< the first that the target reads
+    std::uint32_t target;
+  };
+
+  /// Pixels of one region, from consecutive images of a batch, that make one product.
   struct Block {
+    /// Calls visit(row, image, pixels) for each row.
+    template <class Visit>
+    void for_each_row(const Visit& visit) const {
+      size_t image = first / region.size();
+      size_t position = first % region.size();
+      for (size_t row = 0; row < rows; ++image, position = 0) {
+        const size_t end = std::min(rows, row + region.size() - position);
+        for (; row < end; ++row, ++position) visit(row, image, region[position]);
+      }
+    }
+
+    std::span<const PixelPair> region;
+    size_t first = 0;  ///< counted through the region's pixels in all images
     size_t rows = 0;
-    PerRow<size_t> image;
-    PerRow<size_t> source_pixel;  ///< the first that the row reads, within its image
-    PerRow<size_t> target_pixel;
     std::span<const Run> runs;
   };
 
@@ -32,10 +48,6 @@ class GatherPlan {
   Block block(size_t index, size_t batch, size_t block_rows) const;
 
  private:
-  struct PixelPair {
-    std::uint32_t source;
-    std::uint32_t target;
-  };
   struct Region {
     std::vector<PixelPair> pixels;
     std::vector<Run> runs;

@@ -17,22 +17,22 @@ HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
 
 inline void update_cells(const CellUpdate& update) {
-  with_vector_dividing(update.channels, [op = update](auto d) HWY_ATTR {
+  with_vector_dividing(update.count, [op = update](auto d) HWY_ATTR {
     const size_t channels = op.channels;
     const auto forget_bias = hn::Set(d, static_cast<float>(kForgetBias));
     for (size_t row = 0; row < op.pixels.size(); ++row) {
-      for (size_t channel = 0; channel < channels; channel += hn::Lanes(d)) {
+      for (size_t channel = 0; channel < op.count; channel += hn::Lanes(d)) {
         const float* sums = op.sums[row] + channel;
-        const size_t at = op.pixels[row] * channels + channel;
+        const size_t at = op.pixels[row] * channels + op.first_channel + channel;
         const auto admit = sigmoid(d, hn::LoadU(d, sums));
-        const auto candidate = tanh(d, hn::LoadU(d, sums + channels));
-        const auto forget = sigmoid(d, hn::Add(hn::LoadU(d, sums + 2 * channels), forget_bias));
-        const auto output = sigmoid(d, hn::LoadU(d, sums + 3 * channels));
+        const auto candidate = tanh(d, hn::LoadU(d, sums + op.count));
+        const auto forget = sigmoid(d, hn::Add(hn::LoadU(d, sums + 2 * op.count), forget_bias));
+        const auto output = sigmoid(d, hn::LoadU(d, sums + 3 * op.count));
         const auto previous = op.previous_cell ? hn::LoadU(d, op.previous_cell + at) : hn::Zero(d);
         hn::StoreU(hn::MulAdd(previous, forget, hn::Mul(admit, candidate)), d, op.cell + at);
         hn::StoreU(output, d, op.hidden + at);
         if (op.gates == nullptr) continue;
-        float* gates = op.gates + op.pixels[row] * 4 * channels + channel;
+        float* gates = op.gates + op.pixels[row] * 4 * channels + op.first_channel + channel;
         hn::StoreU(admit, d, gates);
         hn::StoreU(candidate, d, gates + channels);
         hn::StoreU(forget, d, gates + 2 * channels);
@@ -41,7 +41,8 @@ inline void update_cells(const CellUpdate& update) {
     }
     // A loop of its own: after the gates, this tanh would make a chain too long to overlap.
     for (const size_t pixel : op.pixels) {
-      for (size_t at = pixel * channels; at < (pixel + 1) * channels; at += hn::Lanes(d)) {
+      for (size_t at = pixel * channels + op.first_channel;
+           at < pixel * channels + op.first_channel + op.count; at += hn::Lanes(d)) {
         const auto squashed = tanh(d, hn::LoadU(d, op.cell + at));
         hn::StoreU(hn::Mul(hn::LoadU(d, op.hidden + at), squashed), d, op.hidden + at);
       }

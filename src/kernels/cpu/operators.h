@@ -8,6 +8,8 @@
 
 namespace mscred::cpu {
 
+class PackedFilter;
+
 // signatures.cpp
 void run(const Launch& launch, const Signatures& op);
 
@@ -15,12 +17,12 @@ void run(const Launch& launch, const Signatures& op);
 void run(const Launch& launch, const Convolution& op);
 void run(const Launch& launch, const LstmStep& op);
 void run(const Launch& launch, const LstmStepGradient& op);
-size_t convolution_scratch(const ConvShape& shape, size_t workers);
+size_t convolution_scratch(const PackedFilter& filter, size_t workers);
 
 // parameter_gradients.cpp
 void run(const Launch& launch, const WeightGradient& op);
 void run(const Launch& launch, const BiasGradient& op);
-size_t weight_scratch(const ConvShape& shape, size_t workers);
+size_t weight_scratch(const PackedFilter& filter, size_t workers);
 size_t bias_scratch(size_t channels);
 
 // attention.cpp

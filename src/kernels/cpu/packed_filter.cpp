@@ -11,14 +11,10 @@ PackedFilter::Direction make_direction(const ConvShape& shape, bool transposed,
   const size_t rows = shape.taps() * (transposed ? shape.out_channels : shape.in_channels);
   const size_t columns = transposed ? shape.in_channels : shape.out_channels;
   const size_t floats = rows * round_up(columns, simd.panel_width(columns));
-  const size_t point_rows = suits_winograd(shape) ? rows / shape.taps() * kPoints : 0;
-  Memory panels = backend.allocate((floats + point_rows * columns) * sizeof(float));
+  Memory panels = backend.allocate(floats * sizeof(float));
   auto* values = reinterpret_cast<float*>(panels.get());
   std::fill_n(values, floats, 0.0F);
-  return {GatherPlan(shape, transposed),
-          {values, rows, columns},
-          {values + floats, point_rows, columns},
-          std::move(panels)};
+  return {GatherPlan(shape, transposed), {values, rows, columns}, std::move(panels)};
 }
 
 /// Calls fill(panel, panel width, first column, columns in use) for every panel.
@@ -42,9 +38,10 @@ PackedFilter::PackedFilter(const ConvShape& shape, const Backend& backend, const
     : Filter(shape),
       forward_(make_direction(shape, false, backend, launch.simd)),
       backward_(make_direction(shape, true, backend, launch.simd)),
+      tiles_(choose_tiles(launch.simd, shape)),
       zeros_(std::max(shape.in_channels, shape.out_channels)),
-      workspace_bytes_(sizeof(float) * std::max({convolution_scratch(shape, launch.threads.count()),
-                                                 weight_scratch(shape, launch.threads.count()),
+      workspace_bytes_(sizeof(float) * std::max({convolution_scratch(*this, launch.threads.count()),
+                                                 weight_scratch(*this, launch.threads.count()),
                                                  bias_scratch(zeros_.size())})) {
   for (size_t pixel = 0; pixel < shape.out_pixels(); ++pixel) {
     for (size_t tap = 0; tap < shape.taps(); ++tap) {
@@ -75,11 +72,6 @@ void PackedFilter::load(const Launch& launch, ConstView weights) {
       }
     }
   });
-  if (!suits_winograd(shape())) return;
-  for (Direction* direction : {&forward_, &backward_}) {
-    auto* panels = reinterpret_cast<float*>(direction->panels.get());
-    transform_filter(launch, direction->matrix, panels + (direction->points.panels - panels));
-  }
 }
 
 }  // namespace mscred::cpu

@@ -14,8 +14,7 @@ class PackedFilter final : public Filter {
   struct Direction {
     GatherPlan plan;
     PackedMatrix matrix;
-    PackedMatrix points;  ///< for Winograd's method; empty where that does not suit
-    Memory panels;        ///< of both
+    Memory panels;
   };
 
   PackedFilter(const ConvShape& shape, const Backend& backend, const Launch& launch);
@@ -24,6 +23,8 @@ class PackedFilter final : public Filter {
 
   size_t workspace_bytes() const override { return workspace_bytes_; }
   const Direction& direction(bool transposed) const { return transposed ? backward_ : forward_; }
+  /// For Winograd's method; null where that does not suit.
+  const TileTransforms* tiles() const { return tiles_; }
   /// A row of zeros as long as either side has channels.
   const float* zeros() const { return zeros_.data(); }
   /// [output pixel, tap] -> the input pixel read, or -1 for padding.
@@ -32,6 +33,7 @@ class PackedFilter final : public Filter {
  private:
   Direction forward_;
   Direction backward_;
+  const TileTransforms* tiles_;
   std::vector<float> zeros_;
   std::vector<std::int32_t> input_pixels_;
   size_t workspace_bytes_;

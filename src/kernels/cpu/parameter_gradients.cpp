@@ -21,13 +21,11 @@ struct Partition {
   explicit Partition(const ConvShape& shape)
       : block_taps(std::clamp<size_t>(kBlockSide / shape.in_channels, 1, shape.taps())),
         row_blocks(ceil_div(shape.taps(), block_taps)),
-        blocks(suits_winograd(shape) ? ceil_div(shape.out_channels, kTileColumns)
-                                     : row_blocks * ceil_div(shape.out_channels, kBlockSide)),
+        blocks(row_blocks * ceil_div(shape.out_channels, kBlockSide)),
         max_slices(ceil_div(kTasks, blocks)),
         // An odd number of lines spreads a column of inputs over all cache sets.
         input_stride((ceil_div(block_taps * shape.in_channels, kLineFloats) | 1U) * kLineFloats),
-        worker_floats(suits_winograd(shape) ? tile_gradient_scratch(shape)
-                                            : kDepth * (input_stride + kBlockSide)) {}
+        worker_floats(kDepth * (input_stride + kBlockSide)) {}
 
   size_t block_taps;
   size_t row_blocks;
@@ -167,36 +165,55 @@ size_t bias_row_length(size_t channels) {
   return channels * ceil_div(256, channels);
 }
 
-}  // namespace
-
-size_t weight_scratch(const ConvShape& shape, size_t workers) {
-  const Partition partition(shape);
-  return workers * partition.worker_floats + (partition.max_slices - 1) * shape.weights().size();
+/// Narrow filters have too few columns to share out, and need more slices.
+size_t max_tile_slices(const ConvShape& shape) {
+  return ceil_div(kTasks, ceil_div(shape.out_channels, 64));
 }
 
-void run(const Launch& launch, const WeightGradient& op) {
+void sum_by_tiles(const Launch& launch, const WeightGradient& op, float* scratch) {
+  // A slice must be long enough to pay for adding up its sums.
+  constexpr size_t kSliceTiles = 128;
+  const PackedFilter& filter = packed(op.filter);
+  const size_t tiles = tile_count(filter, op.input.items());
+  const size_t slices = std::clamp<size_t>(tiles / kSliceTiles, 1, max_tile_slices(filter.shape()));
+  const size_t width = launch.simd.point_columns;
+  const size_t panels = filter.shape().out_channels / width;
+  const size_t parts = column_parts(slices, panels, launch.threads.count());
+  const size_t size = op.gradient.size();
+  float* slice_sums = scratch + launch.threads.count() * tile_gradient_scratch(filter);
+  launch.threads.for_each(slices * parts, [&](size_t task, size_t worker) {
+    const size_t slice = task / parts;
+    const size_t part = task % parts;
+    sum_tile_gradient(
+        launch.simd, op,
+        {.first_tile = tiles * slice / slices,
+         .end_tile = tiles * (slice + 1) / slices,
+         .first_column = panels * part / parts * width,
+         .end_column = panels * (part + 1) / parts * width,
+         .sums = slice == 0 ? op.gradient.as<float>() : slice_sums + (slice - 1) * size,
+         .accumulate = slice == 0},
+        scratch + worker * tile_gradient_scratch(filter));
+  });
+  if (slices > 1) add_slices(launch, slice_sums, slices - 1, size, op.gradient);
+}
+
+void sum_by_blocks(const Launch& launch, const WeightGradient& op, float* scratch) {
   const ConvShape& shape = op.filter.shape();
   const Partition partition(shape);
   const size_t size = op.gradient.size();
   const size_t pixels = op.input.items() * shape.out_pixels();
-  const bool by_tiles = suits_winograd(shape);
   // A slice must be long enough to pay for clearing its sums and adding them up.
-  const size_t slice_pixels = (by_tiles ? 16 : 2) * kDepth;
+  const size_t slice_pixels = 2 * kDepth;
   // A batch just short of a power of two still gives a dense layer's workers even shares.
   const size_t whole_slices =
       shape.is_dense() ? ceil_div(pixels, slice_pixels) : pixels / slice_pixels;
   const size_t slices = std::clamp<size_t>(whole_slices, 1, partition.max_slices);
-  float* scratch = launch.scratch(weight_scratch(shape, launch.threads.count()));
   float* slice_sums = scratch + launch.threads.count() * partition.worker_floats;
   const auto add_block = [&](size_t task, size_t worker) {
     const size_t slice = task / partition.blocks;
     const size_t index = task % partition.blocks;
     float* own_scratch = scratch + worker * partition.worker_floats;
     float* sums = slice == 0 ? op.gradient.as<float>() : slice_sums + (slice - 1) * size;
-    if (by_tiles) {
-      add_tile_gradient(launch, op, slice, slices, index * kTileColumns, sums, own_scratch);
-      return;
-    }
     GradientBlock block(launch, op, partition, index, own_scratch, sums);
     if (slice > 0) block.zero_sums();
     block.add_pixels(pixels * slice / slices, pixels * (slice + 1) / slices);
@@ -207,6 +224,25 @@ void run(const Launch& launch, const WeightGradient& op) {
     launch.threads.for_each(slices * partition.blocks, add_block);
   }
   if (slices > 1) add_slices(launch, slice_sums, slices - 1, size, op.gradient);
+}
+
+}  // namespace
+
+size_t weight_scratch(const PackedFilter& filter, size_t workers) {
+  const ConvShape& shape = filter.shape();
+  const size_t size = shape.weights().size();
+  if (filter.tiles() != nullptr) {
+    return workers * tile_gradient_scratch(filter) + (max_tile_slices(shape) - 1) * size;
+  }
+  const Partition partition(shape);
+  return workers * partition.worker_floats + (partition.max_slices - 1) * size;
+}
+
+void run(const Launch& launch, const WeightGradient& op) {
+  const PackedFilter& filter = packed(op.filter);
+  float* scratch = launch.scratch(weight_scratch(filter, launch.threads.count()));
+  if (filter.tiles() != nullptr) return sum_by_tiles(launch, op, scratch);
+  sum_by_blocks(launch, op, scratch);
 }
 
 size_t bias_scratch(size_t channels) {

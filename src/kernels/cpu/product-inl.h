@@ -34,6 +34,35 @@ using TripleTile = Tile<8, 3, 4>;
 template <size_t kMaxLanes>
 using NarrowTile = Tile<kMaxLanes, 1, 8>;
 
+/// The sums of a tile. Loops over their rows must unroll fully for them to stay in registers.
+template <class T, size_t kRows = T::kRows>
+struct TileSums {
+  using Tag = typename T::Tag;
+
+  HWY_INLINE void load(size_t row, const float* from) {
+    for (size_t v = 0; v < T::kVectors; ++v) at[row][v] = hn::LoadU(Tag(), from + v * T::kLanes);
+  }
+
+  HWY_INLINE void store(size_t row, float* to) const {
+    for (size_t v = 0; v < T::kVectors; ++v) hn::StoreU(at[row][v], Tag(), to + v * T::kLanes);
+  }
+
+  /// Adds factor(row) times the vectors at `operand` to each row.
+  template <class Factor>
+  HWY_INLINE void add(const float* operand, const Factor& factor) {
+    hn::Vec<Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
+    for (size_t v = 0; v < T::kVectors; ++v)
+      operands[v] = hn::LoadU(Tag(), operand + v * T::kLanes);
+#pragma GCC unroll 8
+    for (size_t r = 0; r < kRows; ++r) {
+      const auto value = factor(r);
+      for (size_t v = 0; v < T::kVectors; ++v) at[r][v] = hn::MulAdd(value, operands[v], at[r][v]);
+    }
+  }
+
+  hn::Vec<Tag> at[kRows][T::kVectors];  // NOLINT(*-avoid-c-arrays)
+};
+
 /// Calls `use` with the narrowest tile that covers `columns`, or else the widest.
 template <class Use>
 HWY_INLINE auto with_tile(size_t columns, const Use& use) {
@@ -70,8 +99,7 @@ HWY_INLINE void prefetch_weights(const float* weights) {
 }
 
 /// Computes one tile. A tile that overhangs the last row repeats it; one that overhangs the last
-/// column (`kPartial`) goes through a buffer. Loops over rows and vectors must unroll fully for
-/// the sums to stay in registers.
+/// column (`kPartial`) goes through a buffer.
 template <class T, bool kPartial>
 HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t first_column) {
   const typename T::Tag d;
@@ -79,14 +107,13 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
   const float* panel = product.matrix.panels + first_column * product.matrix.rows;
   std::array<float, T::kColumns> buffer{};
   std::array<const float*, T::kRows> source;
-  hn::Vec<typename T::Tag> sums[T::kRows][T::kVectors];  // NOLINT(*-avoid-c-arrays)
+  TileSums<T> sums;
 
 #pragma GCC unroll 8
   for (size_t r = 0; r < T::kRows; ++r) {
     const size_t row = std::min(first_row + r, product.rows - 1);
     source[r] = product.source[row];
-    const float* start = padded<kPartial>(product.start[row] + first_column, columns, buffer);
-    for (size_t v = 0; v < T::kVectors; ++v) sums[r][v] = hn::LoadU(d, start + v * T::kLanes);
+    sums.load(r, padded<kPartial>(product.start[row] + first_column, columns, buffer));
   }
 
   const auto step = static_cast<std::ptrdiff_t>(product.source_step);
@@ -94,17 +121,9 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
     const float* weights = panel + run.matrix_row * T::kColumns;
     const float* const end = weights + run.length * T::kColumns;
     for (std::ptrdiff_t at = run.source_offset; weights != end; at += step) {
-      hn::Vec<typename T::Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
-      for (size_t v = 0; v < T::kVectors; ++v) operands[v] = hn::LoadU(d, weights + v * T::kLanes);
+      sums.add(weights, [&](size_t r) HWY_ATTR { return hn::Set(d, source[r][at]); });
       weights += T::kColumns;
       prefetch_weights<T>(weights);
-#pragma GCC unroll 8
-      for (size_t r = 0; r < T::kRows; ++r) {
-        const auto value = hn::Set(d, source[r][at]);
-        for (size_t v = 0; v < T::kVectors; ++v) {
-          sums[r][v] = hn::MulAdd(value, operands[v], sums[r][v]);
-        }
-      }
     }
   }
 
@@ -113,7 +132,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
     float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
     float* vectors = kPartial ? buffer.data() : target;
     for (size_t v = 0; v < T::kVectors; ++v) {
-      hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d, vectors + v * T::kLanes);
+      hn::StoreU(product.selu ? selu(d, sums.at[r][v]) : sums.at[r][v], d, vectors + v * T::kLanes);
     }
     flush<kPartial>(buffer, columns, target);
   }

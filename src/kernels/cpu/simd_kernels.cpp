@@ -8,6 +8,7 @@
 
 #include "kernels/cpu/columns-inl.h"
 #include "kernels/cpu/lstm_cell-inl.h"
+#include "kernels/cpu/point_product-inl.h"
 #include "kernels/cpu/product-inl.h"
 #include "kernels/cpu/winograd-inl.h"
 
@@ -70,9 +71,21 @@ constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
                               : HWY_TARGET == HWY_NEON ? "neon"
                                                        : "scalar";
 
-constexpr SimdKernels kKernels{kName,         panel_width,   multiply,    transform,
-                               update_cells,  cell_gradient, sum_columns, map_columns,
-                               squared_error, dot,           add_scaled,  copy_rows};
+constexpr SimdKernels kKernels{.name = kName,
+                               .panel_width = panel_width,
+                               .multiply = multiply,
+                               .tiles = {kTileTransforms<4>, kTileTransforms<kMaxTileSide>},
+                               .point_columns = WideTile::kColumns,
+                               .multiply_points = multiply_points,
+                               .update_cells = update_cells,
+                               .cell_gradient = cell_gradient,
+                               .sum_columns = sum_columns,
+                               .map_columns = map_columns,
+                               .squared_error = squared_error,
+                               .dot = dot,
+                               .add_scaled = add_scaled,
+                               .copy_rows = copy_rows};
+static_assert(kKernels.point_columns <= kMaxPointColumns);
 
 }  // namespace
 }  // namespace mscred::cpu::HWY_NAMESPACE

@@ -49,8 +49,10 @@ struct Product {
 /// The gate arithmetic of an LSTM step for some pixels. The tensors are those of `LstmStep`.
 struct CellUpdate {
   size_t channels = 0;
+  size_t first_channel = 0;
+  size_t count = 0;  ///< of the channels to update
   std::span<const size_t> pixels;
-  const float* const* sums = nullptr;  ///< each pixel's gates before their activation
+  const float* const* sums = nullptr;  ///< each pixel's [4, count] gates before their activation
   const float* previous_cell = nullptr;
   float* hidden = nullptr;
   float* cell = nullptr;
@@ -69,28 +71,67 @@ struct CellGradient {
   float* frame_gates_gradient = nullptr;
 };
 
-/// Winograd's method reads a patch of 4 x 4 pixels to make a tile of 3 x 3.
-constexpr size_t kPatchSide = 4;
-constexpr size_t kTileSide = 3;
-constexpr size_t kPoints = kPatchSide * kPatchSide;
+/// A tile of Winograd's method has this side at most: beyond it, float32 rounds too coarsely.
+constexpr size_t kMaxTileSide = 5;
+/// Channels in a row of transformed input. A row of points' weights then fits the L1 cache.
+constexpr size_t kPointChannels = 32;
+constexpr size_t kMaxPointColumns = 32;
 
-enum class PatchTransform : std::uint8_t {
-  input,
-  filter,
-  output,
-  output_gradient,
-  filter_gradient
+/// Takes `count` channels, from `first`, of a square of pixels to the points. Here and below,
+/// squares go row by row, and `count` is a whole number of vectors.
+struct ToPoints {
+  const float* const* from = nullptr;
+  size_t first = 0;
+  size_t count = 0;
+  float* points = nullptr;
+  size_t point_stride = 0;
 };
 
-/// The elements of a transform, row by row. Each is `groups` times `count` values: contiguous in
-/// `from`, and `group_stride` apart in `to`. `count` must be a whole number of vectors.
-struct Patch {
-  std::array<const float*, kPoints> from{};
-  std::array<const float*, kPoints> start{};  ///< added, when coming back from the points
-  std::array<float*, kPoints> to{};
+/// Brings a square back from the points: to[i] = start[i] + element i, each at its offset.
+struct FromPoints {
+  const float* points = nullptr;
+  size_t point_stride = 0;
   size_t count = 0;
-  size_t groups = 1;
-  size_t group_stride = 0;
+  const float* const* start = nullptr;
+  size_t start_offset = 0;
+  float* const* to = nullptr;
+  size_t to_offset = 0;
+};
+
+/// Takes `count` weights of each of four taps to one row of the square of points.
+struct TapsToPoints {
+  const float* taps = nullptr;
+  size_t tap_stride = 0;
+  size_t count = 0;
+  size_t row = 0;
+  float* points = nullptr;
+  size_t point_stride = 0;
+};
+
+/// Winograd's F(side x side, 2 x 2), which has (side + 1)^2 points.
+struct TileTransforms {
+  size_t side;
+  void (*input)(const ToPoints&);
+  void (*filter)(const TapsToPoints&);
+  void (*output)(const FromPoints&);
+  void (*output_gradient)(const ToPoints&);
+  void (*filter_gradient)(const FromPoints&);
+};
+
+/// For each point, sums [rows, point_columns] = inputs [rows, depth] * panel. The strides lead from
+/// point to point. `rows` and `depth` are even.
+struct PointProducts {
+  size_t points = 0;
+  size_t rows = 0;
+  size_t depth = 0;
+  bool transposed = false;  ///< The inputs are stored as [depth, rows], with rows in fours.
+  bool accumulate = false;
+  const float* inputs = nullptr;  ///< in lines of `kPointChannels`
+  size_t inputs_stride = 0;
+  const float* panels = nullptr;
+  size_t panels_stride = 0;
+  float* sums = nullptr;
+  size_t sums_stride = 0;
 };
 
 /// Part of a row-major matrix. Pointers that go with it point at its first row and column.
@@ -126,7 +167,9 @@ struct SimdKernels {
   const char* name;
   size_t (*panel_width)(size_t columns);
   void (*multiply)(const Product&);
-  void (*transform)(PatchTransform, const Patch&);
+  std::array<TileTransforms, 2> tiles;
+  size_t point_columns;  ///< the panel width of a wide matrix
+  void (*multiply_points)(const PointProducts&);
   void (*update_cells)(const CellUpdate&);
   void (*cell_gradient)(const CellGradient&);
   void (*sum_columns)(const ColumnSums&);

@@ -1,225 +1,265 @@
 #include "kernels/cpu/winograd.h"
 
-#include "kernels/cpu/outer_products.h"
-#include "kernels/cpu/packed_filter.h"
-
 namespace mscred::cpu {
 namespace {
 
-// Whole panels on every instruction set, and sums long enough to pay for a transform.
-constexpr size_t kChannelMultiple = 32;
-// Tiles per product of a weight gradient: all points of both operands then fit the L2 cache.
-constexpr size_t kTileDepth = 48;
+// Tiles per product of a weight gradient: enough to pay for transforming the sums back.
+constexpr size_t kGradientTiles = 64;
+constexpr size_t kMaxPoints = (kMaxTileSide + 1) * (kMaxTileSide + 1);
 
-size_t tiles_per_image(const ConvShape& shape) {
-  return ceil_div(shape.height, kTileSide) * ceil_div(shape.width, kTileSide);
+size_t points_of(const TileTransforms& tiles) {
+  return (tiles.side + 1) * (tiles.side + 1);
 }
 
-/// Calls visit(element, inside, pixel) for a square of `kSide` that starts `back` pixels above and
-/// left of a tile. Tiles and pixels are counted through the batch.
-template <size_t kSide, class Visit>
-void for_each_pixel(const ConvShape& shape, size_t tile, size_t back, const Visit& visit) {
-  const size_t across = ceil_div(shape.width, kTileSide);
-  const size_t image = tile / tiles_per_image(shape);
-  const size_t within = tile % tiles_per_image(shape);
-  const size_t top = within / across * kTileSide - back;
-  const size_t left = within % across * kTileSide - back;
-  for (size_t element = 0; element < kSide * kSide; ++element) {
-    // Above or left of the image these wrap round, and so fail the same test as beyond it.
-    const size_t y = top + element / kSide;
-    const size_t x = left + element % kSide;
-    visit(element, y < shape.height && x < shape.width,
-          (image * shape.height + y) * shape.width + x);
-  }
+size_t tiles_per_image(const ConvShape& shape, const TileTransforms& tiles) {
+  return ceil_div(shape.height, tiles.side) * ceil_div(shape.width, tiles.side);
 }
 
 /// Scratch memory with a matrix for each point. A line between them keeps them in different sets
 /// of the cache, as a transform touches all at once.
 struct Planes {
-  static size_t floats(size_t size) { return kPoints * (size + kLineFloats); }
+  Planes(float* memory, size_t planes, size_t size)
+      : first(memory), stride(size + kLineFloats), end(first + floats(planes, size)) {}
+  static size_t floats(size_t planes, size_t size) { return planes * (size + kLineFloats); }
 
-  float* at(size_t point, size_t offset) const {
-    return first + point * (size + kLineFloats) + offset;
-  }
-  float* end() const { return first + floats(size); }
-  template <class Pointer>
-  void aim(std::array<Pointer, kPoints>& pointers, size_t offset) const {
-    for (size_t point = 0; point < kPoints; ++point) pointers[point] = at(point, offset);
-  }
+  float* at(size_t plane, size_t offset = 0) const { return first + plane * stride + offset; }
 
   float* first;
-  size_t size;
+  size_t stride;
+  float* end;
 };
 
-/// Rows of transformed input are padded likewise.
-size_t row_stride(size_t channels) {
-  return channels + kLineFloats;
+/// Transformed inputs have a plane for each point of each stretch of channels.
+size_t input_planes(const PackedFilter& filter, size_t channels) {
+  return ceil_div(channels, kPointChannels) * points_of(*filter.tiles());
 }
 
-void transform_inputs(const Launch& launch, const PackedFilter& filter, ConstView source,
-                      size_t back, size_t first_tile, size_t tiles, Planes inputs) {
+/// The products take tiles in pairs, so an odd one gets a partner of zeros.
+size_t paired(size_t tiles) {
+  return round_up(tiles, 2);
+}
+
+/// Points `from` at the pixels of a square, as for `for_each_pixel`; at zeros if it is not `real`.
+void aim_square(const PackedFilter& filter, ConstView images, size_t tile, size_t side, size_t back,
+                bool real, const float** from) {
+  const float* values = images.as<float>();
+  const size_t channels = images.shape()[3];
+  const size_t pixels = filter.shape().in_pixels();
+  TileBlock::for_each_pixel(filter, tile, side, back, [&](bool inside, size_t image, size_t pixel) {
+    *from++ = real && inside ? values + (image * pixels + pixel) * channels : filter.zeros();
+  });
+}
+
+void transform_inputs(const PackedFilter& filter, ConstView source, size_t back, size_t first_tile,
+                      size_t tiles, const Planes& inputs) {
+  const TileTransforms& transforms = *filter.tiles();
   const size_t channels = source.shape()[3];
-  const float* values = source.as<float>();
-  Patch patch{.count = channels};
-  for (size_t tile = 0; tile < tiles; ++tile) {
-    for_each_pixel<kPatchSide>(
-        filter.shape(), first_tile + tile, back, [&](size_t i, bool inside, size_t pixel) {
-          patch.from[i] = inside ? values + pixel * channels : filter.zeros();
-        });
-    inputs.aim(patch.to, tile * row_stride(channels));
-    launch.simd.transform(PatchTransform::input, patch);
+  std::array<const float*, kMaxPoints> from{};
+  for (size_t tile = 0; tile < paired(tiles); ++tile) {
+    aim_square(filter, source, first_tile + tile, transforms.side + 1, back, tile < tiles,
+               from.data());
+    for (size_t first = 0; first < channels; first += kPointChannels) {
+      transforms.input({.from = from.data(),
+                        .first = first,
+                        .count = std::min(kPointChannels, channels - first),
+                        .points = inputs.at(input_planes(filter, first), tile * kPointChannels),
+                        .point_stride = inputs.stride});
+    }
   }
 }
 
-/// `overhang` takes the pixels that lie outside the image.
-void transform_outputs(const Launch& launch, const ConvShape& shape, const TileBlock& block,
-                       Planes sums, size_t first_column, size_t columns, float* overhang) {
-  Patch patch{.count = columns};
-  size_t row = 0;
-  for (size_t tile = 0; tile < block.tiles; ++tile) {
-    sums.aim(patch.from, tile * kTileColumns);
-    for_each_pixel<kTileSide>(
-        shape, block.first_tile + tile, 0, [&](size_t i, bool inside, size_t) {
-          patch.start[i] = inside ? block.start[row] + first_column : patch.from[0];
-          patch.to[i] = inside ? block.target[row++] + first_column : overhang;
-        });
-    launch.simd.transform(PatchTransform::output, patch);
+size_t widest_side(const ConvShape& shape) {
+  return std::max(shape.in_channels, shape.out_channels);
+}
+
+/// A block's scratch: a row for the pixels that overhang the image, and then these.
+struct BlockPlanes {
+  BlockPlanes(const PackedFilter& filter, size_t channels, size_t tiles, size_t width,
+              float* scratch)
+      : weights(scratch + widest_side(filter.shape()), kMaxTileSide + 1, kPointChannels * width),
+        sums(weights.end, kMaxPoints, paired(tiles) * width),
+        inputs(sums.end, input_planes(filter, channels), paired(tiles) * kPointChannels) {}
+
+  Planes weights;
+  Planes sums;
+  Planes inputs;
+};
+
+}  // namespace
+
+const TileTransforms* choose_tiles(const SimdKernels& simd, const ConvShape& shape) {
+  // Whole panels in both directions, and sums long enough to pay for a transform.
+  const size_t multiple = std::max<size_t>(simd.point_columns, 16);
+  if (shape.kernel != 2 || shape.stride != 1) return nullptr;
+  if (shape.in_channels % multiple != 0 || shape.out_channels % multiple != 0) return nullptr;
+  const auto products = [&](const TileTransforms& tiles) {
+    return points_of(tiles) * tiles_per_image(shape, tiles);
+  };
+  const TileTransforms& best = *std::ranges::min_element(simd.tiles, {}, products);
+  const size_t direct = (2 * shape.height - 1) * (2 * shape.width - 1);
+  return 4 * products(best) <= 3 * direct ? &best : nullptr;
+}
+
+size_t tile_count(const PackedFilter& filter, size_t batch) {
+  return batch * tiles_per_image(filter.shape(), *filter.tiles());
+}
+
+size_t column_parts(size_t blocks, size_t panels, size_t workers) {
+  size_t parts = 1;
+  while (parts < panels && blocks * parts % workers != 0 && blocks * parts < 4 * workers) ++parts;
+  return parts;
+}
+
+size_t TileBlock::scratch_floats(const PackedFilter& filter) {
+  const size_t channels = widest_side(filter.shape());
+  return channels + Planes::floats(kMaxTileSide + 1, kPointChannels * kMaxPointColumns) +
+         Planes::floats(kMaxPoints, kTiles * kMaxPointColumns) +
+         Planes::floats(input_planes(filter, channels), kTiles * kPointChannels);
+}
+
+TileBlock::TileBlock(const SimdKernels& simd, const PackedFilter& filter, bool transposed,
+                     ConstView source, size_t first, size_t end, float* scratch)
+    : simd_(simd),
+      filter_(filter),
+      taps_(filter.direction(transposed).matrix),
+      first_(first),
+      tiles_(end - first),
+      scratch_(scratch) {
+  const BlockPlanes planes(filter, source.shape()[3], tiles_, simd.point_columns, scratch);
+  // The taps of a transposed filter are packed backwards, and so reach one pixel back.
+  transform_inputs(filter, source, transposed ? 1 : 0, first, tiles_, planes.inputs);
+}
+
+// The filter is transformed here, a few points at a time, into the L1 cache. Its points are six to
+// nine times its taps, so stored they would come from main memory, and go there after every step.
+void TileBlock::convolve(size_t column, size_t target_column) const {
+  const TileTransforms& transforms = *filter_.tiles();
+  const size_t line = transforms.side + 1;
+  const size_t width = simd_.point_columns;
+  const size_t channels = taps_.rows / filter_.shape().taps();
+  const auto [weights, sums, inputs] = BlockPlanes(filter_, channels, tiles_, width, scratch_);
+  const size_t tile_pixels = transforms.side * transforms.side;
+  for (size_t first = 0; first < channels; first += kPointChannels) {
+    const size_t depth = std::min(kPointChannels, channels - first);
+    for (size_t row = 0; row < line; ++row) {
+      transforms.filter({.taps = taps_.panels + column * taps_.rows + first * width,
+                         .tap_stride = channels * width,
+                         .count = depth * width,
+                         .row = row,
+                         .points = weights.first,
+                         .point_stride = weights.stride});
+      simd_.multiply_points({.points = line,
+                             .rows = paired(tiles_),
+                             .depth = depth,
+                             .accumulate = first > 0,
+                             .inputs = inputs.at(input_planes(filter_, first) + row * line),
+                             .inputs_stride = inputs.stride,
+                             .panels = weights.first,
+                             .panels_stride = weights.stride,
+                             .sums = sums.at(row * line),
+                             .sums_stride = sums.stride});
+    }
+  }
+  for (size_t tile = 0; tile < tiles_; ++tile) {
+    // Where the sums start is seldom in cache, and too scattered for the processor to foresee.
+    const size_t later = std::min(tile + 2, tiles_ - 1) * tile_pixels;
+    for (size_t i = later; i < later + tile_pixels; ++i) __builtin_prefetch(start_[i] + column);
+    transforms.output({.points = sums.at(0, tile * width),
+                       .point_stride = sums.stride,
+                       .count = width,
+                       .start = &start_[tile * tile_pixels],
+                       .start_offset = column,
+                       .to = &target_[tile * tile_pixels],
+                       .to_offset = target_column});
   }
 }
 
-/// Each point's gradients become the panels of a matrix with a row per tile.
-void transform_gradients(const Launch& launch, const WeightGradient& op, size_t first_tile,
-                         size_t tiles, size_t first_column, size_t columns, Planes panels) {
-  const ConvShape& shape = op.filter.shape();
-  const float* values = op.output_gradient.as<float>() + first_column;
-  const float* zeros = packed(op.filter).zeros();
-  const size_t width = launch.simd.panel_width(columns);
-  Patch patch{.count = width, .groups = columns / width, .group_stride = kTileDepth * width};
-  for (size_t tile = 0; tile < tiles; ++tile) {
-    for_each_pixel<kTileSide>(
-        shape, first_tile + tile, 0, [&](size_t i, bool inside, size_t pixel) {
-          patch.from[i] = inside ? values + pixel * shape.out_channels : zeros;
-        });
-    panels.aim(patch.to, tile * width);
-    launch.simd.transform(PatchTransform::output_gradient, patch);
+size_t tile_gradient_scratch(const PackedFilter& filter) {
+  return Planes::floats(kMaxPoints, kPointChannels * kMaxPointColumns) +
+         Planes::floats(kMaxPoints, kGradientTiles * kMaxPointColumns) +
+         Planes::floats(input_planes(filter, filter.shape().in_channels),
+                        kGradientTiles * kPointChannels);
+}
+
+namespace {
+
+/// Sums at most `kGradientTiles` tiles.
+void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const TileGradient& part,
+                   float* scratch) {
+  const PackedFilter& filter = packed(op.filter);
+  const TileTransforms& transforms = *filter.tiles();
+  const size_t channels = filter.shape().in_channels;
+  const size_t outputs = filter.shape().out_channels;
+  const size_t width = simd.point_columns;
+  const size_t tiles = part.end_tile - part.first_tile;
+  const size_t tile_pixels = transforms.side * transforms.side;
+  const Planes sums(scratch, kMaxPoints, kPointChannels * width);
+  const Planes panels(sums.end, kMaxPoints, paired(tiles) * width);
+  const Planes inputs(panels.end, input_planes(filter, channels), paired(tiles) * kPointChannels);
+  transform_inputs(filter, op.input, 0, part.first_tile, tiles, inputs);
+
+  std::array<const float*, kGradientTiles * kMaxTileSide * kMaxTileSide> pixels;
+  for (size_t tile = 0; tile < paired(tiles); ++tile) {
+    aim_square(filter, op.output_gradient, part.first_tile + tile, transforms.side, 0, tile < tiles,
+               &pixels[tile * tile_pixels]);
+  }
+  std::array<float*, 4> taps{};
+  std::array<const float*, 4> starts{};
+  for (size_t tap = 0; tap < taps.size(); ++tap) {
+    taps[tap] = part.sums + tap * channels * outputs;
+    starts[tap] = part.accumulate ? taps[tap] : filter.zeros();
+  }
+
+  for (size_t column = part.first_column; column < part.end_column; column += width) {
+    for (size_t tile = 0; tile < paired(tiles); ++tile) {
+      const size_t later = std::min(tile + 2, tiles - 1) * tile_pixels;
+      for (size_t i = later; i < later + tile_pixels; ++i) __builtin_prefetch(pixels[i] + column);
+      transforms.output_gradient({.from = &pixels[tile * tile_pixels],
+                                  .first = column,
+                                  .count = width,
+                                  .points = panels.at(0, tile * width),
+                                  .point_stride = panels.stride});
+    }
+    for (size_t first = 0; first < channels; first += kPointChannels) {
+      const size_t rows = std::min(kPointChannels, channels - first);
+      for (size_t row = first; row < first + rows; ++row) {
+        for (const float* tap : taps) __builtin_prefetch(tap + row * outputs + column, 1, 2);
+      }
+      simd.multiply_points({.points = points_of(transforms),
+                            .rows = rows,
+                            .depth = paired(tiles),
+                            .transposed = true,
+                            .inputs = inputs.at(input_planes(filter, first)),
+                            .inputs_stride = inputs.stride,
+                            .panels = panels.first,
+                            .panels_stride = panels.stride,
+                            .sums = sums.first,
+                            .sums_stride = sums.stride});
+      for (size_t row = 0; row < rows; ++row) {
+        const size_t at = (first + row) * outputs + column;
+        transforms.filter_gradient({.points = sums.at(0, row * width),
+                                    .point_stride = sums.stride,
+                                    .count = width,
+                                    .start = starts.data(),
+                                    .start_offset = part.accumulate ? at : 0,
+                                    .to = taps.data(),
+                                    .to_offset = at});
+      }
+    }
   }
 }
 
 }  // namespace
 
-bool suits_winograd(const ConvShape& shape) {
-  const size_t direct = (2 * shape.height - 1) * (2 * shape.width - 1);
-  return shape.kernel == 2 && shape.stride == 1 && shape.in_channels % kChannelMultiple == 0 &&
-         shape.out_channels % kChannelMultiple == 0 &&
-         4 * kPoints * tiles_per_image(shape) <= 3 * direct;
-}
-
-void transform_filter(const Launch& launch, const PackedMatrix& taps, float* points) {
-  constexpr size_t kTaps = 4;
-  const size_t width = launch.simd.panel_width(taps.columns);
-  const size_t size = taps.rows / kTaps * width;
-  launch.threads.for_each(taps.columns / width, [&](size_t panel, size_t) {
-    Patch patch{.count = size};
-    for (size_t tap = 0; tap < kTaps; ++tap)
-      patch.from[tap] = taps.panels + (panel * kTaps + tap) * size;
-    for (size_t point = 0; point < kPoints; ++point)
-      patch.to[point] = points + (panel * kPoints + point) * size;
-    launch.simd.transform(PatchTransform::filter, patch);
-  });
-}
-
-size_t TileBlock::count(const ConvShape& shape, size_t batch) {
-  return ceil_div(batch * tiles_per_image(shape), kTiles);
-}
-
-TileBlock::TileBlock(const ConvShape& shape, size_t batch, size_t index)
-    : first_tile(index * kTiles),
-      tiles(std::min(kTiles, batch * tiles_per_image(shape) - first_tile)) {
-  for (size_t tile = first_tile; tile < first_tile + tiles; ++tile) {
-    for_each_pixel<kTileSide>(shape, tile, 0, [&](size_t, bool inside, size_t at) {
-      if (inside) pixel[rows++] = at;
-    });
-  }
-}
-
-size_t convolve_tiles_scratch(const ConvShape& shape) {
-  const size_t channels = std::max(shape.in_channels, shape.out_channels);
-  return Planes::floats(TileBlock::kTiles * row_stride(channels)) +
-         Planes::floats(TileBlock::kTiles * kTileColumns) + kTileColumns;
-}
-
-void convolve_tiles(const Launch& launch, const Filter& any_filter, bool transposed,
-                    ConstView source, const TileBlock& block, float* scratch) {
-  const PackedFilter& filter = packed(any_filter);
-  const PackedMatrix& weights = filter.direction(transposed).points;
-  const size_t channels = source.shape()[3];
-  const Planes inputs{scratch, TileBlock::kTiles * row_stride(channels)};
-  const Planes sums{inputs.end(), TileBlock::kTiles * kTileColumns};
-  // The taps of a transposed filter are packed backwards, and so reach one pixel back.
-  transform_inputs(launch, filter, source, transposed ? 1 : 0, block.first_tile, block.tiles,
-                   inputs);
-
-  Product product;
-  product.rows = block.tiles;
-  product.start.fill(filter.zeros());
-  for (size_t column = 0; column < weights.columns; column += kTileColumns) {
-    const size_t columns = std::min(kTileColumns, weights.columns - column);
-    product.matrix = {weights.panels + column * weights.rows, weights.rows, columns};
-    for (size_t point = 0; point < kPoints; ++point) {
-      const Run run{.matrix_row = point * channels, .length = channels};
-      product.runs = {&run, 1};
-      for (size_t tile = 0; tile < block.tiles; ++tile) {
-        product.source[tile] = inputs.at(point, tile * row_stride(channels));
-        product.target[tile] = sums.at(point, tile * kTileColumns);
-      }
-      launch.simd.multiply(product);
-    }
-    transform_outputs(launch, filter.shape(), block, sums, column, columns, sums.end());
-  }
-}
-
-size_t tile_gradient_scratch(const ConvShape& shape) {
-  return Planes::floats(kTileDepth * row_stride(shape.in_channels)) +
-         Planes::floats(kTileDepth * kTileColumns) +
-         Planes::floats(shape.in_channels * kTileColumns);
-}
-
-void add_tile_gradient(const Launch& launch, const WeightGradient& op, size_t slice, size_t slices,
-                       size_t first_column, float* sums, float* scratch) {
-  const ConvShape& shape = op.filter.shape();
-  const size_t channels = shape.in_channels;
-  const size_t columns = std::min(kTileColumns, shape.out_channels - first_column);
-  const Planes inputs{scratch, kTileDepth * row_stride(channels)};
-  const Planes panels{inputs.end(), kTileDepth * kTileColumns};
-  const Planes points{panels.end(), channels * kTileColumns};
-  std::fill(points.first, points.end(), 0.0F);
-
-  const size_t all_tiles = op.input.items() * tiles_per_image(shape);
-  const size_t end = all_tiles * (slice + 1) / slices;
-  for (size_t tile = all_tiles * slice / slices; tile < end; tile += kTileDepth) {
-    const size_t depth = std::min(kTileDepth, end - tile);
-    transform_inputs(launch, packed(op.filter), op.input, 0, tile, depth, inputs);
-    transform_gradients(launch, op, tile, depth, first_column, columns, panels);
-    for (size_t point = 0; point < kPoints; ++point) {
-      add_outer_products(launch.simd, {.inputs = inputs.at(point, 0),
-                                       .input_stride = row_stride(channels),
-                                       .rows = channels,
-                                       .depth = depth,
-                                       .gradients = {panels.at(point, 0), kTileDepth, columns},
-                                       .sums = points.at(point, 0),
-                                       .sums_stride = kTileColumns});
-    }
-  }
-
-  const float* zeros = packed(op.filter).zeros();
-  Patch patch{.count = columns};
-  for (size_t channel = 0; channel < channels; ++channel) {
-    points.aim(patch.from, channel * kTileColumns);
-    for (size_t tap = 0; tap < shape.taps(); ++tap) {
-      patch.to[tap] = sums + (tap * channels + channel) * shape.out_channels + first_column;
-      patch.start[tap] = slice == 0 ? patch.to[tap] : zeros;
-    }
-    launch.simd.transform(PatchTransform::filter_gradient, patch);
+void sum_tile_gradient(const SimdKernels& simd, const WeightGradient& op, const TileGradient& part,
+                       float* scratch) {
+  const size_t tiles = part.end_tile - part.first_tile;
+  const size_t rounds = ceil_div(tiles, kGradientTiles);
+  TileGradient few = part;
+  for (size_t round = 0; round < rounds; ++round, few.accumulate = true) {
+    few.first_tile = part.first_tile + tiles * round / rounds;
+    few.end_tile = part.first_tile + tiles * (round + 1) / rounds;
+    sum_few_tiles(simd, op, few, scratch);
   }
 }
 

@@ -1,49 +1,95 @@
 #pragma once
 
-// The wide 2 x 2 gate convolutions are nine tenths of MSCRED's arithmetic. Winograd's method makes
-// each 3 x 3 tile of their output with 16 products in place of 36: both operands are transformed
-// to 16 points, multiplied point by point, and transformed back.
+// The 2 x 2 gate convolutions are nine tenths of MSCRED's arithmetic. Winograd's method makes a
+// 4 x 4 tile of their output with 25 products in place of 64, or a 5 x 5 one with 36 for 100: both
+// operands are transformed to that many points, multiplied point by point, and transformed back.
 
-#include "kernels/cpu/launch.h"
-#include "kernels/operations.h"
+#include "kernels/cpu/packed_filter.h"
 
 namespace mscred::cpu {
 
-/// Whether the products saved pay for the transforms and the larger weights.
-bool suits_winograd(const ConvShape& shape);
+/// The transforms that leave a shape the fewest products, or null if too few are saved.
+const TileTransforms* choose_tiles(const SimdKernels& simd, const ConvShape& shape);
 
-/// Turns a filter's packed taps into as many points, in the same panels.
-void transform_filter(const Launch& launch, const PackedMatrix& taps, float* points);
+size_t tile_count(const PackedFilter& filter, size_t batch);
 
-/// Consecutive tiles of a batch, and for each of their pixels where its sum starts and goes.
-struct TileBlock {
-  static constexpr size_t kTiles = 24;
-  static constexpr size_t kPixels = kTiles * kTileSide * kTileSide;
+/// Into how many parts to cut the `panels` of each of `blocks`. Every part transforms the inputs
+/// again, so there are only as many as keep the workers evenly busy.
+size_t column_parts(size_t blocks, size_t panels, size_t workers);
 
-  /// The block numbered `index`, of `count(shape, batch)`.
-  TileBlock(const ConvShape& shape, size_t batch, size_t index);
-  static size_t count(const ConvShape& shape, size_t batch);
+/// Consecutive tiles of a batch, to which a filter is applied one panel of columns at a time.
+class TileBlock {
+ public:
+  /// Enough to pay for transforming the filter, while the points of one panel stay in the L2 cache.
+  static constexpr size_t kTiles = 32;
+  static constexpr size_t kPixels = kTiles * kMaxTileSide * kMaxTileSide;
+  static size_t scratch_floats(const PackedFilter& filter);
 
-  size_t first_tile;
-  size_t tiles;
-  size_t rows = 0;                    ///< pixels; those that overhang the image are left out
-  std::array<size_t, kPixels> pixel;  ///< counted through the batch
-  std::array<const float*, kPixels> start;
-  std::array<float*, kPixels> target;
+  /// Transforms the tiles [first, end) of `source` into `scratch`, which is the worker's own.
+  TileBlock(const SimdKernels& simd, const PackedFilter& filter, bool transposed, ConstView source,
+            size_t first, size_t end, float* scratch);
+
+  /// Calls aim(image, pixel) for each pixel, to learn where its sum starts and goes.
+  template <class Aim>
+  void aim(const Aim& aim) {
+    size_t element = 0;
+    for (size_t tile = first_; tile < first_ + tiles_; ++tile) {
+      for_each_pixel(
+          filter_, tile, filter_.tiles()->side, 0, [&](bool inside, size_t image, size_t pixel) {
+            std::tie(start_[element], target_[element]) = inside ? aim(image, pixel) : overhang();
+            ++element;
+          });
+    }
+  }
+
+  /// For the panel at `column`: target[target_column...] = start[column...] + the filter's sums.
+  void convolve(size_t column, size_t target_column) const;
+
+  /// Calls visit(inside, image, pixel) row by row, for a square that starts `back` pixels above and
+  /// left of a tile.
+  template <class Visit>
+  static void for_each_pixel(const PackedFilter& filter, size_t tile, size_t side, size_t back,
+                             const Visit& visit) {
+    const ConvShape shape = filter.shape();
+    const size_t step = filter.tiles()->side;
+    const size_t across = ceil_div(shape.width, step);
+    const size_t down = ceil_div(shape.height, step);
+    const size_t image = tile / across / down;
+    const size_t top = tile / across % down * step - back;
+    const size_t left = tile % across * step - back;
+    // Above or left of the image these wrap round, and so fail the same test as beyond it.
+    for (size_t y = top; y != top + side; ++y) {
+      for (size_t x = left; x != left + side; ++x) {
+        visit(y < shape.height && x < shape.width, image, y * shape.width + x);
+      }
+    }
+  }
+
+ private:
+  std::pair<const float*, float*> overhang() const { return {filter_.zeros(), scratch_}; }
+
+  const SimdKernels& simd_;
+  const PackedFilter& filter_;
+  const PackedMatrix& taps_;
+  size_t first_;
+  size_t tiles_;
+  float* scratch_;
+  std::array<const float*, kPixels> start_;
+  std::array<float*, kPixels> target_;
 };
 
-/// target = start + the filter applied to `source`. `scratch` is the worker's own.
-void convolve_tiles(const Launch& launch, const Filter& filter, bool transposed, ConstView source,
-                    const TileBlock& block, float* scratch);
-size_t convolve_tiles_scratch(const ConvShape& shape);
+/// Some tiles' share of some columns of a weight gradient.
+struct TileGradient {
+  size_t first_tile = 0;
+  size_t end_tile = 0;
+  size_t first_column = 0;
+  size_t end_column = 0;
+  float* sums = nullptr;  ///< the whole gradient
+  bool accumulate = false;
+};
 
-/// Columns of a weight gradient that one task sums.
-constexpr size_t kTileColumns = 64;
-
-/// Sums part `slice`, of `slices`, of the batch into the columns of `sums` from `first_column`.
-/// The first slice adds to them, and the others overwrite them.
-void add_tile_gradient(const Launch& launch, const WeightGradient& op, size_t slice, size_t slices,
-                       size_t first_column, float* sums, float* scratch);
-size_t tile_gradient_scratch(const ConvShape& shape);
+void sum_tile_gradient(const SimdKernels& simd, const WeightGradient& op, const TileGradient& part,
+                       float* scratch);
+size_t tile_gradient_scratch(const PackedFilter& filter);
 
 }  // namespace mscred::cpu

@@ -1,0 +1,63 @@
+#pragma once
+
+// The matrices of Winograd's F(side, 2) along one axis, by the Toom-Cook construction: polynomials
+// are evaluated at side + 1 points, the last of them infinity, and interpolated from there.
+
+#include <array>
+#include <cstddef>
+
+namespace mscred::cpu {
+
+/// Exact in binary, and with powers near 1, which keeps the rounding small.
+constexpr std::array<float, 5> kFinitePoints{0, 1, -1, 2, -0.5F};
+
+template <std::size_t kRows, std::size_t kColumns>
+using Coefficients = std::array<std::array<float, kColumns>, kRows>;
+
+/// Takes `kTerms` values to the points: the taps of a filter, or the gradients of a tile.
+template <std::size_t kSide, std::size_t kTerms>
+constexpr Coefficients<kSide + 1, kTerms> evaluation() {
+  Coefficients<kSide + 1, kTerms> matrix{};
+  for (std::size_t point = 0; point < kSide; ++point) {
+    matrix[point][0] = 1;
+    for (std::size_t term = 1; term < kTerms; ++term) {
+      matrix[point][term] = matrix[point][term - 1] * kFinitePoints[point];
+    }
+  }
+  matrix[kSide][kTerms - 1] = 1;
+  return matrix;
+}
+
+/// Takes the inputs of a tile to the points. Each row is its point's Lagrange polynomial.
+template <std::size_t kSide>
+constexpr Coefficients<kSide + 1, kSide + 1> interpolation() {
+  Coefficients<kSide + 1, kSide + 1> matrix{};
+  for (std::size_t point = 0; point <= kSide; ++point) {
+    auto& row = matrix[point];
+    row[0] = 1;
+    float scale = 1;
+    for (std::size_t other = 0; other < kSide; ++other) {
+      if (other == point) continue;
+      const float root = kFinitePoints[other];
+      for (std::size_t term = kSide; term > 0; --term) row[term] = row[term - 1] - root * row[term];
+      row[0] *= -root;
+      if (point < kSide) scale *= kFinitePoints[point] - root;
+    }
+    for (float& term : row) term /= scale;
+  }
+  return matrix;
+}
+
+/// Coming back from the points is the transpose of an evaluation.
+template <std::size_t kRows, std::size_t kColumns>
+constexpr Coefficients<kColumns, kRows> transposed(const Coefficients<kRows, kColumns>& matrix) {
+  Coefficients<kColumns, kRows> result{};
+  for (std::size_t row = 0; row < kRows; ++row) {
+    for (std::size_t column = 0; column < kColumns; ++column) {
+      result[column][row] = matrix[row][column];
+    }
+  }
+  return result;
+}
+
+}  // namespace mscred::cpu
