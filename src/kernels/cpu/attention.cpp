@@ -40,17 +40,18 @@ void run(const Launch& launch, const AttentionGradient& op) {
     const auto at = [&](size_t t) { return (t * batch + item) * size; };
     const float* weights = op.weights.as<float>() + item * steps;
     const float* d_summary = op.summary_gradient.as<float>() + item * size;
-    const auto d_weight = [&](size_t t) {
-      return launch.simd.dot(d_summary, states + at(t), size);
-    };
     float expected = 0;
-    for (size_t t = 0; t < steps; ++t) expected += weights[t] * d_weight(t);
+    for (size_t t = 0; t < steps; ++t) {
+      // Each weight's gradient waits in the place that its state's will take.
+      d_states[at(t)] = launch.simd.dot(d_summary, states + at(t), size);
+      expected += weights[t] * d_states[at(t)];
+    }
     // Backwards, because every step also adds to the last one's gradient.
     for (size_t t = steps; t-- > 0;) {
-      const float d_likeness = weights[t] * (d_weight(t) - expected) / static_cast<float>(steps);
-      std::fill_n(d_states + at(t), size, 0.0F);
-      launch.simd.add_scaled(weights[t], d_summary, d_states + at(t), size);
-      launch.simd.add_scaled(d_likeness, states + at(steps - 1), d_states + at(t), size);
+      const float d_likeness =
+          weights[t] * (d_states[at(t)] - expected) / static_cast<float>(steps);
+      launch.simd.combine(weights[t], d_summary, d_likeness, states + at(steps - 1),
+                          d_states + at(t), size);
       launch.simd.add_scaled(d_likeness, states + at(t), d_states + at(steps - 1), size);
     }
   });

@@ -9,6 +9,8 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+
 #include "kernels/cpu/simd_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -41,6 +43,33 @@ inline void sum_columns(const ColumnSums& terms) {
       hn::StoreU(products, d, op.products + column);
     }
   });
+}
+
+/// The last stretch of columns overlaps the one before, so that none is partial.
+template <size_t kVectors, class D>
+HWY_INLINE void sum_products_by(D d, Submatrix part, const float* values, const float* factors,
+                                double* sums) {
+  constexpr size_t kLanes = hn::MaxLanes(D());
+  for (size_t next = 0; next < part.columns; next += kVectors * kLanes) {
+    const size_t first = std::min(next, part.columns - kVectors * kLanes);
+    hn::Vec<D> totals[kVectors];  // NOLINT(*-avoid-c-arrays)
+    for (auto& total : totals) total = hn::Zero(d);
+    for (size_t at = 0; at < part.rows * part.stride; at += part.stride) {
+      const auto factor = hn::Set(d, factors[at]);
+      for (size_t v = 0; v < kVectors; ++v) {
+        const auto value = hn::LoadU(hn::Rebind<float, D>(), values + at + first + v * kLanes);
+        totals[v] = hn::MulAdd(factor, hn::PromoteTo(d, value), totals[v]);
+      }
+    }
+    for (size_t v = 0; v < kVectors; ++v) hn::StoreU(totals[v], d, sums + first + v * kLanes);
+  }
+}
+
+inline void sum_products(Submatrix part, const float* values, const float* factors, double* sums) {
+  const hn::CappedTag<double, 4> d;
+  if (part.columns >= 4 * hn::Lanes(d)) return sum_products_by<4>(d, part, values, factors, sums);
+  if (part.columns >= hn::Lanes(d)) return sum_products_by<1>(d, part, values, factors, sums);
+  sum_products_by<1>(hn::CappedTag<double, 1>(), part, values, factors, sums);
 }
 
 inline void map_columns(const ColumnMap& map) {

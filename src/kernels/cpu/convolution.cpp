@@ -106,7 +106,7 @@ void apply_directly(const Launch& launch, const Convolution& op, const float* bi
           product.start[row] = add ? product.target[row] : bias;
         });
     product.selu = op.activation == Activation::selu;
-    launch.simd.multiply(product);
+    launch.multiply(product);
   };
   for_each_block(launch, packed(op.filter).direction(op.transposed), op.output.items(), multiply);
 }
@@ -129,7 +129,7 @@ void apply_dense(const Launch& launch, const Convolution& op, const float* bias)
         product.target[row] = output + (first + row) * matrix.columns;
         product.start[row] = op.accumulate ? product.target[row] : bias;
       }
-      launch.simd.multiply(product);
+      launch.multiply(product);
     }
   });
 }
@@ -199,7 +199,7 @@ void step_directly(const Launch& launch, const LstmStep& op) {
           product.start[row] = frame_gates.at(static_cast<size_t>(slots[image]), pair.target);
           product.target[row] = scratch + row * stride;
         });
-    if (recurrent) launch.simd.multiply(product);
+    if (recurrent) launch.multiply(product);
     CellUpdate update = all_cells;
     update.pixels = std::span(pixels).first(block.rows);
     update.sums = recurrent ? product.target.data() : product.start.data();

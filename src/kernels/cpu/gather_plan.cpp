@@ -50,6 +50,24 @@ GatherPlan::GatherPlan(const ConvShape& shape, bool transposed) {
   }
 }
 
+std::vector<GatherPlan::Strip> GatherPlan::strips(const ConvShape& shape, size_t most) const {
+  std::vector<Strip> strips;
+  for (const Region& region : regions_) {
+    for (size_t i = 0; i < region.pixels.size(); ++i) {
+      if (i % most == 0) strips.push_back({.taps = region.runs});
+      const auto [source, target] = region.pixels[i];
+      std::vector<Run>& runs = strips.back().pixels;
+      if (!runs.empty() && target == region.pixels[i - 1].target + 1 &&
+          source == region.pixels[i - 1].source + shape.stride) {
+        ++runs.back().length;
+      } else {
+        runs.push_back({static_cast<std::ptrdiff_t>(source * shape.in_channels), target, 1});
+      }
+    }
+  }
+  return strips;
+}
+
 size_t GatherPlan::block_count(size_t batch, size_t block_rows) const {
   size_t count = 0;
   for (const Region& region : regions_) count += ceil_div(region.pixels.size() * batch, block_rows);

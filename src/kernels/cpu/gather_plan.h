@@ -40,12 +40,20 @@ class GatherPlan {
     std::span<const Run> runs;
   };
 
+  /// Pixels of one region in one image, for a product that sums over them.
+  struct Strip {
+    std::vector<Run> taps;    ///< what each pixel reads
+    std::vector<Run> pixels;  ///< whose sources are a stride apart; the matrix rows are the targets
+  };
+
   /// The product's matrix has a row per tap and source channel. A transposed plan numbers its taps
   /// backwards, so that neighbouring taps read neighbouring pixels and merge into one run.
   GatherPlan(const ConvShape& shape, bool transposed);
 
   size_t block_count(size_t batch, size_t block_rows) const;
   Block block(size_t index, size_t batch, size_t block_rows) const;
+  /// All pixels of a plan that is not transposed, at most `most` to a strip.
+  std::vector<Strip> strips(const ConvShape& shape, size_t most) const;
 
  private:
   struct Region {

@@ -21,6 +21,10 @@ struct Launch {
     return reinterpret_cast<float*>(workspace.data());
   }
 
+  void multiply(const Product& product) const {
+    (product.matrix.layout == Layout::quads ? simd.multiply_quads : simd.multiply)(product);
+  }
+
   /// Calls body(first, end) for stretches that cover [0, count).
   template <class Body>
   void for_each_stretch(size_t count, size_t length, const Body& body) const {

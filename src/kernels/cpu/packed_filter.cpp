@@ -10,11 +10,42 @@ PackedFilter::Direction make_direction(const ConvShape& shape, bool transposed,
                                        const Backend& backend, const SimdKernels& simd) {
   const size_t rows = shape.taps() * (transposed ? shape.out_channels : shape.in_channels);
   const size_t columns = transposed ? shape.in_channels : shape.out_channels;
+  // Every run is then a whole number of quads.
+  const bool quads =
+      simd.multiply_quads != nullptr && columns <= kQuad && rows / shape.taps() % kQuad == 0;
   const size_t floats = rows * round_up(columns, simd.panel_width(columns));
   Memory panels = backend.allocate(floats * sizeof(float));
   auto* values = reinterpret_cast<float*>(panels.get());
   std::fill_n(values, floats, 0.0F);
-  return {GatherPlan(shape, transposed), {values, rows, columns}, std::move(panels)};
+  return {GatherPlan(shape, transposed),
+          {values, rows, columns, quads ? Layout::quads : Layout::panels},
+          std::move(panels)};
+}
+
+std::vector<GatherPlan::Strip> make_strips(const ConvShape& shape, const GatherPlan& plan,
+                                           const SimdKernels& simd) {
+  // Longer rows would crowd a panel into a few sets of the cache.
+  constexpr size_t kMaxColumns = 64;
+  // A strip's gradients stay in the L1 cache while the tiles pass over them.
+  constexpr size_t kStripValues = 4096;
+  // A smaller image's strips are too short to pay for loading and storing their sums.
+  constexpr size_t kLeastPixels = 48;
+  const size_t columns = shape.out_channels;
+  const bool suits = columns <= kMaxColumns && columns % simd.panel_width(columns) == 0 &&
+                     shape.out_pixels() >= kLeastPixels;
+  return suits ? plan.strips(shape, kStripValues / columns) : std::vector<GatherPlan::Strip>();
+}
+
+/// Transposes each four rows of a single panel. Its padding may hold anything, as columns never
+/// mix.
+void turn_into_quads(float* panel, const PackedMatrix& matrix) {
+  for (float* quad = panel; quad != panel + matrix.rows * kQuad; quad += kQuad * kQuad) {
+    for (size_t row = 0; row < kQuad; ++row) {
+      for (size_t column = 0; column < row; ++column) {
+        std::swap(quad[row * kQuad + column], quad[column * kQuad + row]);
+      }
+    }
+  }
 }
 
 /// Calls fill(panel, panel width, first column, columns in use) for every panel.
@@ -30,6 +61,7 @@ void for_each_panel(const Launch& launch, PackedFilter::Direction& direction, co
       fill(panels + first * direction.matrix.rows, width, first, std::min(width, end - first));
     }
   });
+  if (direction.matrix.layout == Layout::quads) turn_into_quads(panels, direction.matrix);
 }
 
 }  // namespace
@@ -39,6 +71,7 @@ PackedFilter::PackedFilter(const ConvShape& shape, const Backend& backend, const
       forward_(make_direction(shape, false, backend, launch.simd)),
       backward_(make_direction(shape, true, backend, launch.simd)),
       tiles_(choose_tiles(launch.simd, shape)),
+      strips_(make_strips(shape, forward_.plan, launch.simd)),
       zeros_(std::max(shape.in_channels, shape.out_channels)),
       workspace_bytes_(sizeof(float) * std::max({convolution_scratch(*this, launch.threads.count()),
                                                  weight_scratch(*this, launch.threads.count()),

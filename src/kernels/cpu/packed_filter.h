@@ -25,6 +25,8 @@ class PackedFilter final : public Filter {
   const Direction& direction(bool transposed) const { return transposed ? backward_ : forward_; }
   /// For Winograd's method; null where that does not suit.
   const TileTransforms* tiles() const { return tiles_; }
+  /// For a weight gradient that reads its operands in place; none where packing them pays.
+  std::span<const GatherPlan::Strip> strips() const { return strips_; }
   /// A row of zeros as long as either side has channels.
   const float* zeros() const { return zeros_.data(); }
   /// [output pixel, tap] -> the input pixel read, or -1 for padding.
@@ -34,6 +36,7 @@ class PackedFilter final : public Filter {
   Direction forward_;
   Direction backward_;
   const TileTransforms* tiles_;
+  std::vector<GatherPlan::Strip> strips_;
   std::vector<float> zeros_;
   std::vector<std::int32_t> input_pixels_;
   size_t workspace_bytes_;

@@ -15,6 +15,8 @@ constexpr size_t kDepth = 128;
 constexpr size_t kBlockSide = 128;
 // A filter with fewer blocks than this is also split by pixels.
 constexpr size_t kTasks = 32;
+// A slice must be long enough to pay for clearing its sums and adding them up.
+constexpr size_t kSlicePixels = 2 * kDepth;
 
 /// How a filter's gradient, a matrix of taps * inputs by outputs, is shared out.
 struct Partition {
@@ -197,16 +199,54 @@ void sum_by_tiles(const Launch& launch, const WeightGradient& op, float* scratch
   if (slices > 1) add_slices(launch, slice_sums, slices - 1, size, op.gradient);
 }
 
+/// The product has a row for each weight that the strip's pixels use, and sums over those pixels.
+void add_strip(const SimdKernels& simd, const WeightGradient& op, size_t image,
+               const GatherPlan::Strip& strip, float* sums) {
+  const ConvShape& shape = op.filter.shape();
+  const float* input = op.input.as<float>() + image * op.input.shape().item_size();
+  const float* gradient =
+      op.output_gradient.as<float>() + image * op.output_gradient.shape().item_size();
+  Product product;
+  product.source_step = shape.stride * shape.in_channels;
+  product.runs = strip.pixels;
+  product.matrix = {gradient, shape.out_pixels(), shape.out_channels, Layout::rows};
+  for (const Run& run : strip.taps) {
+    for (size_t i = 0; i < run.length; ++i) {
+      const size_t row = product.rows++;
+      product.source[row] = input + run.source_offset + i;
+      product.start[row] = product.target[row] = sums + (run.matrix_row + i) * shape.out_channels;
+      if (product.rows < kBlockRows) continue;
+      simd.multiply(product);
+      product.rows = 0;
+    }
+  }
+  simd.multiply(product);
+}
+
+void sum_by_strips(const Launch& launch, const WeightGradient& op, float* slice_sums) {
+  const std::span strips = packed(op.filter).strips();
+  const size_t size = op.gradient.size();
+  const size_t count = op.input.items() * strips.size();
+  const size_t pixels = op.input.items() * op.filter.shape().out_pixels();
+  const size_t slices = std::clamp<size_t>(pixels / kSlicePixels, 1, kTasks);
+  launch.threads.for_each(slices, [&](size_t slice, size_t) {
+    float* sums = slice_sums + slice * round_up(size, kLineFloats);
+    std::fill_n(sums, size, 0.0F);
+    for (size_t i = count * slice / slices; i < count * (slice + 1) / slices; ++i) {
+      add_strip(launch.simd, op, i / strips.size(), strips[i % strips.size()], sums);
+    }
+  });
+  add_slices(launch, slice_sums, slices, round_up(size, kLineFloats), op.gradient);
+}
+
 void sum_by_blocks(const Launch& launch, const WeightGradient& op, float* scratch) {
   const ConvShape& shape = op.filter.shape();
   const Partition partition(shape);
   const size_t size = op.gradient.size();
   const size_t pixels = op.input.items() * shape.out_pixels();
-  // A slice must be long enough to pay for clearing its sums and adding them up.
-  const size_t slice_pixels = 2 * kDepth;
   // A batch just short of a power of two still gives a dense layer's workers even shares.
   const size_t whole_slices =
-      shape.is_dense() ? ceil_div(pixels, slice_pixels) : pixels / slice_pixels;
+      shape.is_dense() ? ceil_div(pixels, kSlicePixels) : pixels / kSlicePixels;
   const size_t slices = std::clamp<size_t>(whole_slices, 1, partition.max_slices);
   float* slice_sums = scratch + launch.threads.count() * partition.worker_floats;
   const auto add_block = [&](size_t task, size_t worker) {
@@ -234,6 +274,7 @@ size_t weight_scratch(const PackedFilter& filter, size_t workers) {
   if (filter.tiles() != nullptr) {
     return workers * tile_gradient_scratch(filter) + (max_tile_slices(shape) - 1) * size;
   }
+  if (!filter.strips().empty()) return kTasks * round_up(size, kLineFloats);
   const Partition partition(shape);
   return workers * partition.worker_floats + (partition.max_slices - 1) * size;
 }
@@ -242,6 +283,7 @@ void run(const Launch& launch, const WeightGradient& op) {
   const PackedFilter& filter = packed(op.filter);
   float* scratch = launch.scratch(weight_scratch(filter, launch.threads.count()));
   if (filter.tiles() != nullptr) return sum_by_tiles(launch, op, scratch);
+  if (!filter.strips().empty()) return sum_by_strips(launch, op, scratch);
   sum_by_blocks(launch, op, scratch);
 }
 

@@ -104,7 +104,9 @@ template <class T, bool kPartial>
 HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t first_column) {
   const typename T::Tag d;
   const size_t columns = product.matrix.columns - first_column;
-  const float* panel = product.matrix.panels + first_column * product.matrix.rows;
+  const bool in_panels = product.matrix.layout == Layout::panels;
+  const float* panel = product.matrix.panels + first_column * (in_panels ? product.matrix.rows : 1);
+  const size_t row_step = in_panels ? T::kColumns : product.matrix.columns;
   std::array<float, T::kColumns> buffer{};
   std::array<const float*, T::kRows> source;
   TileSums<T> sums;
@@ -118,11 +120,11 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
 
   const auto step = static_cast<std::ptrdiff_t>(product.source_step);
   for (const Run& run : product.runs) {
-    const float* weights = panel + run.matrix_row * T::kColumns;
-    const float* const end = weights + run.length * T::kColumns;
+    const float* weights = panel + run.matrix_row * row_step;
+    const float* const end = weights + run.length * row_step;
     for (std::ptrdiff_t at = run.source_offset; weights != end; at += step) {
       sums.add(weights, [&](size_t r) HWY_ATTR { return hn::Set(d, source[r][at]); });
-      weights += T::kColumns;
+      weights += row_step;
       prefetch_weights<T>(weights);
     }
   }

@@ -16,8 +16,10 @@ constexpr size_t kColumns = 64;
 /// Sums of one signal's products with some others, over a window that moves.
 class WindowSums {
  public:
-  WindowSums(ConstView series, size_t signal, size_t first_column, size_t window)
-      : series_(series.as<float>()),
+  WindowSums(const SimdKernels& simd, ConstView series, size_t signal, size_t first_column,
+             size_t window)
+      : simd_(simd),
+        series_(series.as<float>()),
         signals_(series.shape()[1]),
         signal_(signal),
         first_column_(first_column),
@@ -49,13 +51,14 @@ class WindowSums {
   }
 
   void add_rows(size_t first, size_t stop, double sign) {
-    for (size_t row = first; row < stop; ++row) {
-      const float* values = series_ + row * signals_;
-      const double factor = sign * values[signal_];
-      for (size_t i = 0; i < columns_; ++i) sums_[i] += factor * values[first_column_ + i];
-    }
+    const float* rows = series_ + first * signals_;
+    std::array<double, kColumns> products;
+    simd_.sum_products({stop - first, columns_, signals_}, rows + first_column_, rows + signal_,
+                       products.data());
+    for (size_t i = 0; i < columns_; ++i) sums_[i] += sign * products[i];
   }
 
+  const SimdKernels& simd_;
   const float* series_;
   size_t signals_;
   size_t signal_;
@@ -77,7 +80,7 @@ void run(const Launch& launch, const Signatures& op) {
     const size_t first = task / signals * kSlideFrames;
     for (size_t column = 0; column < signals; column += kColumns) {
       for (size_t scale = 0; scale < kScales; ++scale) {
-        WindowSums sums(op.series, signal, column, op.windows[scale]);
+        WindowSums sums(launch.simd, op.series, signal, column, op.windows[scale]);
         const double share = 1 / static_cast<double>(op.windows[scale]);
         for (size_t frame = first; frame < std::min(frames, first + kSlideFrames); ++frame) {
           size_t at = ((frame * signals + signal) * signals + column) * kScales + scale;

@@ -10,6 +10,7 @@
 #include "kernels/cpu/lstm_cell-inl.h"
 #include "kernels/cpu/point_product-inl.h"
 #include "kernels/cpu/product-inl.h"
+#include "kernels/cpu/quad_product-inl.h"
 #include "kernels/cpu/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -54,6 +55,11 @@ void add_scaled(float factor, const float* HWY_RESTRICT from, float* HWY_RESTRIC
   for (size_t i = 0; i < count; ++i) to[i] += factor * from[i];
 }
 
+void combine(float a, const float* x, float b, const float* y, float* HWY_RESTRICT to,
+             size_t count) {
+  for (size_t i = 0; i < count; ++i) to[i] = a * x[i] + b * y[i];
+}
+
 void copy_rows(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows,
                size_t count) {
   with_vector_dividing(count, [=](auto d) HWY_ATTR {
@@ -74,6 +80,7 @@ constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
 constexpr SimdKernels kKernels{.name = kName,
                                .panel_width = panel_width,
                                .multiply = multiply,
+                               .multiply_quads = kMultiplyQuads,
                                .tiles = {kTileTransforms<4>, kTileTransforms<kMaxTileSide>},
                                .point_columns = WideTile::kColumns,
                                .multiply_points = multiply_points,
@@ -84,6 +91,8 @@ constexpr SimdKernels kKernels{.name = kName,
                                .squared_error = squared_error,
                                .dot = dot,
                                .add_scaled = add_scaled,
+                               .combine = combine,
+                               .sum_products = sum_products,
                                .copy_rows = copy_rows};
 static_assert(kKernels.point_columns <= kMaxPointColumns);
 

@@ -26,11 +26,19 @@ struct Run {
   size_t length = 0;
 };
 
-/// A matrix stored as panels of `panel_width(columns)` columns, each row by row, the last padded.
+constexpr size_t kQuad = 4;
+
+enum class Layout : std::uint8_t {
+  panels,  ///< of `panel_width(columns)` columns, each row by row, the last padded
+  rows,    ///< row by row; the columns must make whole panels
+  quads,   ///< four rows at a time, column by column, padded to four columns
+};
+
 struct PackedMatrix {
   const float* panels = nullptr;
   size_t rows = 0;
   size_t columns = 0;
+  Layout layout = Layout::panels;
 };
 
 /// target[r] = start[r] + source[r] * matrix, over the runs. Rows are reached through pointers,
@@ -167,6 +175,8 @@ struct SimdKernels {
   const char* name;
   size_t (*panel_width)(size_t columns);
   void (*multiply)(const Product&);
+  /// For a matrix in quads, and runs of whole quads. Null where vectors are too short to gain.
+  void (*multiply_quads)(const Product&);
   std::array<TileTransforms, 2> tiles;
   size_t point_columns;  ///< the panel width of a wide matrix
   void (*multiply_points)(const PointProducts&);
@@ -180,6 +190,10 @@ struct SimdKernels {
   float (*dot)(const float* a, const float* b, size_t count);
   /// to += factor * from
   void (*add_scaled)(float factor, const float* from, float* to, size_t count);
+  /// to = a * x + b * y
+  void (*combine)(float a, const float* x, float b, const float* y, float* to, size_t count);
+  /// sums[column] = the sum down `part` of values[column] * factors[0], in double precision.
+  void (*sum_products)(Submatrix part, const float* values, const float* factors, double* sums);
   /// Copies `rows` rows of `count` values, for packing; the strides are in floats.
   void (*copy_rows)(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows,
                     size_t count);
