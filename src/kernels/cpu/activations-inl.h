@@ -17,46 +17,52 @@ namespace mscred::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr float kLog2E = std::numbers::log2e_v<float>;
-
-/// 2^x to a relative 2e-7, in half the instructions of Highway's Exp. Activations are flat long
-/// before the clamp, without which a big anomaly would wrap the exponent round and flip a gate.
 template <class D>
-HWY_INLINE hn::Vec<D> power_of_two(D d, hn::Vec<D> x) {
-  x = hn::Min(hn::Max(x, hn::Set(d, -60.0F)), hn::Set(d, 60.0F));
-  // Adding 1.5 * 2^23 rounds x to a whole number, and leaves that number in the lowest bits.
+struct Ratio {
+  hn::Vec<D> above;
+  hn::Vec<D> below;
+};
+
+/// e^(kRate x) as a ratio, since sigmoid and tanh divide anyway; its chain of operations is shorter
+/// than a polynomial's. Activations are flat long before the clamp, without which a big anomaly
+/// would wrap the exponent round and flip a gate.
+template <int kRate, class D>
+HWY_INLINE Ratio<D> exponential(D d, hn::Vec<D> x) {
+  constexpr float kLn2 = std::numbers::ln2_v<float>;
+  x = hn::Min(hn::Max(x, hn::Set(d, -40.0F / kRate)), hn::Set(d, 40.0F / kRate));
+  const auto doublings = hn::Set(d, kRate * std::numbers::log2e_v<float>);
+  // Adding 1.5 * 2^23 rounds to a whole number, and leaves that number in the lowest bits.
   const auto rounder = hn::Set(d, 0x1.8p23F);
-  const auto whole = hn::Add(x, rounder);
-  const auto fraction = hn::Sub(x, hn::Sub(whole, rounder));
-  // The minimax polynomial of degree five on [-1/2, 1/2].
-  auto power = hn::MulAdd(hn::Set(d, 0.00132647272F), fraction, hn::Set(d, 0.00967151281F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.0555073374F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.240222421F));
-  power = hn::MulAdd(power, fraction, hn::Set(d, 0.693146978F));  // NOLINT(*-use-std-numbers)
-  power = hn::MulAdd(power, fraction, hn::Set(d, 1.0F));
+  const auto whole = hn::MulAdd(x, doublings, rounder);
+  const auto fraction = hn::MulSub(x, doublings, hn::Sub(whole, rounder));
+  // The Pade approximant of degree three to 2^fraction, which is within 1e-8 on [-1/2, 1/2].
+  const auto square = hn::Mul(fraction, fraction);
+  const auto even = hn::Add(square, hn::Set(d, 10 / (kLn2 * kLn2)));
+  const auto odd = hn::MulAdd(square, hn::Set(d, kLn2 / 12), hn::Set(d, 5 / kLn2));
   const hn::RebindToUnsigned<D> bits;
-  return hn::BitCast(
-      d, hn::Add(hn::BitCast(bits, power), hn::ShiftLeft<23>(hn::BitCast(bits, whole))));
+  const auto above = hn::Add(hn::BitCast(bits, hn::MulAdd(fraction, odd, even)),
+                             hn::ShiftLeft<23>(hn::BitCast(bits, whole)));
+  return {hn::BitCast(d, above), hn::NegMulAdd(fraction, odd, even)};
 }
 
 template <class D>
 HWY_INLINE hn::Vec<D> sigmoid(D d, hn::Vec<D> x) {
-  const auto one = hn::Set(d, 1.0F);
-  return hn::Div(one, hn::Add(one, power_of_two(d, hn::Mul(x, hn::Set(d, -kLog2E)))));
+  const auto [above, below] = exponential<1>(d, x);
+  return hn::Div(above, hn::Add(above, below));
 }
 
 template <class D>
 HWY_INLINE hn::Vec<D> tanh(D d, hn::Vec<D> x) {
-  const auto one = hn::Set(d, 1.0F);
-  const auto grown = power_of_two(d, hn::Mul(x, hn::Set(d, 2 * kLog2E)));
-  return hn::Div(hn::Sub(grown, one), hn::Add(grown, one));
+  const auto [above, below] = exponential<2>(d, x);
+  return hn::Div(hn::Sub(above, below), hn::Add(above, below));
 }
 
 /// A NaN takes the linear branch, so that it is passed on rather than clamped away.
 template <class D>
 HWY_INLINE hn::Vec<D> selu(D d, hn::Vec<D> x) {
   const auto floor = hn::Set(d, static_cast<float>(kSeluScale * kSeluAlpha));
-  const auto curved = hn::MulSub(power_of_two(d, hn::Mul(x, hn::Set(d, kLog2E))), floor, floor);
+  const auto [above, below] = exponential<1>(d, x);
+  const auto curved = hn::MulSub(hn::Div(above, below), floor, floor);
   return hn::IfThenElse(hn::Lt(x, hn::Zero(d)), curved,
                         hn::Mul(x, hn::Set(d, static_cast<float>(kSeluScale))));
 }
