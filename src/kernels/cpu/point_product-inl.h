@@ -9,6 +9,8 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
+
 #include "kernels/cpu/product-inl.h"
 #include "kernels/cpu/simd_kernels.h"
 
@@ -51,6 +53,10 @@ HWY_NOINLINE void multiply_points_as(const PointProducts& products) {
     const float* inputs = op.inputs + point * op.inputs_stride;
     for (size_t row = 0; row < op.rows;) {
       const auto multiply_rows = [&]<size_t kRows>() HWY_ATTR {
+        const size_t done = point * op.rows + row;
+        for (size_t i = done; i < std::min(done + kRows, op.upcoming.size()); ++i) {
+          __builtin_prefetch(op.upcoming[i] + op.upcoming_offset, 0, 2);
+        }
         // Between them, the rows of one point fetch the inputs of the next.
         multiply_point_rows<kRows, kTransposed>(
             inputs + row * (kTransposed ? 1 : kPointChannels), op.panels + point * op.panels_stride,

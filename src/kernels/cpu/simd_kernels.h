@@ -140,6 +140,10 @@ struct PointProducts {
   size_t panels_stride = 0;
   float* sums = nullptr;
   size_t sums_stride = 0;
+  /// Lines that a transform will soon read, at `upcoming_offset`: too scattered for the processor
+  /// to foresee. One is fetched with each row of each point, while the arithmetic hides the wait.
+  std::span<const float* const> upcoming;
+  size_t upcoming_offset = 0;
 };
 
 /// Part of a row-major matrix. Pointers that go with it point at its first row and column.

@@ -68,6 +68,13 @@ void transform_inputs(const PackedFilter& filter, ConstView source, size_t back,
   }
 }
 
+/// The part of `lines` that falls to one of several products.
+std::span<const float* const> share(std::span<const float* const> lines, size_t part,
+                                    size_t parts) {
+  const size_t first = lines.size() * part / parts;
+  return lines.subspan(first, lines.size() * (part + 1) / parts - first);
+}
+
 size_t widest_side(const ConvShape& shape) {
   return std::max(shape.in_channels, shape.out_channels);
 }
@@ -141,6 +148,8 @@ void TileBlock::convolve(size_t column, size_t target_column) const {
   const size_t tile_pixels = transforms.side * transforms.side;
   for (size_t first = 0; first < channels; first += kPointChannels) {
     const size_t depth = std::min(kPointChannels, channels - first);
+    const auto starts =
+        std::span(start_).first(first + depth == channels ? tiles_ * tile_pixels : 0);
     for (size_t row = 0; row < line; ++row) {
       transforms.filter({.taps = taps_.panels + column * taps_.rows + first * width,
                          .tap_stride = channels * width,
@@ -157,13 +166,12 @@ void TileBlock::convolve(size_t column, size_t target_column) const {
                              .panels = weights.first,
                              .panels_stride = weights.stride,
                              .sums = sums.at(row * line),
-                             .sums_stride = sums.stride});
+                             .sums_stride = sums.stride,
+                             .upcoming = share(starts, row, line),
+                             .upcoming_offset = column});
     }
   }
   for (size_t tile = 0; tile < tiles_; ++tile) {
-    // Where the sums start is seldom in cache, and too scattered for the processor to foresee.
-    const size_t later = std::min(tile + 2, tiles_ - 1) * tile_pixels;
-    for (size_t i = later; i < later + tile_pixels; ++i) __builtin_prefetch(start_[i] + column);
     transforms.output({.points = sums.at(0, tile * width),
                        .point_stride = sums.stride,
                        .count = width,
@@ -211,9 +219,9 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
   }
 
   for (size_t column = part.first_column; column < part.end_column; column += width) {
+    const auto next_pixels =
+        std::span(pixels).first(column + width < outputs ? tiles * tile_pixels : 0);
     for (size_t tile = 0; tile < paired(tiles); ++tile) {
-      const size_t later = std::min(tile + 2, tiles - 1) * tile_pixels;
-      for (size_t i = later; i < later + tile_pixels; ++i) __builtin_prefetch(pixels[i] + column);
       transforms.output_gradient({.from = &pixels[tile * tile_pixels],
                                   .first = column,
                                   .count = width,
@@ -234,7 +242,10 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
                             .panels = panels.first,
                             .panels_stride = panels.stride,
                             .sums = sums.first,
-                            .sums_stride = sums.stride});
+                            .sums_stride = sums.stride,
+                            .upcoming = share(next_pixels, first / kPointChannels,
+                                              ceil_div(channels, kPointChannels)),
+                            .upcoming_offset = column + width});
       for (size_t row = 0; row < rows; ++row) {
         const size_t at = (first + row) * outputs + column;
         transforms.filter_gradient({.points = sums.at(0, row * width),
