@@ -29,9 +29,21 @@ std::vector<ConvShape> awkward_shapes() {
   // Whole tiles; then more rows and columns than one block of a weight gradient has.
   shapes.push_back({8, 8, 16, 32, 3, 2});
   shapes.push_back({3, 3, 131, 133, 2, 1});
-  // Winograd's method: whole and overhanging tiles, two blocks, and a short last set of columns.
-  shapes.push_back({6, 6, 32, 32, 2, 1});
+  // Winograd's method, with tiles of four and of five: whole and overhanging, in one block and in
+  // two, and with a short last stretch of channels.
+  shapes.push_back({4, 4, 64, 32, 2, 1});
   shapes.push_back({8, 11, 32, 96, 2, 1});
+  shapes.push_back({5, 5, 16, 48, 2, 1});
+  shapes.push_back({14, 19, 16, 16, 2, 1});
+  // Up to four columns from whole quads of channels, in each direction.
+  shapes.push_back({7, 9, 8, 4, 3, 1});
+  shapes.push_back({7, 7, 3, 12, 3, 2});
+  shapes.push_back({5, 3, 4, 1, 2, 2});
+  // Gradients read in place: by each kind of tile, strided, and in several strips and blocks.
+  shapes.push_back({19, 19, 3, 16, 2, 1});
+  shapes.push_back({15, 14, 7, 8, 3, 2});
+  shapes.push_back({7, 7, 2, 24, 3, 1});
+  shapes.push_back({9, 11, 1, 64, 3, 1});
   return shapes;
 }
 
@@ -83,7 +95,8 @@ TEST(Convolution, ParameterGradientsAgreeWithTheReference) {
 TEST(Convolution, ParameterGradientsOfManyPixelsAreSummedInSlices) {
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 2, 19, 2, 1}, 9)));
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({7, 7, 33, 133, 2, 1}, 11)));
-  EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 32, 32, 2, 1}, 4)));
+  EXPECT_TRUE(agrees_with_reference(parameter_gradients({4, 4, 32, 32, 2, 1}, 259)));
+  EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 3, 4, 3, 1}, 9)));
 }
 
 TEST(Convolution, AsADenseLayerAgreesWithTheReference) {
@@ -172,9 +185,20 @@ Scenario lstm_steps(const ConvShape& shape, const std::function<View(Rig&, Shape
 
 TEST(LstmStep, AgreesWithTheReferenceForwardAndBackward) {
   const auto gates = [](Rig& rig, Shape shape) { return rig.uniform(shape, -3, 3); };
-  // Channels choose the vector: each of 16, 8, 4 and 1 lanes is met.
-  for (const auto& [side, channels] : std::vector<std::pair<size_t, size_t>>{
-           {1, 33}, {2, 19}, {2, 32}, {7, 7}, {7, 8}, {8, 32}, {19, 2}, {19, 4}, {33, 1}}) {
+  // Channels choose the vector: each of 16, 8, 4 and 1 lanes is met, and 4 on an odd pixel.
+  // Multiples of 16 go by Winograd's tiles, of either side.
+  for (const auto& [side, channels] : std::vector<std::pair<size_t, size_t>>{{1, 33},
+                                                                             {2, 19},
+                                                                             {2, 32},
+                                                                             {3, 12},
+                                                                             {4, 64},
+                                                                             {7, 7},
+                                                                             {7, 8},
+                                                                             {8, 32},
+                                                                             {9, 16},
+                                                                             {19, 2},
+                                                                             {19, 4},
+                                                                             {33, 1}}) {
     const ConvShape shape{side, side, channels, 4 * channels, 2, 1};
     EXPECT_TRUE(agrees_with_reference(lstm_steps(shape, gates))) << describe(shape);
   }

@@ -15,8 +15,11 @@ void run(const Launch& launch, const Signatures& op);
 
 // convolution.cpp
 void run(const Launch& launch, const Convolution& op);
+
+// lstm_step.cpp
 void run(const Launch& launch, const LstmStep& op);
 void run(const Launch& launch, const LstmStepGradient& op);
+/// Enough for a plain convolution too.
 size_t convolution_scratch(const PackedFilter& filter, size_t workers);
 
 // parameter_gradients.cpp

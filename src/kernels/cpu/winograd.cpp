@@ -146,10 +146,13 @@ void TileBlock::convolve(size_t column, size_t target_column) const {
   const size_t channels = taps_.rows / filter_.shape().taps();
   const auto [weights, sums, inputs] = BlockPlanes(filter_, channels, tiles_, width, scratch_);
   const size_t tile_pixels = transforms.side * transforms.side;
+  // Sums that all start from one bias go to memory that is not in cache; others come from there.
+  const bool from_bias = start_[0] == start_[1];
+  const std::span<const float* const> cold(from_bias ? target_.data() : start_.data(),
+                                           tiles_ * tile_pixels);
   for (size_t first = 0; first < channels; first += kPointChannels) {
     const size_t depth = std::min(kPointChannels, channels - first);
-    const auto starts =
-        std::span(start_).first(first + depth == channels ? tiles_ * tile_pixels : 0);
+    const auto upcoming = cold.first(first + depth == channels ? cold.size() : 0);
     for (size_t row = 0; row < line; ++row) {
       transforms.filter({.taps = taps_.panels + column * taps_.rows + first * width,
                          .tap_stride = channels * width,
@@ -167,7 +170,7 @@ void TileBlock::convolve(size_t column, size_t target_column) const {
                              .panels_stride = weights.stride,
                              .sums = sums.at(row * line),
                              .sums_stride = sums.stride,
-                             .upcoming = share(starts, row, line),
+                             .upcoming = share(upcoming, row, line),
                              .upcoming_offset = column});
     }
   }
@@ -228,11 +231,12 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
                                   .points = panels.at(0, tile * width),
                                   .point_stride = panels.stride});
     }
+    const auto prefetch_row = [&](size_t row) {
+      for (const float* tap : taps) __builtin_prefetch(tap + row * outputs + column, 1);
+    };
     for (size_t first = 0; first < channels; first += kPointChannels) {
       const size_t rows = std::min(kPointChannels, channels - first);
-      for (size_t row = first; row < first + rows; ++row) {
-        for (const float* tap : taps) __builtin_prefetch(tap + row * outputs + column, 1, 2);
-      }
+      for (size_t row = first; row < first + rows; ++row) prefetch_row(row);
       simd.multiply_points({.points = points_of(transforms),
                             .rows = rows,
                             .depth = paired(tiles),
@@ -247,6 +251,8 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
                                               ceil_div(channels, kPointChannels)),
                             .upcoming_offset = column + width});
       for (size_t row = 0; row < rows; ++row) {
+        // Again, as the rows of a wide filter push each other out of their few cache sets.
+        prefetch_row(first + std::min(row + 2, rows - 1));
         const size_t at = (first + row) * outputs + column;
         transforms.filter_gradient({.points = sums.at(0, row * width),
                                     .point_stride = sums.stride,
