@@ -29,8 +29,9 @@ std::vector<ConvShape> awkward_shapes() {
   // Whole tiles; then more rows and columns than one block of a weight gradient has.
   shapes.push_back({8, 8, 16, 32, 3, 2});
   shapes.push_back({3, 3, 131, 133, 2, 1});
-  // Winograd's method, with tiles of four and of five: whole and overhanging, in one block and in
+  // Winograd's method, with each side of tile: whole and overhanging, in one block and in
   // two, and with a short last stretch of channels.
+  shapes.push_back({6, 6, 32, 32, 2, 1});
   shapes.push_back({4, 4, 64, 32, 2, 1});
   shapes.push_back({8, 11, 32, 96, 2, 1});
   shapes.push_back({5, 5, 16, 48, 2, 1});
@@ -186,16 +187,17 @@ Scenario lstm_steps(const ConvShape& shape, const std::function<View(Rig&, Shape
 TEST(LstmStep, AgreesWithTheReferenceForwardAndBackward) {
   const auto gates = [](Rig& rig, Shape shape) { return rig.uniform(shape, -3, 3); };
   // Channels choose the vector: each of 16, 8, 4 and 1 lanes is met, and 4 on an odd pixel.
-  // Multiples of 16 go by Winograd's tiles, of either side.
+  // Multiples of 16 go by Winograd's tiles, of each side.
   for (const auto& [side, channels] : std::vector<std::pair<size_t, size_t>>{{1, 33},
                                                                              {2, 19},
                                                                              {2, 32},
                                                                              {3, 12},
+                                                                             {3, 32},
                                                                              {4, 64},
                                                                              {7, 7},
                                                                              {7, 8},
                                                                              {8, 32},
-                                                                             {9, 16},
+                                                                             {10, 16},
                                                                              {19, 2},
                                                                              {19, 4},
                                                                              {33, 1}}) {

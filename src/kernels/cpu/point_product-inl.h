@@ -17,7 +17,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
 
-/// Strides known at compile time let one register address all the rows.
+/// Strides known at compile time let one register address all the rows. The compiler unrolls these
+/// loops unasked; a pragma would do so under the sanitizers too, where it is slow to compile.
 template <size_t kRows, bool kTransposed>
 HWY_INLINE void multiply_point_rows(const float* inputs, const float* panel, float* sums,
                                     size_t depth, bool accumulate, const float* ahead) {
@@ -26,7 +27,6 @@ HWY_INLINE void multiply_point_rows(const float* inputs, const float* panel, flo
   constexpr size_t kDepthStep = kTransposed ? kPointChannels : 1;
   const T::Tag d;
   TileSums<T, kRows> tile;
-#pragma GCC unroll 8
   for (size_t r = 0; r < kRows; ++r) {
     for (size_t v = 0; v < T::kVectors; ++v) {
       tile.at[r][v] =
@@ -35,14 +35,13 @@ HWY_INLINE void multiply_point_rows(const float* inputs, const float* panel, flo
   }
   const float* const end = panel + depth * T::kColumns;
   do {
+    // Two steps at a time use less than a line of inputs, so one prefetch keeps up.
     __builtin_prefetch(ahead);
     ahead += 2 * kRows;
-#pragma GCC unroll 2
     for (size_t k = 0; k < 2; ++k, panel += T::kColumns, inputs += kDepthStep) {
       tile.add(panel, [&](size_t r) HWY_ATTR { return hn::Set(d, inputs[r * kRowStep]); });
     }
   } while (panel != end);
-#pragma GCC unroll 8
   for (size_t r = 0; r < kRows; ++r) tile.store(r, sums + r * T::kColumns);
 }
 

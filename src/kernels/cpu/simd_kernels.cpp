@@ -77,23 +77,24 @@ constexpr const char* kName = HWY_TARGET == HWY_AVX3   ? "avx512"
                               : HWY_TARGET == HWY_NEON ? "neon"
                                                        : "scalar";
 
-constexpr SimdKernels kKernels{.name = kName,
-                               .panel_width = panel_width,
-                               .multiply = multiply,
-                               .multiply_quads = kMultiplyQuads,
-                               .tiles = {kTileTransforms<4>, kTileTransforms<kMaxTileSide>},
-                               .point_columns = WideTile::kColumns,
-                               .multiply_points = multiply_points,
-                               .update_cells = update_cells,
-                               .cell_gradient = cell_gradient,
-                               .sum_columns = sum_columns,
-                               .map_columns = map_columns,
-                               .squared_error = squared_error,
-                               .dot = dot,
-                               .add_scaled = add_scaled,
-                               .combine = combine,
-                               .sum_products = sum_products,
-                               .copy_rows = copy_rows};
+constexpr SimdKernels kKernels{
+    .name = kName,
+    .panel_width = panel_width,
+    .multiply = multiply,
+    .multiply_quads = kMultiplyQuads,
+    .tiles = {kTileTransforms<3>, kTileTransforms<4>, kTileTransforms<kMaxTileSide>},
+    .point_columns = WideTile::kColumns,
+    .multiply_points = multiply_points,
+    .update_cells = update_cells,
+    .cell_gradient = cell_gradient,
+    .sum_columns = sum_columns,
+    .map_columns = map_columns,
+    .squared_error = squared_error,
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .combine = combine,
+    .sum_products = sum_products,
+    .copy_rows = copy_rows};
 static_assert(kKernels.point_columns <= kMaxPointColumns);
 
 }  // namespace

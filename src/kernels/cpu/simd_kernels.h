@@ -181,7 +181,7 @@ struct SimdKernels {
   void (*multiply)(const Product&);
   /// For a matrix in quads, and runs of whole quads. Null where vectors are too short to gain.
   void (*multiply_quads)(const Product&);
-  std::array<TileTransforms, 2> tiles;
+  std::array<TileTransforms, 3> tiles;
   size_t point_columns;  ///< the panel width of a wide matrix
   void (*multiply_points)(const PointProducts&);
   void (*update_cells)(const CellUpdate&);
