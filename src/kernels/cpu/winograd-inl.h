@@ -34,7 +34,6 @@ HWY_INLINE void transform_line(const Load& load, const Store& store) {
   constexpr size_t kTerms = kMatrix[0].size();
   const FullTag d;
   FullVector terms[kTerms];  // NOLINT(*-avoid-c-arrays)
-#pragma GCC unroll 6
   for (size_t i = 0; i < kTerms; ++i) terms[i] = load(i);
 #pragma GCC unroll 6
   for (size_t row = 0; row < kMatrix.size(); ++row) {

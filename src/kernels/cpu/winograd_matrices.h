@@ -8,8 +8,18 @@
 
 namespace mscred::cpu {
 
-/// Exact in binary, and with powers near 1, which keeps the rounding small.
-constexpr std::array<float, 5> kFinitePoints{0, 1, -1, 2, -0.5F};
+/// Of the simple binary fractions, which keep the matrices nearly exact, these amplify rounding
+/// least.
+template <std::size_t kSide>
+constexpr std::array<float, kSide> finite_points() {
+  if constexpr (kSide == 3) {
+    return {0, 1, -1};
+  } else if constexpr (kSide == 4) {
+    return {0.375F, -0.375F, 1.25F, -1.25F};
+  } else {
+    return {0, 0.625F, -0.625F, 1.5F, -1.5F};
+  }
+}
 
 template <std::size_t kRows, std::size_t kColumns>
 using Coefficients = std::array<std::array<float, kColumns>, kRows>;
@@ -21,7 +31,7 @@ constexpr Coefficients<kSide + 1, kTerms> evaluation() {
   for (std::size_t point = 0; point < kSide; ++point) {
     matrix[point][0] = 1;
     for (std::size_t term = 1; term < kTerms; ++term) {
-      matrix[point][term] = matrix[point][term - 1] * kFinitePoints[point];
+      matrix[point][term] = matrix[point][term - 1] * finite_points<kSide>()[point];
     }
   }
   matrix[kSide][kTerms - 1] = 1;
@@ -38,10 +48,10 @@ constexpr Coefficients<kSide + 1, kSide + 1> interpolation() {
     float scale = 1;
     for (std::size_t other = 0; other < kSide; ++other) {
       if (other == point) continue;
-      const float root = kFinitePoints[other];
+      const float root = finite_points<kSide>()[other];
       for (std::size_t term = kSide; term > 0; --term) row[term] = row[term - 1] - root * row[term];
       row[0] *= -root;
-      if (point < kSide) scale *= kFinitePoints[point] - root;
+      if (point < kSide) scale *= finite_points<kSide>()[point] - root;
     }
     for (float& term : row) term /= scale;
   }
