@@ -17,8 +17,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
 
-/// Strides known at compile time let one register address all the rows. The compiler unrolls these
-/// loops unasked; a pragma would do so under the sanitizers too, where it is slow to compile.
+/// Strides known at compile time let one register address all the rows.
 template <size_t kRows, bool kTransposed>
 HWY_INLINE void multiply_point_rows(const float* inputs, const float* panel, float* sums,
                                     size_t depth, bool accumulate, const float* ahead) {

@@ -13,6 +13,7 @@
 
 #include "kernels/cpu/activations-inl.h"
 #include "kernels/cpu/simd_kernels.h"
+#include "kernels/cpu/unroll.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
@@ -53,7 +54,7 @@ struct TileSums {
     hn::Vec<Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
     for (size_t v = 0; v < T::kVectors; ++v)
       operands[v] = hn::LoadU(Tag(), operand + v * T::kLanes);
-#pragma GCC unroll 8
+    MSCRED_UNROLL
     for (size_t r = 0; r < kRows; ++r) {
       const auto value = factor(r);
       for (size_t v = 0; v < T::kVectors; ++v) at[r][v] = hn::MulAdd(value, operands[v], at[r][v]);
@@ -111,7 +112,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
   std::array<const float*, T::kRows> source;
   TileSums<T> sums;
 
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; ++r) {
     const size_t row = std::min(first_row + r, product.rows - 1);
     source[r] = product.source[row];
@@ -129,7 +130,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
     }
   }
 
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; ++r) {
     float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
     float* vectors = kPartial ? buffer.data() : target;

@@ -41,7 +41,7 @@ HWY_INLINE void multiply_quad_tile(const Product& product, size_t first_row) {
   std::array<std::array<float, kQuad>, T::kRows> buffers;
   std::array<const float*, T::kRows> start;
   TileSums<T> sums;
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; ++r) {
     const size_t row = std::min(first_row + r, product.rows - 1);
     source[r] = product.source[row];
@@ -59,14 +59,14 @@ HWY_INLINE void multiply_quad_tile(const Product& product, size_t first_row) {
   }
 
   // All rows start before any is stored, as a repeated row may start from its own target.
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; r += 2) {
     const auto total = [&](size_t i) HWY_ATTR {
       return hn::Add(column_totals(sums.at[i][0], sums.at[i][1]), hn::LoadU(half, start[i]));
     };
     sums.at[r][0] = hn::Combine(d, total(r + 1), total(r));
   }
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; r += 2) {
     const auto store = [&](size_t i, auto value) HWY_ATTR {
       float* target = product.target[std::min(first_row + i, product.rows - 1)];

@@ -10,6 +10,7 @@
 #include <hwy/highway.h>
 
 #include "kernels/cpu/simd_kernels.h"
+#include "kernels/cpu/unroll.h"
 #include "kernels/cpu/winograd_matrices.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -35,11 +36,11 @@ HWY_INLINE void transform_line(const Load& load, const Store& store) {
   const FullTag d;
   FullVector terms[kTerms];  // NOLINT(*-avoid-c-arrays)
   for (size_t i = 0; i < kTerms; ++i) terms[i] = load(i);
-#pragma GCC unroll 6
+  MSCRED_UNROLL
   for (size_t row = 0; row < kMatrix.size(); ++row) {
     auto sum = hn::Zero(d);
     bool empty = true;
-#pragma GCC unroll 6
+    MSCRED_UNROLL
     for (size_t i = 0; i < kTerms; ++i) {
       const float factor = kMatrix[row][i];
       if (factor == 0) continue;
