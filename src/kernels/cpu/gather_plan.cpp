@@ -50,6 +50,24 @@ GatherPlan::GatherPlan(const ConvShape& shape, bool transposed) {
   }
 }
 
+std::vector<GatherPlan::Strip> GatherPlan::strips(const ConvShape& shape, size_t most) const {
+  std::vector<Strip> strips;
+  for (const Region& region : regions_) {
+    for (size_t i = 0; i < region.pixels.size(); ++i) {
+      if (i % most == 0) strips.push_back({.taps = region.runs});
+      const auto [source, target] = region.pixels[i];
+      std::vector<Run>& runs = strips.back().pixels;
+      if (!runs.empty() && target == region.pixels[i - 1].target + 1 &&
+          source == region.pixels[i - 1].source + shape.stride) {
+        ++runs.back().length;
+      } else {
+        runs.push_back({static_cast<std::ptrdiff_t>(source * shape.in_channels), target, 1});
+      }
+    }
+  }
+  return strips;
+}
+
 size_t GatherPlan::block_count(size_t batch, size_t block_rows) const {
   size_t count = 0;
   for (const Region& region : regions_) count += ceil_div(region.pixels.size() * batch, block_rows);
@@ -63,22 +81,8 @@ GatherPlan::Block GatherPlan::block(size_t index, size_t batch, size_t block_row
     first -= round_up(region->pixels.size() * batch, block_rows);
     ++region;
   }
-  const std::span pixels(region->pixels);
-  Block block;
-  block.rows = std::min(block_rows, pixels.size() * batch - first);
-  block.runs = region->runs;
-  size_t image = first / pixels.size();
-  size_t position = first % pixels.size();
-  for (size_t row = 0; row < block.rows; ++row) {
-    block.image[row] = image;
-    block.source_pixel[row] = pixels[position].source;
-    block.target_pixel[row] = pixels[position].target;
-    if (++position == pixels.size()) {
-      position = 0;
-      ++image;
-    }
-  }
-  return block;
+  return {region->pixels, first, std::min(block_rows, region->pixels.size() * batch - first),
+          region->runs};
 }
 
 }  // namespace mscred::cpu

@@ -13,6 +13,7 @@
 
 #include "kernels/cpu/activations-inl.h"
 #include "kernels/cpu/simd_kernels.h"
+#include "kernels/cpu/unroll.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace mscred::cpu::HWY_NAMESPACE {
@@ -33,6 +34,35 @@ using TripleTile = Tile<8, 3, 4>;
 // For the few channels of a narrow network. Eight rows hide the latency of two FMA units.
 template <size_t kMaxLanes>
 using NarrowTile = Tile<kMaxLanes, 1, 8>;
+
+/// The sums of a tile. Loops over their rows must unroll fully for them to stay in registers.
+template <class T, size_t kRows = T::kRows>
+struct TileSums {
+  using Tag = typename T::Tag;
+
+  HWY_INLINE void load(size_t row, const float* from) {
+    for (size_t v = 0; v < T::kVectors; ++v) at[row][v] = hn::LoadU(Tag(), from + v * T::kLanes);
+  }
+
+  HWY_INLINE void store(size_t row, float* to) const {
+    for (size_t v = 0; v < T::kVectors; ++v) hn::StoreU(at[row][v], Tag(), to + v * T::kLanes);
+  }
+
+  /// Adds factor(row) times the vectors at `operand` to each row.
+  template <class Factor>
+  HWY_INLINE void add(const float* operand, const Factor& factor) {
+    hn::Vec<Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
+    for (size_t v = 0; v < T::kVectors; ++v)
+      operands[v] = hn::LoadU(Tag(), operand + v * T::kLanes);
+    MSCRED_UNROLL
+    for (size_t r = 0; r < kRows; ++r) {
+      const auto value = factor(r);
+      for (size_t v = 0; v < T::kVectors; ++v) at[r][v] = hn::MulAdd(value, operands[v], at[r][v]);
+    }
+  }
+
+  hn::Vec<Tag> at[kRows][T::kVectors];  // NOLINT(*-avoid-c-arrays)
+};
 
 /// Calls `use` with the narrowest tile that covers `columns`, or else the widest.
 template <class Use>
@@ -70,50 +100,42 @@ HWY_INLINE void prefetch_weights(const float* weights) {
 }
 
 /// Computes one tile. A tile that overhangs the last row repeats it; one that overhangs the last
-/// column (`kPartial`) goes through a buffer. Loops over rows and vectors must unroll fully for
-/// the sums to stay in registers.
+/// column (`kPartial`) goes through a buffer.
 template <class T, bool kPartial>
 HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t first_column) {
   const typename T::Tag d;
   const size_t columns = product.matrix.columns - first_column;
-  const float* panel = product.matrix.panels + first_column * product.matrix.rows;
+  const bool in_panels = product.matrix.layout == Layout::panels;
+  const float* panel = product.matrix.panels + first_column * (in_panels ? product.matrix.rows : 1);
+  const size_t row_step = in_panels ? T::kColumns : product.matrix.columns;
   std::array<float, T::kColumns> buffer{};
   std::array<const float*, T::kRows> source;
-  hn::Vec<typename T::Tag> sums[T::kRows][T::kVectors];  // NOLINT(*-avoid-c-arrays)
+  TileSums<T> sums;
 
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; ++r) {
     const size_t row = std::min(first_row + r, product.rows - 1);
     source[r] = product.source[row];
-    const float* start = padded<kPartial>(product.start[row] + first_column, columns, buffer);
-    for (size_t v = 0; v < T::kVectors; ++v) sums[r][v] = hn::LoadU(d, start + v * T::kLanes);
+    sums.load(r, padded<kPartial>(product.start[row] + first_column, columns, buffer));
   }
 
   const auto step = static_cast<std::ptrdiff_t>(product.source_step);
   for (const Run& run : product.runs) {
-    const float* weights = panel + run.matrix_row * T::kColumns;
-    const float* const end = weights + run.length * T::kColumns;
+    const float* weights = panel + run.matrix_row * row_step;
+    const float* const end = weights + run.length * row_step;
     for (std::ptrdiff_t at = run.source_offset; weights != end; at += step) {
-      hn::Vec<typename T::Tag> operands[T::kVectors];  // NOLINT(*-avoid-c-arrays)
-      for (size_t v = 0; v < T::kVectors; ++v) operands[v] = hn::LoadU(d, weights + v * T::kLanes);
-      weights += T::kColumns;
+      sums.add(weights, [&](size_t r) HWY_ATTR { return hn::Set(d, source[r][at]); });
+      weights += row_step;
       prefetch_weights<T>(weights);
-#pragma GCC unroll 8
-      for (size_t r = 0; r < T::kRows; ++r) {
-        const auto value = hn::Set(d, source[r][at]);
-        for (size_t v = 0; v < T::kVectors; ++v) {
-          sums[r][v] = hn::MulAdd(value, operands[v], sums[r][v]);
-        }
-      }
     }
   }
 
-#pragma GCC unroll 8
+  MSCRED_UNROLL
   for (size_t r = 0; r < T::kRows; ++r) {
     float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
     float* vectors = kPartial ? buffer.data() : target;
     for (size_t v = 0; v < T::kVectors; ++v) {
-      hn::StoreU(product.selu ? selu(d, sums[r][v]) : sums[r][v], d, vectors + v * T::kLanes);
+      hn::StoreU(product.selu ? selu(d, sums.at[r][v]) : sums.at[r][v], d, vectors + v * T::kLanes);
     }
     flush<kPartial>(buffer, columns, target);
   }
