@@ -24,9 +24,13 @@ FORMS = ("plain", "sliding")
 
 def export(folder: Path, signals: int, width: int) -> None:
     sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "reference"))
+    import mscred_reference
     import torch
     from mscred_reference import STEPS, WINDOWS, Mscred
 
+    # The export would round the division of a traced size the wrong way.
+    padding = mscred_reference.same_padding
+    mscred_reference.same_padding = lambda size, kernel, stride: padding(int(size), kernel, stride)
     model = Mscred(width)
     frame = (len(WINDOWS), signals, signals)
     inputs = {
