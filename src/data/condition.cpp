@@ -7,7 +7,7 @@
 namespace mscred {
 namespace {
 
-constexpr std::string_view kSigns = "<>=!";
+constexpr std::string_view kRelations = "<>=!";
 
 std::string_view unquoted(std::string_view text) {
   const auto first = text.find_first_not_of(" \"");
@@ -18,8 +18,8 @@ std::string_view unquoted(std::string_view text) {
 
 // From the right, as a name may hold signs, and a number may not.
 Condition::Condition(std::string_view text) {
-  const auto limit_at = text.find_last_of(kSigns) + 1;
-  const auto sign_at = text.substr(0, limit_at).find_last_not_of(kSigns) + 1;
+  const auto limit_at = text.find_last_of(kRelations) + 1;
+  const auto sign_at = text.substr(0, limit_at).find_last_not_of(kRelations) + 1;
   const std::string_view sign = text.substr(sign_at, limit_at - sign_at);
   const Cell limit = parse_cell(unquoted(text.substr(limit_at)));
   column_ = unquoted(text.substr(0, sign_at));
