@@ -222,4 +222,5 @@ def test_real_files_train_and_score(mscred, public_data, tmp_path, train, test, 
     made = mscred("train", public_data / train, "-o", model, *brief, *labels, "--json").stdout
     assert len(json.loads(made)["signals"]) == signals
     result = json.loads(mscred("detect", model, public_data / test, "--stride", 8, "--json").stdout)
-    assert result["scored_rows"] == result["rows"] - 45 > 1000
+    # SKAB's logger skips two seconds of the warm-up, and blank rows do not count towards it.
+    assert result["scored_rows"] == result["rows"] - (47 if "skab" in test else 45) > 1000
