@@ -18,8 +18,9 @@ class StopRequest {
   StopRequest() = default;
   explicit StopRequest(const std::atomic<bool>& flag) : flag_(&flag) {}
 
+  bool requested() const { return flag_ != nullptr && flag_->load(); }
   void throw_if_requested() const {
-    if (flag_ != nullptr && flag_->load()) throw Interrupted("interrupted");
+    if (requested()) throw Interrupted("interrupted");
   }
 
  private:
