@@ -62,6 +62,13 @@ struct EvaluateCommand {
   size_t vus_buffer = kDefaultVusBuffer;
 };
 
+struct WatchCommand {
+  std::filesystem::path model;
+  std::filesystem::path state;  ///< empty for none
+  ReadOptions options;
+  Device device;
+};
+
 struct InfoCommand {
   std::filesystem::path model;
 };
@@ -84,6 +91,7 @@ Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);
+Exit run(const WatchCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);
 
 }  // namespace mscred::cli

@@ -16,6 +16,8 @@ struct Console {
   void note(std::string_view text) const;
   /// A part of the result, ahead of the rest.
   static void print(const std::string& text);
+  /// Likewise, and flushed.
+  static void print_now(const std::string& text);
   /// Prints one of the two forms.
   void result(const nlohmann::ordered_json& document, std::string_view text) const;
 };

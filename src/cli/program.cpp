@@ -65,6 +65,19 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::
       ->type_name("COL,COL");
 }
 
+/// The flags that say how a table is written.
+void add_form(CLI::App& app, ReadOptions& options) {
+  for (CLI::Option* option :
+       {add_names(app, "--ignore", options.ignore, "Columns to leave out"),
+        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16..."),
+        app.add_option("--time-column", options.time_column, "The column that holds the time"),
+        app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
+        app.add_option("--timezone", options.timezone, "Of times that have none: Europe/Brussels"),
+        add_names(app, "--long", options.long_columns, "A long layout's names, then its values")}) {
+    option->group("Reading");
+  }
+}
+
 void add_input(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
@@ -74,14 +87,9 @@ void add_input(CLI::App& app, Input& input) {
       ->required()
       ->type_name("PATH");
   ReadOptions& options = input.options;
+  add_form(app, options);
   for (CLI::Option* option :
-       {add_names(app, "--ignore", options.ignore, "Columns to leave out"),
-        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16..."),
-        app.add_option("--time-column", options.time_column, "The column that holds the time"),
-        app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
-        app.add_option("--timezone", options.timezone, "Of times that have none: Europe/Brussels"),
-        add_names(app, "--long", options.long_columns, "A long layout's names, then its values"),
-        app.add_option("--step", options.step, "The time between aligned rows: 10s, 5min, 1h"),
+       {app.add_option("--step", options.step, "The time between aligned rows: 10s, 5min, 1h"),
         app.add_option("--from", options.from, "The first time to read: 2021-01-31T06:00"),
         app.add_option("--to", options.to, "The last time to read"),
         app.add_option("--off-when", options.off_when, "When the machine is off: 'rpm<100'")
@@ -244,6 +252,13 @@ void add_flags(CLI::App& app, EvaluateCommand& command) {
   add_scoring(app, command.detect);
 }
 
+void add_flags(CLI::App& app, WatchCommand& command) {
+  add_path(app, "MODEL", command.model, "A model that train wrote")->required();
+  add_path(app, "--state", command.state, "A file that lets the next run go on from this one");
+  add_form(app, command.options);
+  add_device(app, command.device);
+}
+
 void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
@@ -288,6 +303,7 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<TrainCommand>(program, "train", "Learn from a history of normal operation", exit);
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
   add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);
+  add_command<WatchCommand>(program, "watch", "Score rows from standard input as they come", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <numeric>
 #include <vector>
 
@@ -86,6 +87,20 @@ std::string name_list(std::span<const std::string> names) {
     list += (list.empty() ? "" : ", ") + quote(name);
   }
   return names.size() > kShown ? fmt::format("{} and {} more", list, names.size() - kShown) : list;
+}
+
+std::string renumber_lines(std::string_view message,
+                           const std::function<std::string(std::size_t)>& rename) {
+  constexpr std::string_view kWord = "line ";
+  std::string result;
+  for (std::size_t at = 0; (at = message.find(kWord)) != std::string_view::npos;) {
+    std::size_t line = 0;
+    const auto [end, error] =
+        std::from_chars(message.data() + at + kWord.size(), message.end(), line);
+    result.append(message.substr(0, at)).append(error == std::errc() ? rename(line) : kWord);
+    message = {end, message.end()};
+  }
+  return result.append(message);
 }
 
 }  // namespace mscred

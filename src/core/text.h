@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -18,6 +19,10 @@ std::size_t text_length(std::string_view text);
 
 /// The candidate that is the fewest edits from `wanted`, ignoring case; empty if there are none.
 std::string closest_name(std::string_view wanted, std::span<const std::string> candidates);
+
+/// `message` with `rename` of N in place of each "line N", for text that was cut from other text.
+std::string renumber_lines(std::string_view message,
+                           const std::function<std::string(std::size_t)>& rename);
 
 /// "1 row", "12,000 rows".
 std::string counted(std::size_t count, std::string_view noun);

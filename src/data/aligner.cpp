@@ -10,7 +10,6 @@ namespace {
 
 using std::size_t;
 
-constexpr size_t kTimesThatShowAGrid = 4;
 constexpr double kNoReading = std::numeric_limits<double>::quiet_NaN();
 
 std::int64_t narrowed(WideTicks time) {
@@ -147,6 +146,31 @@ RowState Aligner::next_state() {
   if (grace_left_ == 0) return RowState::running;
   --grace_left_;
   return RowState::starting;
+}
+
+void Aligner::remember(Memento& memento) {
+  memento.keep("aligner.means", means_);
+  memento.keep("aligner.counts", counts_);
+  memento.keep("aligner.latest", latest_);
+  for (Total& total : totals_) {
+    if (!total.counts) continue;
+    for (std::optional<Reading>* slot : {&total.last, &total.before_reset}) {
+      if (Reading* reading = memento.keep_presence("aligner.totals", *slot, Reading{})) {
+        memento.keep("aligner.totals", reading->time);
+        memento.keep("aligner.totals", reading->value);
+      }
+    }
+    memento.keep("aligner.last_rise", total.last_rise);
+  }
+  for (Switch& one : switches_) memento.keep("aligner.off", one.met);
+  if (WideTicks* end = memento.keep_presence("aligner.end", end_)) {
+    std::int64_t narrow = narrowed(*end);
+    memento.keep("aligner.end", narrow);
+    *end = narrow;
+  }
+  memento.keep("aligner.open", open_);
+  memento.keep("aligner.stopped", stopped_in_step_);
+  memento.keep("aligner.grace_left", grace_left_);
 }
 
 }  // namespace mscred

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/memento.h"
 #include "data/alignment.h"
 #include "data/condition.h"
 
@@ -15,6 +16,8 @@ using WideTicks = __int128_t;
 
 /// The most empty rows that are no outage: they leave half of the signals with a recent reading.
 std::size_t longest_bridge(const Alignment& alignment);
+
+inline constexpr std::size_t kTimesThatShowAGrid = 4;
 
 /// The times that rows are stamped with.
 struct Grid {
@@ -40,10 +43,13 @@ class Aligner {
 
   /// Closes all steps before the one that holds `time`, and returns that one's end.
   std::int64_t move_to(std::int64_t time);
+  /// Starts after the row stamped `time`, which is not reported.
+  void skip_to(std::int64_t time) { end_ = time; }
   /// A reading within the open step. The inputs are the signals, then each condition's column.
   void add(std::size_t input, std::int64_t time, double value);
   /// Closes the open step, if there is one.
   void close();
+  void remember(Memento& memento);
 
  private:
   struct Reading {

@@ -18,10 +18,6 @@ constexpr double kMostRowsPerReading = 100;
 constexpr double kHarmlessRows = 10'000;
 constexpr double kSameStepTolerance = 0.2;
 
-bool steps_compare(TimeKind one, TimeKind other) {
-  return one == other || (has_dates(one) && has_dates(other));
-}
-
 void refuse_too_fine(const Readings& readings, std::int64_t step, std::int64_t usual, bool learnt) {
   const double rows = ticks_between(readings.first(), readings.last()) / static_cast<double>(step);
   if (rows < kHarmlessRows ||

@@ -106,9 +106,10 @@ void require_alike(std::span<const Sheet> sheets, std::span<const Request> reque
 }
 
 /// A long file has no row for a sensor that was silent, so a few of a model's signals may be
-/// absent.
+/// absent. A part of a feed may have any of them.
 void require_columns(std::span<Sheet> sheets, std::span<const Request> requests,
                      std::span<const std::vector<Column*>> columns) {
+  if (sheets[0].table.from_feed && sheets[0].is_long()) return;
   std::vector<const Request*> absent;
   for (size_t i = 0; i < requests.size(); ++i) {
     const auto lacks = [i](const std::vector<Column*>& matched) { return matched[i] == nullptr; };
@@ -127,9 +128,11 @@ void require_columns(std::span<Sheet> sheets, std::span<const Request> requests,
     sheets[0].table.notes.push_back(fmt::format("has no rows for {}.", name_list(silent)));
 }
 
-void check_numbers(const Table& table, const Column& column, Role role) {
-  const bool all_text = column.cells(CellKind::number).count == 0;
-  const Tally& bad = all_text ? column.text() : column.cells(CellKind::garbled);
+void check_numbers(const Table& table, const Column& column, Role role,
+                   const ReadOptions& options) {
+  const bool no_words =
+      options.feed ? options.feed->strict : column.cells(CellKind::number).count == 0;
+  const Tally& bad = no_words ? column.text() : column.cells(CellKind::garbled);
   if (bad.count == 0) return;
   refuse("{}, line {}: {} in column {} is not a number{}. Correct or empty {}{}.", table.file,
          bad.line, quote(bad.text), quote(column.name()),
@@ -156,8 +159,9 @@ std::vector<double> take_labels(const Sheet& sheet, Column& column) {
   return values;
 }
 
-std::vector<double> take_in_order(Sheet& sheet, Column& column, Role role) {
-  if (role != Role::labels) check_numbers(sheet.table, column, role);
+std::vector<double> take_in_order(Sheet& sheet, Column& column, Role role,
+                                  const ReadOptions& options) {
+  if (role != Role::labels) check_numbers(sheet.table, column, role, options);
   std::vector<double> values =
       role == Role::labels ? take_labels(sheet, column) : take_values(sheet.table, column);
   const std::vector<std::uint32_t>& order = sheet.tracks[sheet.track_of(column)].order;
@@ -196,7 +200,7 @@ void take_sheet(Sheet& sheet, std::span<const Request> requests, std::span<Colum
     const auto [clock, fresh] =
         clock_of_track.try_emplace(sheet.track_of(column), readings.clocks.size());
     if (fresh) readings.clocks.push_back(std::move(sheet.tracks[clock->first].ticks));
-    channel->pieces.push_back({clock->second, take_in_order(sheet, column, role)});
+    channel->pieces.push_back({clock->second, take_in_order(sheet, column, role, options)});
     if (channel->unit.empty()) channel->unit = sheet.table.units[column.name()];
     (requests[i].is_signal() ? signals : others).push_back(&column);
     if (requests[i].is_signal() && column.name() != name) {

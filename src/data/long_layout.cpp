@@ -242,6 +242,7 @@ void name_series(const LongForm& form, const Table& table, Sheet& sheet) {
 Sheet split_series(const TextFile& file, const Table& table, const LongForm& form) {
   Sheet sheet{.table = {.file = table.file,
                         .delimiter = table.delimiter,
+                        .from_feed = table.from_feed,
                         .header = table.header,
                         .time_name = table.time_name,
                         .times = {.kind = table.times.kind},

@@ -8,12 +8,20 @@
 
 namespace mscred {
 
+/// A few rows of a feed show less than a file does, so the feed's past stands in.
+struct FeedContext {
+  std::optional<std::int64_t> next_time;  ///< as ticks; none before the first row
+  /// The sender hears of a refusal, so nothing doubtful is skipped or taken as missing.
+  bool strict = false;
+};
+
 /// The flags for reading, as the user typed them. Each is empty unless it was given.
 struct ReadOptions {
   /// The signals that a model needs, which the series then has in this order. When empty, every
   /// column of numbers is a signal.
   std::vector<std::string> wanted;
   std::optional<Alignment> learnt;  ///< that model's; the flags below override it
+  std::optional<FeedContext> feed;  ///< none for a file
 
   std::vector<std::string> ignore;
   std::vector<std::string> only;

@@ -29,11 +29,20 @@ using std::size_t;
 
 constexpr size_t kMostFileNotes = 40;
 
+void number_rows_from(std::int64_t first, Sheet& sheet) {
+  if (sheet.kind() != TimeKind::row_number) return;
+  for (size_t row = 0; row < sheet.rows; ++row)
+    sheet.tracks[0].ticks.push_back(first++ * kTicksPerUnit);
+}
+
+std::optional<TimeZone> zone_of(const ReadOptions& options) {
+  return options.zone().empty() ? std::nullopt : std::optional(TimeZone(options.zone()));
+}
+
 std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
                                const std::vector<std::string>& long_columns,
                                const ReadOptions& options) {
-  std::optional<TimeZone> zone;
-  if (!options.zone().empty()) zone.emplace(options.zone());
+  const std::optional<TimeZone> zone = zone_of(options);
   std::vector<Sheet> sheets;
   std::vector<std::string> empty_files;
   std::int64_t rows = 0;
@@ -48,10 +57,8 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
     }
     Sheet& sheet = sheets.back();
     sheet.path = path;
-    if (sheet.kind() == TimeKind::row_number) {
-      for (size_t row = 0; row < sheet.rows; ++row)
-        sheet.tracks[0].ticks.push_back(rows++ * kTicksPerUnit);
-    }
+    number_rows_from(rows, sheet);
+    rows += static_cast<std::int64_t>(sheet.rows);
     order_rows(sheet, zone);
     if (sheet.kind() == sheets[0].kind()) continue;
     refuse("{} has {}, but {} has {}, so they cannot be joined. {}.", sheets[0].table.file,
@@ -217,6 +224,19 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   }
   list_skipped_once(readings);
   keep_period(readings, options);
+  return readings;
+}
+
+Readings read_text(const TextFile& file, const ReadOptions& options) {
+  Sheet sheet = make_sheet(file, read_table(file, options),
+                           options.learnt.value_or(Alignment{}).long_columns, options);
+  number_rows_from(0, sheet);
+  order_rows(sheet, zone_of(options), options.feed.value_or(FeedContext{}).next_time);
+  Readings readings = take_channels({&sheet, 1}, options.wanted, options);
+  readings.source = file.name;
+  readings.long_columns = sheet.long_columns;
+  readings.lines = sheet.rows;
+  readings.notes = merged_remarks({&sheet, 1}, [](const Sheet& one) { return one.table.notes; });
   return readings;
 }
 

@@ -6,12 +6,16 @@
 #include "data/read_options.h"
 #include "data/readings.h"
 #include "data/series.h"
+#include "data/text_file.h"
 
 namespace mscred {
 
 /// Reads delimited text files, and folders of them. Throws `InputError` with the file, line and
 /// value for whatever cannot be read in one way only.
 Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions options);
+
+/// The same for one table that is in memory. `options` must have a model's signals.
+Readings read_text(const TextFile& file, const ReadOptions& options);
 
 /// Reads and aligns them.
 Series read_series(std::span<const std::filesystem::path> paths, const ReadOptions& options);

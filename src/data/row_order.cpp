@@ -154,13 +154,14 @@ void note_disorder(const Disorder& disorder, Sheet& sheet) {
 
 }  // namespace
 
-void order_rows(Sheet& sheet, const std::optional<TimeZone>& zone) {
+void order_rows(Sheet& sheet, const std::optional<TimeZone>& zone,
+                std::optional<std::int64_t> due) {
   const bool converts = zone && sheet.kind() == TimeKind::local;
   if (converts) sheet.table.times.kind = TimeKind::utc;
   Disorder disorder;
   for (Track& track : sheet.tracks) {
     disorder.newest_first = reverse_if_newest_first(track) || disorder.newest_first;
-    if (const auto skipped = converts ? zone->convert(track.ticks) : std::nullopt) {
+    if (const auto skipped = converts ? zone->convert(track.ticks, due) : std::nullopt) {
       refuse(
           "{}, line {}: the clocks of that --timezone skipped {}. If the logger's clock is never "
           "changed, give its offset instead, such as +01:00.",

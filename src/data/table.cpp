@@ -78,10 +78,10 @@ void read_batches(DataRows& source, const Threads& threads, size_t tasks, const 
 }
 
 void read_rows(const TextFile& file, const Layout& layout, std::span<const size_t> places,
-               const std::function<void(const RowBatch&)>& take_times, size_t thread_limit,
+               const std::function<void(const RowBatch&)>& take_times, const ReadOptions& options,
                Table& table) {
   DataRows source(file, layout);
-  const Threads threads(file.text.size() < kThreadedBytes ? 1 : thread_limit);
+  const Threads threads(file.text.size() < kThreadedBytes ? 1 : options.threads);
   const size_t column_tasks = ceil_div(places.size(), kColumnsPerTask);
   read_batches(source, threads, column_tasks + 1, [&](size_t task, const RowBatch& batch) {
     if (task == column_tasks) {
@@ -98,8 +98,26 @@ void read_rows(const TextFile& file, const Layout& layout, std::span<const size_
   });
   if (table.lines.empty()) throw NoRows(file.name);
   if (const Tally& remarks = source.remarks(); remarks.count > 0) {
+    const bool harmless =
+        is_comment(remarks.text) || std::ranges::count(layout.header.fields, remarks.text) > 0;
+    if (options.feed && options.feed->strict && !harmless) {
+      refuse("{}, line {}: {} starts no row of data.", file.name, remarks.line,
+             quote(remarks.text));
+    }
     table.notes.push_back(fmt::format("skipped {} with no data, such as {}.",
                                       counted(remarks.count, "line"), remarks.first()));
+  }
+}
+
+/// A first row with a bad time looks like a line of labels, such as "Minimum".
+void refuse_lost_rows(const Layout& layout, const std::string& file) {
+  const auto is_number = [](const std::string& text) {
+    return parse_cell(text).kind == CellKind::number;
+  };
+  for (const Record& label : layout.labels) {
+    if (2 * std::ranges::count_if(label.fields, is_number) < std::ssize(label.fields) - 1) continue;
+    refuse("{}, line {}: {} starts no row of data like those below it.", file, label.line,
+           quote(label.field(0)));
   }
 }
 
@@ -127,6 +145,11 @@ Mark decimal_mark(Table& table, const Column& column) {
   if (mark) return *mark;
   // Three decimals throughout are common. Next to whole numbers, as in 987 and 1.023, they are not.
   if (!has(Mark::unclear_comma) && (table.delimiter == ',' || !has(Mark::none))) return Mark::point;
+  // One row often has no other number to settle it, and loggers write no thousands marks.
+  if (table.from_feed && table.delimiter != ',' &&
+      has(Mark::unclear_comma) != has(Mark::unclear_point)) {
+    return has(Mark::unclear_comma) ? Mark::comma : Mark::point;
+  }
   const Tally& unclear =
       column.cells(has(Mark::unclear_comma) ? Mark::unclear_comma : Mark::unclear_point);
   refuse(
@@ -151,9 +174,11 @@ std::vector<double> take_values(Table& table, Column& column) {
 
 Table read_table(const TextFile& file, const ReadOptions& options) {
   const Layout layout = find_layout(file);
+  if (options.feed && options.feed->strict) refuse_lost_rows(layout, file.name);
   const TimeColumns time = find_time_columns(layout, options, file.name);
   Table table{.file = file.name,
               .delimiter = layout.delimiter,
+              .from_feed = options.feed.has_value(),
               .header = layout.names,
               .notes = layout.notes};
   const size_t rows = estimate_rows(file.text, layout.names.size());
@@ -165,14 +190,14 @@ Table read_table(const TextFile& file, const ReadOptions& options) {
   table.units = find_units(layout, value_columns(layout, time, false));
   if (time.main) table.time_name = layout.names[*time.main];
 
-  TimeParser times({file.name, table.time_name, options.time_format, numeric, rows});
+  TimeParser times({file.name, table.time_name, options.time_format, numeric, rows, options.feed});
   std::string joined;
   const auto take_times = [&](const RowBatch& batch) {
     for (size_t row = 0; time.main && row < batch.lines.size(); ++row) {
       times.add(time_text(batch.row(row), time, joined), batch.lines[row]);
     }
   };
-  read_rows(file, layout, places, take_times, options.threads, table);
+  read_rows(file, layout, places, take_times, options, table);
   if (!time.main) return table;
 
   std::vector<double> numbers;

@@ -15,6 +15,7 @@ namespace mscred {
 struct Table {
   std::string file;
   char delimiter = ',';
+  bool from_feed = false;
   std::vector<std::string> header;           ///< every name, the time's too
   std::vector<Column> columns;               ///< all but the time
   std::map<std::string, std::string> units;  ///< by name, for the columns that state one

@@ -170,9 +170,13 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
 }  // namespace
 
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding) {
-  TextFile file{.name = path == "-" ? "standard input" : printable(path.string(), 1000)};
-  file.text =
-      to_utf8(read_bytes(path, file.name), encoding.empty() ? "UTF-8" : encoding, file.name);
+  const std::string name = path == "-" ? "standard input" : printable(path.string(), 1000);
+  return decode_text(name, read_bytes(path, name), encoding);
+}
+
+TextFile decode_text(std::string name, std::string bytes, const std::string& encoding) {
+  TextFile file{.name = std::move(name)};
+  file.text = to_utf8(std::move(bytes), encoding.empty() ? "UTF-8" : encoding, file.name);
   if (const size_t zero = file.text.find('\0'); zero != std::string::npos) {
     refuse(
         "{}, line {}, has a zero byte, so the file is binary or damaged. If it is UTF-16 text, "

@@ -14,4 +14,7 @@ struct TextFile {
 /// names it, or empty for UTF-8.
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding);
 
+/// The same for bytes that have been read already.
+TextFile decode_text(std::string name, std::string bytes, const std::string& encoding);
+
 }  // namespace mscred

@@ -146,6 +146,7 @@ Timeline TimeParser::finish(std::span<const double> numbers, std::vector<std::st
   }
   if (!orderless.misfit) {
     notes.emplace_back("the times have no date, so they count seconds from the first midnight.");
+    continue_feed(orderless.times.ticks);
     return {TimeKind::number, std::move(orderless.times.ticks)};
   }
   const auto rows_read = [](const Reading& reading) { return reading.times.ticks.size(); };
@@ -157,9 +158,23 @@ Timeline TimeParser::finish(std::span<const double> numbers, std::vector<std::st
                     "'%d/%m/%Y %H:%M', or choose another column with --time-column.");
 }
 
+void TimeParser::continue_feed(std::vector<std::int64_t>& ticks) const {
+  if (!source_.feed || !source_.feed->next_time) return;
+  const double days = ticks_between(ticks[0], *source_.feed->next_time) / kTicksPerDay;
+  if (days < 0 || days > 1000) return;
+  for (std::int64_t& tick : ticks) tick += std::llround(days) * kTicksPerDay;
+}
+
 Timeline TimeParser::choose_order(std::vector<Reading> readings,
                                   std::vector<std::string>& notes) const {
   if (readings.size() == 1) return std::move(readings[0].times);
+  // Swapping the day and the month moves a date by four weeks at least.
+  for (Reading& reading : readings) {
+    if (!source_.feed) break;
+    const std::int64_t due = source_.feed->next_time.value_or(ticks_now());
+    if (std::abs(ticks_between(due, reading.times.ticks[0])) < 13.0 * kTicksPerDay)
+      return std::move(reading.times);
+  }
   std::vector<size_t> leaps(readings.size());
   std::ranges::transform(readings, leaps.begin(),
                          [](const Reading& reading) { return count_leaps(reading.times.ticks); });

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "data/read_options.h"
 #include "data/time_text.h"
 #include "data/timeline.h"
 
@@ -19,6 +20,7 @@ class TimeParser {
     std::string format;    ///< as for strptime; if it is empty, one reading only must fit
     bool numeric = false;  ///< The cells may be plain numbers.
     std::size_t expected_rows = 0;
+    std::optional<FeedContext> feed;
   };
 
   explicit TimeParser(Source source);
@@ -43,6 +45,8 @@ class TimeParser {
 
   std::optional<Instant> parse(std::string_view text, Reading& reading) const;
   Timeline choose_order(std::vector<Reading> readings, std::vector<std::string>& notes) const;
+  /// Times of day, on the day that goes on from the feed's last row.
+  void continue_feed(std::vector<std::int64_t>& ticks) const;
   Timeline read_numbers(std::span<const double> numbers) const;
   void convert_serial_dates(std::span<const double> numbers, Timeline& times,
                             std::vector<std::string>& notes) const;

@@ -72,7 +72,8 @@ std::int64_t TimeZone::to_utc(std::int64_t local) const {
   return moved_to(found.kind == Lookup::SKIPPED ? found.trans : found.pre, local);
 }
 
-std::optional<size_t> TimeZone::convert(std::span<std::int64_t> ticks) const {
+std::optional<size_t> TimeZone::convert(std::span<std::int64_t> ticks,
+                                        std::optional<std::int64_t> due) const {
   const size_t repeats = usual_repeats(ticks);
   for (size_t row = 0; row < ticks.size();) {
     const Lookup found = look_up(ticks[row]);
@@ -88,9 +89,13 @@ std::optional<size_t> TimeZone::convert(std::span<std::int64_t> ticks) const {
       const Lookup other = look_up(tick);
       return other.kind != Lookup::REPEATED || other.trans != found.trans;
     });
+    const auto distance = [&](auto moment) {
+      return std::abs(ticks_between(due.value_or(0), moved_to(moment, ticks[0])));
+    };
+    const bool all_second = due && row == 0 && distance(found.post) < distance(found.pre);
     for (const bool second : second_pass({rest.begin(), end}, repeats)) {
       const Lookup both = look_up(ticks[row]);
-      ticks[row] = moved_to(second ? both.post : both.pre, ticks[row]);
+      ticks[row] = moved_to(second || all_second ? both.post : both.pre, ticks[row]);
       ++row;
     }
   }

@@ -18,8 +18,10 @@ class TimeZone {
   std::int64_t to_utc(std::int64_t local) const;
 
   /// Converts a logger's times, which tell by their order which pass of a repeated hour they are
-  /// in. Stops at a time that the clocks skipped, and returns its index.
-  std::optional<std::size_t> convert(std::span<std::int64_t> ticks) const;
+  /// in. Stops at a time that the clocks skipped, and returns its index. Times that start within
+  /// such an hour are of the pass that is nearer to `due`, if that is given.
+  std::optional<std::size_t> convert(std::span<std::int64_t> ticks,
+                                     std::optional<std::int64_t> due = {}) const;
 
  private:
   cctz::time_zone::civil_lookup look_up(std::int64_t local) const;

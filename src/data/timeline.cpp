@@ -28,6 +28,10 @@ std::string_view describe(TimeKind kind) {
   return kKinds[static_cast<std::size_t>(kind)];
 }
 
+std::int64_t ticks_now() {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
 double ticks_between(std::int64_t from, std::int64_t to) {
   const auto distance = static_cast<std::uint64_t>(std::max(from, to)) -
                         static_cast<std::uint64_t>(std::min(from, to));

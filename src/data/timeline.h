@@ -24,6 +24,11 @@ inline bool has_dates(TimeKind kind) {
   return kind == TimeKind::local || kind == TimeKind::utc;
 }
 
+/// Whether a step of the one kind means anything for the other.
+inline bool steps_compare(TimeKind one, TimeKind other) {
+  return one == other || (has_dates(one) && has_dates(other));
+}
+
 /// As outputs write it: 2021-01-31T00:05:00, with any fraction of a second, and Z for UTC.
 std::string time_text(std::int64_t ticks, TimeKind kind);
 
@@ -43,6 +48,9 @@ struct Timeline {
   /// The median time between rows; 0 unless the times are dates.
   double step_seconds() const;
 };
+
+/// By this computer's clock, in UTC.
+std::int64_t ticks_now();
 
 /// `to - from`, which may not fit an integer.
 double ticks_between(std::int64_t from, std::int64_t to);

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "core/memento.h"
+
 namespace mscred {
 
 /// An alarm begins once the score has been above `threshold` for `min_length` rows, and goes on
@@ -21,6 +23,11 @@ class AlarmGate {
     rows_above_ = score > rule_.threshold ? rows_above_ + 1 : 0;
     on_ = on_ ? score > rule_.release * rule_.threshold : rows_above_ >= rule_.min_length;
     return on_;
+  }
+
+  void remember(Memento& memento) {
+    memento.keep("gate.rows_above", rows_above_);
+    memento.keep("gate.on", on_);
   }
 
  private:

@@ -54,4 +54,14 @@ Presence Attendance::follow(std::size_t signal, bool has_reading) {
   return record.settling;
 }
 
+void Attendance::remember(Memento& memento) {
+  for (Record& record : records_) {
+    memento.keep("attendance.empty_rows", record.empty_rows);
+    memento.keep("attendance.steady_rows", record.steady_rows);
+    memento.keep("attendance.settling_rows", record.settling_rows);
+    memento.keep("attendance.settling", record.settling);
+  }
+  memento.keep("attendance.scorable", was_scorable_);
+}
+
 }  // namespace mscred

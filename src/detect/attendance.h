@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "core/memento.h"
 #include "data/alignment.h"
 
 namespace mscred {
@@ -23,6 +24,7 @@ class Attendance {
   /// Takes a row, with NaN for no reading. Returns whether it can be scored: the machine is
   /// running, and no more than half of the signals are gone.
   bool add(std::span<const double> row, RowState state);
+  void remember(Memento& memento);
 
   std::span<const Presence> presence() const { return presence_; }
   bool is_late(std::size_t signal) const { return late_rows(signal) > 0; }

@@ -110,4 +110,26 @@ std::vector<Event> EventTracker::take_ended() {
   return std::exchange(ended_, {});
 }
 
+std::vector<Event> EventTracker::open_events() const {
+  std::vector<Event> events;
+  if (outer_) events.push_back(outer_->close());
+  if (inner_) events.push_back(inner_->close());
+  return events;
+}
+
+void EventTracker::remember(Memento& memento) {
+  for (std::optional<OpenEvent>* slot : {&outer_, &inner_}) {
+    OpenEvent* event =
+        memento.keep_presence("tracker.open", *slot, model_, size_t{0}, slot == &inner_);
+    if (event != nullptr) event->remember(memento);
+  }
+  fresh_gate_.remember(memento);
+  memento.keep("tracker.idle_rows", idle_rows_);
+  memento.keep("tracker.burst_rows", burst_rows_);
+  memento.keep("tracker.calm_rows", calm_rows_);
+  memento.keep("tracker.level", level_);
+  for (Excursion& excursion : excursions_) excursion.remember(memento);
+  for (Lasting& distance : distances_) distance.remember(memento);
+}
+
 }  // namespace mscred

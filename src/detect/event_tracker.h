@@ -19,6 +19,10 @@ class EventTracker {
   void finish();
   /// Those that have ended since the last call, in the order of their ending.
   std::vector<Event> take_ended();
+  /// Those that have not, as they stand.
+  std::vector<Event> open_events() const;
+  /// Once the ended ones are taken.
+  void remember(Memento& memento);
 
  private:
   void follow_signals(const RowScore& score);

@@ -31,6 +31,12 @@ void Evidence::restart() {
   for (Witness& witness : witnesses_) witness.averages = MovingAverages(witness.group.size());
 }
 
+void Evidence::remember(Memento& memento) {
+  averages_.remember(memento);
+  for (Witness& witness : witnesses_) witness.averages.remember(memento);
+  memento.keep("mscred.residuals", opinion(Source::mscred).residuals);
+}
+
 void Evidence::advance() {
   for (Witness& witness : witnesses_) ask(witness);
   // MSCRED rebuilds products, not values, so a signal's recent level stands in.

@@ -38,6 +38,8 @@ class Evidence {
   void set_mscred(std::span<const float> contributions);
   /// Forgets the rows so far.
   void restart();
+  /// Once `advance` has been through all rows.
+  void remember(Memento& memento);
 
   const Opinion& of(Source source) const { return opinions_.at(static_cast<size_t>(source)); }
   /// With the current row in them.

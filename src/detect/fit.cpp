@@ -80,6 +80,7 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
     std::erase_if(values, [&](double value) { return plausible[signal].excludes(value); });
     model.normal_low.push_back(quantile(values, kNormalTail));
     model.normal_high.push_back(quantile(values, 1 - kNormalTail));
+    model.distribution.add_signal(std::move(values));
   }
   model.record = {.program_version = std::string(program_version()),
                   .backend = backend->name(),
@@ -88,6 +89,7 @@ Model fit(const Series& series, TrainingRun& run, const std::shared_ptr<const Ba
                   .step_seconds = series.times.step_seconds()};
 
   const auto fits = MemberFitter{model, run, backend, on_progress, stop}.fit_all(rows.scaled);
+  model.relations = Relations::fit(rows.scaled, series.signals(), model.groups);
   record_losses(
       model.has(Member::mscred) || run.autoencoders.empty() ? run.mscred : run.autoencoders[0],
       model);

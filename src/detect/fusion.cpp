@@ -5,6 +5,15 @@
 
 namespace mscred {
 
+void Verdict::remember(Memento& memento) {
+  memento.keep("verdict.score", score);
+  memento.keep("verdict.fresh_score", fresh_score);
+  memento.keep_list("verdict.members", members);
+  memento.keep_list("verdict.contributions", contributions);
+  memento.keep_list("verdict.fresh_contributions", fresh_contributions);
+  memento.keep_list("verdict.expected", expected);
+}
+
 Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.members.list()) {
   restart();
 }
@@ -12,6 +21,10 @@ Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.memb
 void Fusion::restart() {
   tracks_.clear();
   for (const Statistic& statistic : model_.statistics) tracks_.emplace_back(statistic);
+}
+
+void Fusion::remember(Memento& memento) {
+  for (StatisticTrack& track : tracks_) track.remember(memento);
 }
 
 void Fusion::add(const Evidence& evidence, std::span<const Presence> presence) {

@@ -16,6 +16,8 @@ struct Verdict {
   std::vector<float> contributions;  ///< each signal's blame
   std::vector<float> fresh_contributions;
   std::vector<double> expected;  ///< in each signal's own unit
+
+  void remember(Memento& memento);
 };
 
 /// Joins a model's statistics into one score, by their weighted geometric mean: an alarm needs them
@@ -28,6 +30,7 @@ class Fusion {
   /// `presence` is empty if all signals are judged.
   void add(const Evidence& evidence, std::span<const Presence> presence = {});
   void restart();
+  void remember(Memento& memento);
 
   std::span<const StatisticTrack> tracks() const { return tracks_; }
   /// Of the statistics' scores, without the range guard or the model's unit.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/memento.h"
+
 namespace mscred {
 
 /// The level that a value has had for the last hundred rows or so. One average feeds another, so
@@ -15,6 +17,11 @@ class Lasting {
   }
 
   float level() const { return level_; }
+
+  void remember(Memento& memento) {
+    memento.keep("lasting.recent", recent_);
+    memento.keep("lasting.level", level_);
+  }
 
  private:
   float recent_;

@@ -5,8 +5,10 @@
 #include <vector>
 
 #include "detect/alarm_rule.h"
+#include "detect/distribution.h"
 #include "detect/group.h"
 #include "detect/range_guard.h"
+#include "detect/relations.h"
 #include "detect/scaler.h"
 #include "detect/score_tail.h"
 #include "detect/settings.h"
@@ -47,6 +49,8 @@ struct Model {
   /// Each signal's normal range in its own unit: the middle 99% of its training values.
   std::vector<double> normal_low;
   std::vector<double> normal_high;
+  Distribution distribution;
+  Relations relations;
 
   MscredMember mscred;
   std::vector<Group> groups;  ///< Each signal is in one.
@@ -59,6 +63,7 @@ struct Model {
   ScoreTail tail;
   AlarmRule alarm;
   TrainingRecord record;
+  std::string checksum;  ///< of the file that it was loaded from
 
   bool has(Member member) const { return settings.members.has(member); }
   bool counts() const { return settings.preset == Preset::paper; }

@@ -30,6 +30,12 @@ void Excursion::consider(double other_observed, double other_expected, double ti
   }
 }
 
+void Excursion::remember(Memento& memento) {
+  memento.keep("excursion.since", since);
+  memento.keep("excursion.observed", observed);
+  memento.keep("excursion.expected", expected);
+}
+
 OpenEvent::OpenEvent(const Model& model, size_t start, bool inside_another)
     : model_(&model),
       inside_another_(inside_another),
@@ -89,6 +95,18 @@ Event OpenEvent::close() const {
                     [](const Blame& blame) { return std::pair(-blame.share, blame.signal); });
   event.blame.resize(std::min(event.blame.size(), kBlamedSignals));
   return event;
+}
+
+void OpenEvent::remember(Memento& memento) {
+  memento.keep("event.start", event_.start);
+  memento.keep("event.end", event_.end);
+  memento.keep("event.peak", event_.peak);
+  memento.keep("event.peak_score", event_.peak_score);
+  memento.keep("event.severity", event_.severity);
+  memento.keep("event.height", height_);
+  memento.keep("event.longest_scale", longest_scale_);
+  memento.keep("event.blame", blame_);
+  for (Excursion& excursion : excursions_) excursion.remember(memento);
 }
 
 }  // namespace mscred

@@ -18,6 +18,7 @@ struct Excursion {
 
   /// Keeps the reading if it is `times` as odd. A missing one never is.
   void consider(double other_observed, double other_expected, double times = 1);
+  void remember(Memento& memento);
 };
 
 /// An event that is still gathering alarms.
@@ -34,7 +35,9 @@ class OpenEvent {
   float height() const { return height_; }
   /// Whether the signal is one of those that this event is mainly about.
   bool is_about(size_t signal) const;
+  /// As it stands so far.
   Event close() const;
+  void remember(Memento& memento);
 
  private:
   const Model* model_;

@@ -18,6 +18,7 @@ class RowFiller {
 
   /// `attendance` must have taken the row. The result is valid until the next call.
   std::span<const float> fill(std::span<const double> row, const Attendance& attendance);
+  void remember(Memento& memento) { memento.keep("filler.last", last_); }
 
  private:
   void follow_others(const Group& group, const Attendance& attendance);

@@ -17,7 +17,8 @@ std::string_view name_of(Status status) {
   return kNames.at(static_cast<size_t>(status));
 }
 
-Scorer::Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride)
+Scorer::Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride,
+               size_t most_windows)
     : model_(model),
       stride_(stride == 0 ? model.stride : stride),
       warm_up_rows_(model.settings.warm_up_rows()),
@@ -26,7 +27,7 @@ Scorer::Scorer(const Model& model, const std::shared_ptr<const Backend>& backend
       evidence_(model, backend),
       fusion_(model),
       gate_(model.alarm) {
-  if (model.has(Member::mscred)) windows_.emplace(model, backend, stride_);
+  if (model.has(Member::mscred)) windows_.emplace(model, backend, stride_, most_windows);
 }
 
 void Scorer::push(std::span<const double> rows, std::span<const RowState> states,
@@ -114,8 +115,12 @@ RowScore Scorer::score_row(std::span<const double> values, std::span<const Prese
     }
   }
   if (!warm) return {.status = Status::warming_up};
+  return standing_result(gate_.add(verdict_.score));
+}
+
+RowScore Scorer::standing_result(bool alarm) const {
   return {.status = Status::ok,
-          .alarm = gate_.add(verdict_.score),
+          .alarm = alarm,
           .score = verdict_.score,
           .fresh_score = verdict_.fresh_score,
           .fired = fired_,
@@ -124,6 +129,23 @@ RowScore Scorer::score_row(std::span<const double> values, std::span<const Prese
           .fresh_contributions = verdict_.fresh_contributions,
           .observed = observed_,
           .expected = verdict_.expected};
+}
+
+void Scorer::remember(Memento& memento) {
+  attendance_.remember(memento);
+  filler_.remember(memento);
+  if (windows_) windows_->remember(memento);
+  evidence_.remember(memento);
+  fusion_.remember(memento);
+  gate_.remember(memento);
+  verdict_.remember(memento);
+  memento.keep_list("scorer.observed", observed_);
+  memento.keep("scorer.fired", fired_);
+  memento.keep_list("scorer.counts", counts_);
+  memento.keep("scorer.next_row", next_row_);
+  memento.keep("scorer.rows_since_restart", rows_since_restart_);
+  memento.keep("scorer.alarm", last_.alarm);
+  if (rows_since_restart_ > warm_up_rows_) last_ = standing_result(last_.alarm);
 }
 
 }  // namespace mscred

@@ -38,19 +38,26 @@ class Scorer {
  public:
   using Sink = std::function<void(const RowScore&)>;
 
-  /// The model must outlive the scorer. A `stride` of 0 takes the model's.
-  Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride = 0);
+  /// The model must outlive the scorer. A `stride` of 0 takes the model's. `most_windows` is as for
+  /// `MscredStream`.
+  Scorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride = 0,
+         size_t most_windows = MscredStream::kAnyCount);
 
   /// `rows` is [count, signals] in the signals' own units, with NaN for no reading. `states` has
   /// one for each row, or none if all are running. `sink` is called once for each row, in order. A
   /// blank row brings no news, and repeats the last result. After rows that are `off` or `no_data`,
   /// the scorer warms up again.
   void push(std::span<const double> rows, std::span<const RowState> states, const Sink& sink);
+  /// Between two pushes.
+  void remember(Memento& memento);
+  /// The result that a blank row would repeat.
+  const RowScore& last() const { return last_; }
 
  private:
   /// `rows` hold no outage, and `scaled_` and `presence_` have those that are not blank.
   void score_stretch(std::span<const double> rows, const Sink& sink);
   RowScore score_row(std::span<const double> values, std::span<const Presence> presence);
+  RowScore standing_result(bool alarm) const;
   void adopt(const WindowScore& window);
   void restart();
 

@@ -102,6 +102,15 @@ void StatisticTrack::add(std::span<const float> residuals, std::span<const Prese
   }
 }
 
+void StatisticTrack::remember(Memento& memento) {
+  memento.keep("statistic.averaged", averaged_);
+  memento.keep("statistic.contributions", contributions_);
+  memento.keep("statistic.beside_offset", beside_offset_);
+  memento.keep("statistic.fresh", fresh_);
+  for (Lasting& offset : offsets_) offset.remember(memento);
+  for (Lasting& unrest : unrest_) unrest.remember(memento);
+}
+
 double StatisticTrack::score_of(std::span<const float> contributions) const {
   if (statistic_->leading > 0) {
     leaders_.resize(std::min(statistic_->leading, contributions.size()));

@@ -57,6 +57,7 @@ class StatisticTrack {
 
   /// `presence` is empty if all signals are judged.
   void add(std::span<const float> residuals, std::span<const Presence> presence);
+  void remember(Memento& memento);
 
   std::span<const float> averaged_residuals() const { return averaged_; }
   std::span<const float> contributions() const { return contributions_; }

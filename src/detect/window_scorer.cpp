@@ -10,13 +10,10 @@ constexpr size_t kFewestWindowsInGroup = 8;
 }  // namespace
 
 WindowScorer::Lane::Lane(const Model& model, const Group& signals,
-                         std::shared_ptr<const Backend> backend, size_t stride)
+                         std::shared_ptr<const Backend> backend, size_t stride, size_t most_windows)
     : group(signals),
       engine(std::move(backend)),
-      stream(engine, model.shape(group), model.mscred.weights, stride,
-             model.groups.size() == 1
-                 ? MscredStream::kAnyCount
-                 : std::max(kFewestWindowsInGroup, kWindowsInAllGroups / model.groups.size())),
+      stream(engine, model.shape(group), model.mscred.weights, stride, most_windows),
       mean(engine.tensor({group.size(), group.size(), kScales})),
       deviation(engine.tensor(mean.shape())),
       scores(engine.tensor({stream.network().capacity().windows, group.size(), kScales})) {
@@ -25,18 +22,28 @@ WindowScorer::Lane::Lane(const Model& model, const Group& signals,
 }
 
 WindowScorer::WindowScorer(const Model& model, const std::shared_ptr<const Backend>& backend,
-                           size_t stride)
+                           size_t stride, size_t most_windows)
     : signals_(model.signals.size()),
       unread_rows_(model.settings.warm_up_rows() + 1 - model.shape(model.groups[0]).span()),
       rows_to_skip_(unread_rows_),
       count_above_(model.mscred.count_above) {
-  for (const Group& group : model.groups) lanes_.emplace_back(model, group, backend, stride);
+  if (const size_t groups = model.groups.size(); groups > 1) {
+    most_windows =
+        std::min(most_windows, std::max(kFewestWindowsInGroup, kWindowsInAllGroups / groups));
+  }
+  for (const Group& group : model.groups)
+    lanes_.emplace_back(model, group, backend, stride, most_windows);
   block_rows_ = stride * lanes_.front().stream.network().capacity().windows;
 }
 
 void WindowScorer::restart() {
   for (Lane& lane : lanes_) lane.stream.reset();
   rows_to_skip_ = unread_rows_;
+}
+
+void WindowScorer::remember(Memento& memento) {
+  memento.keep("mscred.rows_to_skip", rows_to_skip_);
+  for (Lane& lane : lanes_) lane.stream.remember(memento);
 }
 
 void WindowScorer::push(std::span<const float> scaled, const Sink& sink) {

@@ -22,19 +22,21 @@ class WindowScorer {
  public:
   using Sink = std::function<void(const WindowScore&)>;
 
-  /// The model must outlive it.
-  WindowScorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride);
+  /// The model must outlive it. `most_windows` is as for `MscredStream`.
+  WindowScorer(const Model& model, const std::shared_ptr<const Backend>& backend, size_t stride,
+               size_t most_windows = MscredStream::kAnyCount);
 
   /// `scaled` is [count, signals].
   void push(std::span<const float> scaled, const Sink& sink);
   /// Forgets the rows so far, and counts from 0 again.
   void restart();
+  void remember(Memento& memento);
 
  private:
   /// One group's stream.
   struct Lane {
     Lane(const Model& model, const Group& signals, std::shared_ptr<const Backend> backend,
-         size_t stride);
+         size_t stride, size_t most_windows);
 
     const Group& group;
     Engine engine;

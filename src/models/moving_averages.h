@@ -5,6 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "core/memento.h"
+
 namespace mscred {
 
 /// Exponential averages of each signal, over a few, some and many rows.
@@ -31,6 +33,11 @@ class MovingAverages {
   std::span<const float> values() const { return values_; }
   std::span<const float> fastest() const { return values().first(values_.size() / kRows.size()); }
   std::span<const float> slowest() const { return values().last(values_.size() / kRows.size()); }
+
+  void remember(Memento& memento) {
+    memento.keep("averages.values", values_);
+    memento.keep("averages.seen", seen_);
+  }
 
  private:
   std::vector<float> values_;

@@ -42,6 +42,14 @@ void MscredStream::reset() {
   slot_ends_.assign(network_.capacity().frames, kNoFrame);
 }
 
+void MscredStream::remember(Memento& memento) {
+  if (memento.restoring()) reset();
+  memento.keep_list("mscred.rows", rows_);
+  memento.keep("mscred.first_row", first_row_);
+  memento.keep("mscred.next_end", next_end_);
+  if (next_end_ + 1 < first_row_ + network_.shape().span()) Memento::misfit("mscred.next_end");
+}
+
 size_t MscredStream::slot_of(size_t frame_end) const {
   return frame_end / frame_spacing_ % slot_ends_.size();
 }

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/memento.h"
 #include "models/mscred_network.h"
 
 namespace mscred {
@@ -30,6 +31,8 @@ class MscredStream {
   /// `rows` is [count, signals], scaled.
   void push(std::span<const float> rows, const Visitor& visit);
   void reset();
+  /// Without the frames, which are made again from the rows.
+  void remember(Memento& memento);
 
  private:
   void rebuild(std::span<const size_t> ends);

@@ -50,6 +50,12 @@ void for_each_tensor(AnyModel& model, size_t peaks, const Visit& visit) {
   visit("scaler.deviation", model.scaler.deviation, each);
   visit("normal.low", model.normal_low, each);
   visit("normal.high", model.normal_high, each);
+  const auto for_each_signal = [&](size_t count) { return Extents{each[0], count}; };
+  visit("normal.edges", model.distribution.edges, for_each_signal(Distribution::kEdges));
+  visit("normal.shares", model.distribution.shares, for_each_signal(Distribution::kBins));
+  visit("related.signals", model.relations.partners, for_each_signal(Relations::kPartners));
+  visit("related.correlations", model.relations.correlations,
+        for_each_signal(Relations::kPartners));
   visit("tail.peaks", model.tail.peaks, Extents{peaks});
   for (auto& statistic : model.statistics) {
     visit("statistic." + statistic.name + ".deviation", statistic.deviation, each);
@@ -178,6 +184,11 @@ Model load_model(const std::filesystem::path& path) {
       from_torch(spec, file.get<float>(prefix + spec.name, torch_shape(spec)), weights);
     }
   });
+  for (const float partner : model.relations.partners) {
+    const bool known = partner >= 0 && partner < static_cast<float>(model.signals.size());
+    if (!known) file.reject("a related signal is unknown");
+  }
+  model.checksum = file.text("checksum");
   return model;
 }
 

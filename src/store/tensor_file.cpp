@@ -84,15 +84,26 @@ std::string TensorFile::bytes() const {
 }
 
 TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format) {
+  const std::string source = printable(path.string());
+  return from_bytes(read_bytes(path, source, format), source, format);
+}
+
+std::map<std::string, TensorFile::Extents> TensorFile::shapes() const {
+  std::map<std::string, Extents> shapes;
+  for (const auto& [name, tensor] : tensors_) shapes[name] = tensor.shape;
+  return shapes;
+}
+
+TensorFile TensorFile::from_bytes(std::string bytes, std::string source, FileFormat format) {
   TensorFile file(format);
-  file.source_ = printable(path.string());
-  std::string bytes = read_bytes(path, file.source_, format);
+  file.source_ = std::move(source);
   const auto damaged = [&](std::string_view how) {
-    return InputError(fmt::format("the {} {} is damaged: {}. Restore a copy, or train again.",
-                                  format.kind, file.source_, how));
+    return InputError(fmt::format("the {} {} is damaged: {}. Restore a copy, or {}.", format.kind,
+                                  file.source_, how, format.remedy));
   };
 
   std::uint64_t length = 0;
+  if (bytes.size() < kLengthBytes) throw damaged("it is cut short");
   std::memcpy(&length, bytes.data(), kLengthBytes);
   if (length > bytes.size() - kLengthBytes) throw damaged("it is cut short");
   const std::string header = bytes.substr(kLengthBytes, length);

@@ -13,6 +13,7 @@ namespace mscred {
 struct FileFormat {
   std::string_view kind;  ///< "model" is stored as "mscred-model"
   int version = 1;
+  std::string_view remedy = "train again";  ///< for a damaged one
 };
 
 /// A safetensors file with a format, a version and a checksum in its metadata.
@@ -23,7 +24,10 @@ class TensorFile {
   explicit TensorFile(FileFormat format);
   /// Throws `InputError` for a file that is missing, of another kind, damaged or too new.
   static TensorFile read(const std::filesystem::path& path, FileFormat format);
+  /// `source` names the bytes in messages.
+  static TensorFile from_bytes(std::string bytes, std::string source, FileFormat format);
 
+  std::map<std::string, Extents> shapes() const;
   std::string bytes() const;
 
   void put_text(const std::string& key, std::string text) { metadata_[key] = std::move(text); }

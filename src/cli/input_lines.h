@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/stop.h"
+
+namespace mscred::cli {
+
+/// Standard input's lines as soon as they come, with any line ends.
+class InputLines {
+ public:
+  explicit InputLines(StopRequest stop) : stop_(stop) {}
+
+  /// Waits for input, and returns the lines that it completes. None at the end, or on a stop.
+  std::optional<std::vector<std::string>> next();
+
+ private:
+  StopRequest stop_;
+  std::string partial_;
+  bool after_return_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace mscred::cli

@@ -1,0 +1,35 @@
+#include "store/result_json.h"
+
+#include <fmt/format.h>
+
+#include "detect/monitor.h"
+
+namespace mscred {
+
+RowResult RowResult::of(std::int64_t time, const RowScore& score, const Model& model) {
+  constexpr size_t kCauses = 3;
+  RowResult result{.time = time, .alarm = score.alarm, .status = score.status};
+  if (score.status == Status::ok) result.score = score.score;
+  if (!score.alarm) return result;
+  for (const Blame& blame : leading_blame(score, kCauses))
+    result.causes.push_back(model.signals[blame.signal]);
+  return result;
+}
+
+Json RowResult::json(TimeKind kind) const {
+  return {{"time", time_text(time, kind)},
+          {"score", score ? Json(shortest(*score)) : Json()},
+          {"alarm", alarm},
+          {"status", name_of(status)},
+          {"causes", causes}};
+}
+
+double shortest(float value) {
+  return std::strtod(fmt::to_string(value).c_str(), nullptr);
+}
+
+std::string json_text(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace mscred

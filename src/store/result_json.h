@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "detect/scorer.h"
+#include "store/records.h"
+
+namespace mscred {
+
+/// What `watch` and the server say about a row.
+struct RowResult {
+  std::int64_t time = 0;
+  std::optional<float> score;
+  bool alarm = false;
+  Status status = Status::warming_up;
+  std::vector<std::string> causes;  ///< the three most blamed, in an alarm
+
+  static RowResult of(std::int64_t time, const RowScore& score, const Model& model);
+  Json json(TimeKind kind) const;
+};
+
+/// The double that prints as the float does.
+double shortest(float value);
+
+/// On one line. Bytes that are no UTF-8, as a file's name may have, are replaced.
+std::string json_text(const Json& json);
+
+}  // namespace mscred
