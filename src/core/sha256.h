@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdio>
 #include <span>
 #include <string>
 
@@ -8,6 +9,9 @@ namespace mscred {
 
 /// 64 lower-case hexadecimal digits.
 std::string sha256(std::span<const std::byte> bytes);
+
+/// Of the rest of the file, which it reads a block at a time.
+std::string sha256_of_file(std::FILE* file);
 
 template <class Range>
 std::string sha256_of(const Range& values) {
