@@ -39,7 +39,19 @@ struct TrainCommand {
   Settings settings;
   Device device;
   bool resume = false;
+  std::filesystem::path job_checkpoint;  ///< for an unattended job, which resumes by itself
+
+  std::filesystem::path checkpoint_path() const {
+    return job_checkpoint.empty() ? model.string() + ".checkpoint" : job_checkpoint.string();
+  }
 };
+
+struct SageMakerTrainCommand {
+  std::filesystem::path prefix = "/opt/ml";
+};
+
+/// Reads the arguments of `train`, as a SageMaker job gives them.
+TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console);
 
 struct DetectCommand {
   std::filesystem::path model;
@@ -82,6 +94,7 @@ Exit run(const BenchCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
+Exit run(const SageMakerTrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);

@@ -24,6 +24,11 @@ void Console::print(const std::string& text) {
   check_written(std::fputs(text.c_str(), stdout));
 }
 
+void Console::print_now(const std::string& text) {
+  print(text);
+  check_written(std::fflush(stdout));
+}
+
 void Console::note(std::string_view text) const {
   if (!quiet) std::fputs(fmt::format("note: {}\n", text).c_str(), stderr);
 }
@@ -31,8 +36,12 @@ void Console::note(std::string_view text) const {
 void Console::result(const nlohmann::ordered_json& document, std::string_view text) const {
   // A path need not be UTF-8.
   constexpr auto kBadBytes = nlohmann::ordered_json::error_handler_t::replace;
-  print(json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text));
-  check_written(std::fflush(stdout));
+  std::string form = json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text);
+  if (held_result != nullptr) {
+    *held_result = std::move(form);
+  } else {
+    print_now(form);
+  }
 }
 
 std::string columns(const std::vector<std::vector<std::string>>& rows) {

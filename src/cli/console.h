@@ -12,10 +12,12 @@ namespace mscred::cli {
 struct Console {
   bool json = false;
   bool quiet = false;
+  std::string* held_result = nullptr;  ///< If set, it takes the result, to be printed later.
 
   void note(std::string_view text) const;
   /// A part of the result, ahead of the rest.
   static void print(const std::string& text);
+  static void print_now(const std::string& text);
   /// Prints one of the two forms.
   void result(const nlohmann::ordered_json& document, std::string_view text) const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "store/model_file.h"
 
@@ -127,7 +128,7 @@ Json model_summary(const Model& model, const std::filesystem::path& path) {
   for (const Group& group : model.groups) weights += group.autoencoder.size();
   Json members;
   for (const auto& [name, weight] : member_weights(model)) members[std::string(name)] = weight;
-  return {{"model", path.string()},
+  return {{"model", path_name(path)},
           {"format_version", kModelFormatVersion},
           {"detector", model.settings.members.name()},
           {"members", members},

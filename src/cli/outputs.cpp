@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/atomic_file.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "data/input_files.h"
 #include "mscred/error.h"
@@ -30,7 +31,7 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
     if (std::ranges::find(taken, resolved(output), resolved) != taken.end()) {
       throw InputError(
           fmt::format("{} is named twice, and would be overwritten. Choose another output.",
-                      printable(output.string())));
+                      printable(path_name(output))));
     }
     taken.push_back(output);
   }

@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "cli/staged_run.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "detect/alarm_rate.h"
@@ -206,6 +207,10 @@ void add_flags(CLI::App& app, TrainCommand& command) {
   add_device(app, command.device);
 }
 
+void add_flags(CLI::App& app, SageMakerTrainCommand& command) {
+  add_path(app, "--prefix", command.prefix, "The job's folder (default: /opt/ml)");
+}
+
 void add_scoring(CLI::App& app, DetectCommand& command) {
   constexpr size_t kLongestStride = 100'000;
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
@@ -272,7 +277,7 @@ void add_command(CLI::App& program, const char* name, const char* help, Exit& ex
   add_flags(app, *command);
   app.add_flag("--json", console->json, "Print the result as one JSON document");
   app.add_flag("--quiet", console->quiet, "Print no progress or notes");
-  app.callback([command, console, &exit] { exit = run(*command, *console); });
+  app.callback([command, console, &exit] { exit = run_staged(*command, *console); });
 }
 
 Exit parse_and_run(int argc, char** argv) {
@@ -292,6 +297,9 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
   add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);
+  CLI::App& sagemaker =
+      *program.add_subcommand("sagemaker", "Act as a SageMaker container")->require_subcommand(1);
+  add_command<SageMakerTrainCommand>(sagemaker, "train", "Run a training job", exit);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -312,6 +320,22 @@ int report_failure(const char* message, Exit exit) {
 }
 
 }  // namespace
+
+TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console) {
+  CLI::App app;
+  TrainCommand command;
+  add_flags(app, command);
+  app.add_flag("--json", console.json);
+  app.add_flag("--quiet", console.quiet);
+  std::ranges::reverse(arguments);  // The parser takes them from the back.
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}. The hyperparameters are the flags of mscred train --help.",
+                                 printable(error.what(), 400)));
+  }
+  return command;
+}
 
 int run_program(int argc, char** argv) {
   // A file size limit or a closed pipe then fails the write, and the outputs are cleared away.

@@ -7,6 +7,7 @@
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "data/ranges.h"
 #include "detect/warnings.h"
@@ -30,7 +31,7 @@ void show_progress(ProgressBar& bar, Member network, const TrainingProgress& pro
 
 Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
                              const std::shared_ptr<const Backend>& backend,
-                             const fs::path& checkpoint, const Console& console) {
+                             const TrainCommand& command, const Console& console) {
   try {
     // Each network goes at its own pace.
     std::map<Member, ProgressBar> bars;
@@ -39,10 +40,25 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
     };
     return fit(series, run, backend, show, catch_interrupts());
   } catch (const Interrupted&) {
-    save_checkpoint(run, checkpoint);
-    throw Interrupted(fmt::format(
-        "interrupted. The progress is saved in {}; repeat the command with --resume to go on.",
-        printable(checkpoint.string())));
+    save_checkpoint(run, command.checkpoint_path());
+    throw Interrupted(
+        fmt::format("interrupted. The progress is saved in {}; repeat the {} to go on.",
+                    printable(path_name(command.checkpoint_path())),
+                    command.job_checkpoint.empty() ? "command with --resume" : "job"));
+  }
+}
+
+/// Nobody is there to choose, and an earlier job's checkpoint must not block all later ones.
+void resume_if_it_fits(TrainingRun& run, const fs::path& checkpoint, const Console& console) {
+  const std::string name = printable(checkpoint.string());
+  try {
+    TrainingRun resumed = run;
+    resume_from_checkpoint(resumed, checkpoint);
+    run = std::move(resumed);
+    console.note(fmt::format("going on from {}.", name));
+  } catch (const InputError&) {
+    console.note(
+        fmt::format("starting afresh, as {} is of other data or settings, or damaged.", name));
   }
 }
 
@@ -50,7 +66,7 @@ Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
 
 Exit run(const TrainCommand& command, const Console& console) {
   command.settings.validate();
-  const fs::path checkpoint = command.model.string() + ".checkpoint";
+  const fs::path checkpoint = command.checkpoint_path();
   std::vector<fs::path> inputs = command.input.files;
   inputs.insert(inputs.end(), command.exclusions.begin(), command.exclusions.end());
   check_outputs({command.model}, inputs);
@@ -65,13 +81,15 @@ Exit run(const TrainCommand& command, const Console& console) {
   std::error_code ignored;
   if (command.resume) {
     resume_from_checkpoint(training, checkpoint);
+  } else if (fs::exists(command.job_checkpoint, ignored)) {
+    resume_if_it_fits(training, checkpoint, console);
   } else if (fs::exists(checkpoint, ignored)) {
     console.note(fmt::format("starting afresh; --resume would go on from {}.",
-                             printable(checkpoint.string())));
+                             printable(path_name(checkpoint))));
   }
-  const Model model = fit_or_save_checkpoint(series, training, backend, checkpoint, console);
+  const Model model = fit_or_save_checkpoint(series, training, backend, command, console);
   save_model(model, command.model);
-  if (command.resume) fs::remove(checkpoint, ignored);
+  if (command.resume || !command.job_checkpoint.empty()) fs::remove(checkpoint, ignored);
 
   Json summary = model_summary(model, command.model);
   summary["warnings"] = series.notes;
@@ -80,7 +98,7 @@ Exit run(const TrainCommand& command, const Console& console) {
     summary["warnings"].push_back(warning);
   }
   console.result(summary, fmt::format("Wrote {}: {} learnt from {}.\nThe threshold is {}.\n",
-                                      printable(command.model.string()),
+                                      printable(path_name(command.model)),
                                       counted(model.signals.size(), "signal"),
                                       counted(model.record.rows, "row"), threshold_text(model)));
   return Exit::done;

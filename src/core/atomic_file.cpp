@@ -8,6 +8,7 @@
 #include <random>
 #include <system_error>
 
+#include "core/path_name.h"
 #include "core/text.h"
 #include "mscred/error.h"
 
@@ -18,7 +19,7 @@ namespace fs = std::filesystem;
 
 [[noreturn]] void fail(const fs::path& path, int code) {
   const std::string message = fmt::format(
-      "cannot write {}: {}.", printable(path.string()),
+      "cannot write {}: {}.", printable(path_name(path)),
       code == ENOENT ? "its folder does not exist" : std::generic_category().message(code));
   const bool path_at_fault = code == ENOENT || code == ENOTDIR || code == EISDIR ||
                              code == EACCES || code == ENAMETOOLONG || code == EROFS;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/path_name.h"
 #include "core/text.h"
 #include "data/cell.h"
 #include "data/refuse.h"
@@ -17,17 +18,8 @@ fs::path unpacked_name(const fs::path& file) {
   return is_one_of(file.extension().string(), "|.gz|") ? file.stem() : file.filename();
 }
 
-bool is_table(const fs::path& file) {
-  return is_one_of(unpacked_name(file).extension().string(), "|.csv|.tsv|.txt|.dat|.lvm|");
-}
-
-// Archivers and spreadsheets leave these behind.
-bool is_litter(const std::string& name) {
-  return name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX";
-}
-
 void add_folder(const fs::path& folder, InputFiles& input) {
-  const std::string name = printable(folder.string(), 1000);
+  const std::string name = printable(path_name(folder), 1000);
   std::vector<fs::path> tables;
   std::vector<std::string> others;
   std::error_code fault;
@@ -59,6 +51,14 @@ void add_folder(const fs::path& folder, InputFiles& input) {
 }
 
 }  // namespace
+
+bool is_table(const fs::path& file) {
+  return is_one_of(unpacked_name(file).extension().string(), "|.csv|.tsv|.txt|.dat|.lvm|");
+}
+
+bool is_litter(const std::string& name) {
+  return name.starts_with('.') || name.starts_with("~$") || name == "__MACOSX";
+}
 
 InputFiles list_files(std::span<const fs::path> paths) {
   InputFiles input;

@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "core/large_buffer.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "data/refuse.h"
 
@@ -170,7 +171,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
 }  // namespace
 
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding) {
-  TextFile file{.name = path == "-" ? "standard input" : printable(path.string(), 1000)};
+  TextFile file{.name = path == "-" ? "standard input" : printable(path_name(path), 1000)};
   file.text =
       to_utf8(read_bytes(path, file.name), encoding.empty() ? "UTF-8" : encoding, file.name);
   if (const size_t zero = file.text.find('\0'); zero != std::string::npos) {

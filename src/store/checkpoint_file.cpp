@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/atomic_file.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "store/records.h"
 #include "store/tensor_file.h"
@@ -69,7 +70,7 @@ void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) 
 void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path) {
   const TensorFile file = TensorFile::read(path, kCheckpointFormat);
   try {
-    require_same_run(file, run, printable(path.string()));
+    require_same_run(file, run, printable(path_name(path)));
     const Json lengths = Json::parse(file.text("lengths"));
     while (lengths.contains(autoencoder_name(run.autoencoders.size()) + ".weights"))
       run.autoencoders.emplace_back();

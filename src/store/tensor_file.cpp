@@ -10,6 +10,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "core/path_name.h"
 #include "core/sha256.h"
 #include "core/text.h"
 #include "mscred/error.h"
@@ -85,7 +86,7 @@ std::string TensorFile::bytes() const {
 
 TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format) {
   TensorFile file(format);
-  file.source_ = printable(path.string());
+  file.source_ = printable(path_name(path));
   std::string bytes = read_bytes(path, file.source_, format);
   const auto damaged = [&](std::string_view how) {
     return InputError(fmt::format("the {} {} is damaged: {}. Restore a copy, or train again.",

@@ -1,0 +1,21 @@
+#pragma once
+
+// Runs a command whose files may be s3:// URLs.
+
+#include "cli/commands.h"
+
+namespace mscred::cli {
+
+Exit run_staged(InspectCommand command, const Console& console);
+Exit run_staged(TrainCommand command, const Console& console);
+Exit run_staged(DetectCommand command, const Console& console);
+Exit run_staged(EvaluateCommand command, const Console& console);
+Exit run_staged(InfoCommand command, const Console& console);
+
+/// The other commands take local files only.
+template <class Command>
+Exit run_staged(const Command& command, const Console& console) {
+  return run(command, console);
+}
+
+}  // namespace mscred::cli
