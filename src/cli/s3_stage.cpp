@@ -150,7 +150,7 @@ void S3Stage::fetch_listed(const S3Url& prefix, const std::vector<S3Url>& object
     const fs::path below = object.key.substr(prefix.key.size());
     // As in a folder. This skips .. too, so no key leads out of the stage.
     const auto hidden = [](const fs::path& part) { return is_litter(part.string()); };
-    if (object.is_prefix() || std::any_of(below.begin(), below.end(), hidden)) continue;
+    if (object.is_prefix() || std::ranges::any_of(below, hidden)) continue;
     if (!is_table(below)) {
       others.push_back(copy_of(object));
     } else if (!fetch_object(object)) {

@@ -26,8 +26,8 @@ std::vector<std::string> hyperparameter_values(const nlohmann::json& given) {
   std::vector<std::string> texts;
   for (const nlohmann::json& item : value.is_array() ? value : nlohmann::json::array({value})) {
     if (item.is_structured()) throw InputError("a hyperparameter holds an object or nested lists.");
-    if (item.is_null() || item == "") continue;
-    texts.push_back(item.is_string() ? item.get<std::string>() : item.dump());
+    std::string text = item.is_string() ? item.get<std::string>() : item.dump();
+    if (!item.is_null() && !text.empty()) texts.push_back(std::move(text));
   }
   return texts;
 }

@@ -87,4 +87,9 @@ Exit run_staged(InfoCommand command, const Console& console) {
   return run(command, console);
 }
 
+Exit run_staged(const SynthCommand& command, const Console& console) {
+  if (is_s3_url(command.folder.native())) throw InputError("synth writes to a local folder only.");
+  return run(command, console);
+}
+
 }  // namespace mscred::cli

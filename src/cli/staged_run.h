@@ -11,6 +11,8 @@ Exit run_staged(TrainCommand command, const Console& console);
 Exit run_staged(DetectCommand command, const Console& console);
 Exit run_staged(EvaluateCommand command, const Console& console);
 Exit run_staged(InfoCommand command, const Console& console);
+/// Refuses a URL, which would else become a folder called "s3:".
+Exit run_staged(const SynthCommand& command, const Console& console);
 
 /// The other commands take local files only.
 template <class Command>
