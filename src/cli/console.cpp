@@ -36,7 +36,12 @@ void Console::note(std::string_view text) const {
 void Console::result(const nlohmann::ordered_json& document, std::string_view text) const {
   // A path need not be UTF-8.
   constexpr auto kBadBytes = nlohmann::ordered_json::error_handler_t::replace;
-  print_now(json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text));
+  std::string form = json ? document.dump(2, ' ', false, kBadBytes) + '\n' : std::string(text);
+  if (held_result != nullptr) {
+    *held_result = std::move(form);
+  } else {
+    print_now(form);
+  }
 }
 
 std::string columns(const std::vector<std::vector<std::string>>& rows) {

@@ -12,6 +12,7 @@ namespace mscred::cli {
 struct Console {
   bool json = false;
   bool quiet = false;
+  std::string* held_result = nullptr;  ///< If set, it takes the result, to be printed later.
 
   void note(std::string_view text) const;
   /// A part of the result, ahead of the rest.

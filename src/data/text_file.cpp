@@ -13,6 +13,7 @@
 #include <system_error>
 
 #include "core/large_buffer.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "data/refuse.h"
 
@@ -170,7 +171,7 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
 }  // namespace
 
 TextFile read_text_file(const std::filesystem::path& path, const std::string& encoding) {
-  const std::string name = path == "-" ? "standard input" : printable(path.string(), 1000);
+  const std::string name = path == "-" ? "standard input" : printable(path_name(path), 1000);
   return decode_text(name, read_bytes(path, name), encoding);
 }
 

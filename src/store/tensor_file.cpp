@@ -10,6 +10,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "core/path_name.h"
 #include "core/sha256.h"
 #include "core/text.h"
 #include "mscred/error.h"
@@ -84,7 +85,7 @@ std::string TensorFile::bytes() const {
 }
 
 TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format) {
-  const std::string source = printable(path.string());
+  const std::string source = printable(path_name(path));
   return from_bytes(read_bytes(path, source, format), source, format);
 }
 
