@@ -1,0 +1,111 @@
+// The rules that send alerts, and what has been sent.
+
+import {get, send} from './api.js';
+import {patch} from './dom.js';
+import {capitalized, formatInstant, NOTHING} from './format.js';
+import {button, checkbox, confirmFirst, dialog, field, input, select} from './forms.js';
+import {incidentLink} from './incident_table.js';
+import {SEVERITY_FLOORS} from './labels.js';
+import {hasRole} from './session.js';
+import {toast} from './toasts.js';
+import {badge, card, table} from './widgets.js';
+
+const NEW_RULE = {
+  name: '',
+  kind: 'webhook',
+  stream: '*',
+  severity: 'low',
+  enabled: true
+};
+const DELIVERY_TONES = {
+  pending: 'warn',
+  sent: 'good',
+  failed: 'bad'
+};
+
+function editRule(rule, saved) {
+  const isNew = rule === NEW_RULE;
+  const fields = [
+    field('Name', input('name', {required: true, value: rule.name})),
+    field('Kind', select('kind', [['webhook', 'Webhook'], ['slack', 'Slack']], rule.kind)),
+    field(
+        'URL', input('url', {type: 'url', required: isNew}),
+        isNew ? 'It may hold a secret, so only its host is ever shown again.' :
+                `Leave it empty to keep the one at ${rule.host}.`),
+    field(
+        'Streams', input('stream', {required: true, value: rule.stream}),
+        'A name, a pattern such as pump-*, or * for all.'),
+    field('Severity', select('severity', SEVERITY_FLOORS, rule.severity)),
+    checkbox('Enabled', 'enabled', rule.enabled),
+  ];
+  const submit = async ({url, enabled, ...rest}) => {
+    const body = {...rest, url: url || undefined, enabled: Boolean(enabled)};
+    await (isNew ? send('POST', '/rules', body) : send('PATCH', `/rules/${rule.id}`, body));
+    await saved();
+  };
+  dialog(isNew ? 'New rule' : 'Edit the rule', {fields, action: 'Save rule', submit});
+}
+
+function ruleButtons(rule, refresh) {
+  const test = async () => {
+    await send('POST', `/rules/${rule.id}/test`);
+    toast('A test message is on its way. Recent alerts will show how it went.');
+    await refresh();
+  };
+  const remove = () => confirmFirst(
+      `Delete the rule ${rule.name}?`, `It will send nothing more to ${rule.host}.`, 'Delete rule',
+      () => send('DELETE', `/rules/${rule.id}`).then(refresh));
+  return element(
+      'div', 'bar', button('Test', test), button('Edit', () => editRule(rule, refresh)),
+      button('Delete', remove, 'danger'));
+}
+
+function ruleTable(rules, refresh) {
+  const columns = [
+    ['Name', ({name}) => name],
+    ['Streams', ({stream}) => stream === '*' ? 'All' : stream],
+    ['Severity', ({severity}) => new Map(SEVERITY_FLOORS).get(severity), 'tight'],
+    ['Sends to', ({kind, host}) => `${capitalized(kind)} at ${host}`, 'prose'],
+    ['State', ({enabled}) => enabled ? badge('Enabled', 'good') : badge('Disabled')],
+  ];
+  if (hasRole('admin')) columns.push(['(Actions)', (rule) => ruleButtons(rule, refresh), 'number']);
+  const advice = hasRole('admin') ? 'Add one for a webhook or Slack.' : 'An admin can add one.';
+  return table(columns, rules, `There is no rule, so incidents alert nobody. ${advice}`);
+}
+
+function alertTable(alerts) {
+  const detail = ({state, error, next_attempt}) => {
+    const retry = state === 'pending' && next_attempt && `Next try ${formatInstant(next_attempt)}`;
+    return [error, retry].filter(Boolean).join(' · ');
+  };
+  return table(
+      [
+        ['Time', ({created}) => formatInstant(created), 'tight'],
+        ['Rule', ({rule}) => rule],
+        ['Incident', ({incident}) => incident === null ? NOTHING : incidentLink(incident), 'tight'],
+        ['Event', ({event}) => capitalized(event)],
+        ['State', ({state}) => badge(capitalized(state), DELIVERY_TONES[state])],
+        ['Attempts', ({attempts}) => formatNumber(attempts), 'number'],
+        ['Detail', detail, 'prose'],
+      ],
+      alerts, 'No alert has been sent.');
+}
+
+/** @param {!View} view */
+export function alertsPage(view) {
+  const [ruleList, alertList] = [element('div', ''), element('div', '')];
+  const refresh = view.keepFresh({
+    seconds: 2,
+    load: () => Promise.all([get('/rules'), get('/alerts')]),
+    show: ([{rules}, {alerts}]) => {
+      patch(ruleList, ruleTable(rules, refresh));
+      patch(alertList, alertTable(alerts));
+    },
+  });
+  view.setHeading('Alerts', {
+    about: 'A rule alerts once when an incident opens, and once when it closes.',
+    actions: hasRole('admin') ? [button('Add rule', () => editRule(NEW_RULE, refresh), 'primary')] :
+                                [],
+  });
+  view.add(card('Rules', [ruleList]), card('Recent alerts', [alertList]));
+}

@@ -1,0 +1,136 @@
+// One incident: its diagnosis, its evidence, and what people have done about it.
+
+import {apiUrl, get, send, streamPath} from './api.js';
+import {blameTable} from './blame.js';
+import {patch, withAttributes} from './dom.js';
+import {formatInstant, formatScore, formatTime} from './format.js';
+import {button, field, form} from './forms.js';
+import {incidentCharts} from './incident_charts.js';
+import {incidentBadges, incidentLength} from './incident_table.js';
+import {severityBadge, streamLink} from './labels.js';
+import {hasRole, sessionChanged} from './session.js';
+import {card, hint, link, pageUrl, table} from './widgets.js';
+
+/** Each step's text and tone. */
+const STEPS = {
+  opened: ['Opened', 'bad'],
+  worsened: ['Worsened', 'bad'],
+  closed: ['Closed', 'good'],
+  acknowledged: ['Acknowledged', 'info'],
+  unacknowledged: ['Acknowledgement withdrawn', 'info'],
+  marked_false: ['Marked as a false alarm', 'info'],
+  marked_real: ['Marked as real', 'info'],
+  note: ['Note', 'info'],
+  alerted: ['Alert sent', ''],
+  alert_failed: ['Alert failed', 'bad'],
+};
+
+function timeline(steps) {
+  return element('ol', 'timeline', ...steps.map(({when, what, who, text}) => {
+    const [title, tone] = STEPS[what] ?? [what, ''];
+    const stamp = element('span', 'hint', ` · ${formatInstant(when)}`);
+    const line = element('p', '', element('b', '', title), who ? ` by ${who}` : '', stamp);
+    return element('li', tone, line, text ? element('p', '', text) : '');
+  }));
+}
+
+function extent(incident, stream) {
+  const {kind, open, start, end, peak_time, peak_score, dated} = incident;
+  if (kind === 'silence') return `The last row before the silence was at ${formatTime(start)}.`;
+  const length = dated ? ` (${incidentLength(incident)})` : '';
+  const against = stream ? ` against a threshold of ${formatNumber(stream.threshold)}` : '';
+  return `The alarms ${open ? 'so far run' : 'ran'} from ${formatTime(start)} to ` +
+      `${formatTime(end)}${length}. The score peaked at ${formatTime(peak_time)}, reaching ` +
+      `${formatScore(peak_score)}${against}.`;
+}
+
+function pairsCard({id, stream, pairs}) {
+  const size = ({residual}) =>
+      `${formatNumber(Math.abs(residual))} too ${residual < 0 ? 'low' : 'high'}`;
+  const columns =
+      [['Pair', ({first, second}) => `${first} and ${second}`], ['Product', size, 'number']];
+  const about = 'Each pair’s product at the peak, against what the model expected, in standard ' +
+      'deviations (the plain difference under the paper’s preset).';
+  return card(
+      'Relations that broke most', [table(columns, pairs), hint(about)],
+      [link(pageUrl('/relations', {stream, incident: id}), 'Show on the graph')]);
+}
+
+/** @param {?Object} stream Null if its model has gone. */
+function diagnosis(incident, stream) {
+  const {id, summary, blame, first_mover, pairs, has_report} = incident;
+  const report = withAttributes(
+      link(apiUrl(`/incidents/${id}/report`), 'Open the full report', 'button'),
+      {target: '_blank'});
+  const where = stream ? streamLink(incident.stream) : `${incident.stream}, whose model has gone`;
+  const sentences = [
+    element('p', 'lead', summary), element('p', '', 'On ', where, `. ${extent(incident, stream)}`)
+  ];
+  const parts = [card('Diagnosis', sentences, has_report ? [report] : [])];
+  if (blame.length === 0) return parts;
+  const shares = card('Share of the blame', [
+    blameTable(blame, stream, first_mover),
+    hint(
+        first_mover === null ? '' : `${first_mover} moved first. `,
+        'Blame shows where to look first. It is not proof of the cause.'),
+  ]);
+  return [...parts, element('div', 'columns', shares, pairs.length ? pairsCard(incident) : '')];
+}
+
+/** @param {function(!Object): !Promise} change */
+function verdictButtons({acknowledged_by, false_alarm}, change) {
+  return [
+    acknowledged_by === null ?
+        button('Acknowledge', () => change({acknowledged: true}), 'primary') :
+        button('Withdraw acknowledgement', () => change({acknowledged: false})),
+    button(
+        false_alarm ? 'Mark as real' : 'Mark as false', () => change({false_alarm: !false_alarm})),
+  ];
+}
+
+function noteForm(path, saved) {
+  const text = withAttributes(
+      element('textarea', ''), {name: 'text', required: true, maxlength: 4000, rows: 2});
+  const submit = async (values, filled) => {
+    await send('POST', `${path}/notes`, values);
+    filled.reset();
+    await saved();
+  };
+  return form({fields: [field('Note', text)], action: 'Add note', submit});
+}
+
+/** An incident outlives its stream's model. */
+async function streamIfAny(name) {
+  const {streams} = await get('/streams');
+  return streams.some((stream) => stream.name === name) ? get(streamPath(name)) : null;
+}
+
+/** @param {!View} view */
+export async function incidentPage(view) {
+  const path = `/incidents/${encodeURIComponent(view.subject)}`;
+  let incident = await get(path);
+  const stream = await streamIfAny(incident.stream);
+  const [findings, steps] = [element('div', 'stack'), element('div', '')];
+  const change = async (fields) => {
+    await send('PATCH', path, fields);
+    await refresh();
+    // The menu's count of waiting incidents is fetched with the session.
+    sessionChanged();
+  };
+  const show = (latest) => {
+    incident = latest;
+    const {id, kind, severity, opened} = incident;
+    view.setHeading(`Incident ${id}`, {
+      about: `${kind === 'silence' ? 'A silence' : 'An anomaly'}, opened ${formatInstant(opened)}`,
+      badges: [severityBadge(severity), ...incidentBadges(incident)],
+      actions: hasRole('operator') ? verdictButtons(incident, change) : [],
+    });
+    patch(findings, ...diagnosis(incident, stream));
+    patch(steps, timeline(incident.timeline));
+  };
+  show(incident);
+  const refresh = view.keepFresh({seconds: 3, load: () => get(path), show});
+  view.add(
+      findings, ...(stream ? incidentCharts(view, stream, () => incident) : []),
+      card('Timeline', [steps, hasRole('operator') ? noteForm(path, refresh) : '']));
+}

@@ -1,0 +1,85 @@
+// The models in the server's folder, and the files there that could not be loaded.
+
+import {get} from './api.js';
+import {patch} from './dom.js';
+import {noStreamsCard} from './feeding.js';
+import {formatInstant} from './format.js';
+import {checkbox} from './forms.js';
+import {comparisonTable, lossFigure} from './model_comparison.js';
+import {card, hint, table} from './widgets.js';
+
+const MOST_COMPARED = 4;
+
+function failedCard(failed) {
+  const columns = [['File', ({file}) => file], ['Reason', ({error}) => error, 'prose']];
+  const notice =
+      element('p', 'notice bad', `${counted(failed.length, 'file')} could not be loaded.`);
+  return card('Failed files', [notice, table(columns, failed)]);
+}
+
+/**
+ * @param {string[]} chosen
+ * @param {function(string[])} choose
+ */
+function modelTable(models, chosen, choose) {
+  const choice = ({name}) => {
+    const isChosen = chosen.includes(name);
+    const box = checkbox(name, 'compare', isChosen);
+    box.firstChild.disabled = !isChosen && chosen.length >= MOST_COMPARED;
+    box.firstChild.onchange = () =>
+        choose(isChosen ? chosen.filter((it) => it !== name) : [...chosen, name]);
+    return box;
+  };
+  return table(
+      [
+        ['Model', choice],
+        ['Detector', ({detector}) => detector],
+        ['Signals', ({signals}) => formatNumber(signals.length), 'number'],
+        ['Training rows', ({training}) => formatNumber(training.rows), 'number'],
+        ['Incidents', ({incidents}) => formatNumber(incidents), 'number'],
+        ['False', ({false_alarms}) => formatNumber(false_alarms), 'number'],
+        ['Loaded', ({loaded}) => formatInstant(loaded), 'number'],
+      ],
+      models);
+}
+
+/** @param {!View} view */
+export function modelsPage(view) {
+  view.setHeading('Models', {about: 'A model is loaded again whenever its file is replaced.'});
+  const [listing, comparison] = [element('div', 'stack capped'), element('div', 'stack')];
+  const curves = element('div', 'columns');
+  curves.style.setProperty('--column', '240px');
+  const losses =
+      card('Loss by epoch', [hint('The shaded epoch is the one that was kept.'), curves]);
+  losses.hidden = true;
+  view.add(listing, losses, comparison);
+
+  let [figures, drawnFor] = [[], ''];
+  const drawCurves = (models) => {
+    const key = JSON.stringify(models.map(({name, training}) => [name, training]));
+    if (key === drawnFor) return;
+    drawnFor = key;
+    for (const {chart} of figures) chart.destroy();
+    figures = models.map((model) => lossFigure(view, model));
+    curves.replaceChildren(...figures.map(({node}) => node));
+  };
+
+  const show = ({models, failed}) => {
+    // A file's name cannot hold a slash.
+    const names = view.query.compare?.split('/') ?? models.slice(0, 3).map(({name}) => name);
+    const compared = models.filter(({name}) => names.includes(name)).slice(0, MOST_COMPARED);
+    const choose = (chosen) => {
+      view.setQuery({compare: chosen.join('/')});
+      show({models, failed});
+    };
+    const choices = modelTable(models, compared.map(({name}) => name), choose);
+    patch(
+        listing, failed.length ? failedCard(failed) : '',
+        models.length ? card('Loaded', [hint(`Tick up to ${MOST_COMPARED} to compare.`), choices]) :
+                        noStreamsCard());
+    losses.hidden = compared.length === 0;
+    drawCurves(compared);
+    patch(comparison, ...(compared.length ? [comparisonTable(compared)] : []));
+  };
+  view.keepFresh({seconds: 10, load: () => get('/models'), show});
+}

@@ -1,0 +1,123 @@
+// All streams at a glance, the worst first.
+
+import {get, streamPath} from './api.js';
+import {patch, svgElement, withAttributes} from './dom.js';
+import {noRowsCard, noStreamsCard} from './feeding.js';
+import {formatAge, formatScore} from './format.js';
+import {button, field, filters, input, select} from './forms.js';
+import {incidentTable} from './incident_table.js';
+import {stateBadge, STATES} from './labels.js';
+import {badge, card, hint, link, pageUrl, spread, stats} from './widgets.js';
+
+const TILES_AT_FIRST = 48;
+const INCIDENTS_LISTED = 6;
+
+const byName = new Intl.Collator('en', {numeric: true}).compare;
+
+/** The score is left out, or the tiles would change places with every row. */
+function worstFirst(a, b) {
+  const rank = ({state, open_incidents, drifted}) => {
+    const place = Object.keys(STATES).indexOf(state);
+    if (state === 'alarm' || state === 'silent') return place;
+    return (open_incidents ? 10 : drifted || state === 'no_data' ? 20 : 30) + place;
+  };
+  return rank(a) - rank(b) || byName(a.name, b.name);
+}
+
+function sparkline({recent, threshold}) {
+  const top = 1.1 * Math.max(threshold, ...recent) || 1;
+  const y = (score) => (100 - 100 * Math.max(0, score) / top).toFixed(1);
+  const steps = recent.map((score, i) => {
+    if (score === null) return '';
+    return `${(recent[i - 1] ?? null) === null ? 'M' : 'L'}${60 - recent.length + i} ${y(score)}`;
+  });
+  return svgElement(
+      'svg', {
+        class: 'sparkline',
+        viewBox: '0 0 59 102',
+        preserveAspectRatio: 'none',
+        'aria-hidden': 'true'
+      },
+      svgElement('path', {class: 'threshold', d: `M0 ${y(threshold)}H59`}),
+      svgElement('path', {class: 'score', d: steps.join('')}));
+}
+
+function tile(stream) {
+  const {name, state, last, open_incidents, drifted} = stream;
+  const marks = [
+    open_incidents ? badge(counted(open_incidents, 'open incident'), 'bad') : '',
+    drifted ? badge(`${formatNumber(drifted)} drifted`, 'warn') : '',
+  ];
+  const note = state === 'alarm' && last?.causes.length ?
+      `Look at ${listed(last.causes)}` :
+      `${counted(stream.signals, 'signal')} · ` +
+          (stream.received ? `last row ${formatAge(stream.received)}` : 'no rows yet');
+  const score =
+      element('span', 'tight', element('span', 'hint', 'Score '), formatScore(last?.score));
+  const made = element(
+      'a', `tile ${state}`, spread(element('h2', '', name), stateBadge(state)), sparkline(stream),
+      spread(score, ...marks), hint(note));
+  return withAttributes(made, {href: pageUrl(streamPath(name)), title: name});
+}
+
+function totals(streams) {
+  const count = (name, value, tone) =>
+      ({name, value: formatNumber(value), tone: value ? tone : ''});
+  const inState = (wanted) => streams.filter(({state}) => state === wanted).length;
+  return stats([
+    count('Streams', streams.length, ''),
+    count('In alarm', inState('alarm'), 'bad'),
+    count('Silent', inState('silent'), 'bad'),
+    count('Open incidents', streams.reduce((sum, each) => sum + each.open_incidents, 0), 'bad'),
+    count('With drift', streams.filter(({drifted}) => drifted).length, 'warn'),
+  ]);
+}
+
+/** @param {!View} view */
+export function overviewPage(view) {
+  view.setHeading('Overview', {about: 'Every stream, the worst first, with its last 60 scores.'});
+  const [summary, tiles, below] = [0, 1, 2].map(() => element('div', 'stack'));
+  let [streams, mostTiles] = [[], TILES_AT_FIRST];
+
+  const drawTiles = () => {
+    const {search = '', state = ''} = view.query;
+    const found = streams.filter((stream) => {
+      return stream.name.toLowerCase().includes(search.trim().toLowerCase()) &&
+          (!state || stream.state === state);
+    });
+    const showAll = button(`Show all ${counted(found.length, 'stream')}`, () => {
+      mostTiles = Infinity;
+      drawTiles();
+    });
+    if (found.length === 0) return patch(tiles, element('p', 'empty', 'No stream matches.'));
+    patch(
+        tiles, element('div', 'grid', ...found.slice(0, mostTiles).map(tile)),
+        found.length > mostTiles ? showAll : '');
+  };
+  const states = Object.entries(STATES).map(([state, [text]]) => [state, text]);
+  const controls = filters(
+      view,
+      [
+        field('Search', input('search', {type: 'search', value: view.query.search})),
+        field('State', select('state', [['', 'Any'], ...states], view.query.state)),
+      ],
+      drawTiles);
+  controls.hidden = true;
+  view.add(summary, controls, tiles, below);
+
+  view.keepFresh({
+    seconds: 2,
+    load: () => Promise.all([get('/streams'), get('/incidents', {limit: INCIDENTS_LISTED})]),
+    show: ([answer, {incidents}]) => {
+      streams = answer.streams.sort(worstFirst);
+      summary.hidden = controls.hidden = tiles.hidden = streams.length === 0;
+      if (streams.length === 0) return patch(below, noStreamsCard());
+      patch(summary, totals(streams));
+      drawTiles();
+      const latest = card(
+          'Latest incidents', [incidentTable(incidents, 'There has been no incident.')],
+          [link('#/incidents', 'All incidents')]);
+      patch(below, streams.some(({rows}) => rows) ? latest : noRowsCard(streams[0].name));
+    },
+  });
+}

@@ -1,0 +1,107 @@
+// Which signals move together, and which of those relations an incident broke.
+
+import {get, streamPath} from './api.js';
+import {patch} from './dom.js';
+import {noStreamsCard} from './feeding.js';
+import {formatTime, NOTHING} from './format.js';
+import {button, field, filters, select, streamSelect} from './forms.js';
+import {incidentLink} from './incident_table.js';
+import {FAIR_SHARE, SignalGraph} from './signal_graph.js';
+import {badge, card, hint, legendKey, meter, spread, table} from './widgets.js';
+
+const LINKS_LISTED = 100;
+
+function incidentOptions(incidents, chosen) {
+  const options = incidents.map(({id, start}) => [`${id}`, `No. ${id}, ${formatTime(start)}`]);
+  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, `No. ${chosen}`]);
+  return select('incident', [['', 'Those now open'], ...options], chosen).children;
+}
+
+function verdict({incidents, links}) {
+  if (incidents.length === 0) return ['No incident is open, so no link is broken.'];
+  const broken = links.filter((link) => link.broken).length;
+  const named = incidents.flatMap((id, i) => [i ? ', ' : '', incidentLink(id)]);
+  return [`${broken ? counted(broken, 'link') : 'No link'} broke in incident `, ...named, '.'];
+}
+
+function linkTable(links) {
+  const strength = ({correlation}) => Math.abs(correlation);
+  const pair = ({source, target, broken}) =>
+      element('span', '', `${source} and ${target} `, broken ? badge('Broken', 'bad') : '');
+  return table(
+      [
+        ['Pair', pair],
+        ['Correlation', ({correlation}) => correlation?.toFixed(2) ?? NOTHING, 'number'],
+      ],
+      [...links]
+          .sort((a, b) => b.broken - a.broken || strength(b) - strength(a))
+          .slice(0, LINKS_LISTED),
+      'No two signals are closely related.');
+}
+
+function blamedTable(nodes) {
+  return table(
+      [
+        ['Signal', ({name}) => name],
+        ['Share', ({share}) => formatShare(share), 'number'],
+        ['(Share as a bar)', ({share}) => meter(share), 'fills'],
+      ],
+      nodes.filter(({share}) => share > 0).sort((a, b) => b.share - a.share),
+      'No signal is blamed.');
+}
+
+function graphCard(graph, sentence) {
+  const keys = [
+    legendKey('Related', 'edge'), legendKey('Broken', 'bad'),
+    legendKey(`Blamed for ${formatShare(FAIR_SHARE)} or more`, 'medium')
+  ];
+  return card(
+      'Graph',
+      [sentence, graph.node, spread(hint('Drag to move; Ctrl and the wheel zoom.'), ...keys)], [
+        button('Zoom in', () => graph.zoomBy(1.5)), button('Zoom out', () => graph.zoomBy(1 / 1.5)),
+        button('Show all', () => graph.showAll())
+      ]);
+}
+
+/** @param {!View} view */
+export async function relationsPage(view) {
+  view.setHeading('Relations', {about: 'Signals that normally move together are linked.'});
+  const {streams} = await get('/streams');
+  if (streams.length === 0) return view.add(noStreamsCard());
+  view.query.stream ||= (streams.find(({open_incidents}) => open_incidents) ?? streams[0]).name;
+
+  const graph = new SignalGraph();
+  const [sentence, links, blamed] =
+      [element('p', ''), element('div', 'capped'), element('div', 'capped')];
+  const incidentChoice = select('incident', []);
+  let stream = view.query.stream;
+  const refresh = view.keepFresh({
+    seconds: 5,
+    load: () => Promise.all([
+      get(`${streamPath(stream)}/graph`, {incident: view.query.incident}),
+      get('/incidents', {stream, kind: 'anomaly', limit: 30}),
+    ]),
+    show: ([answer, {incidents}]) => {
+      patch(incidentChoice, ...incidentOptions(incidents, view.query.incident));
+      incidentChoice.value = view.query.incident ?? '';
+      graph.draw(answer);
+      patch(sentence, ...verdict(answer));
+      patch(links, linkTable(answer.links));
+      patch(blamed, blamedTable(answer.nodes));
+    },
+  });
+  const changed = () => {
+    if (stream !== view.query.stream) {
+      stream = view.query.stream;
+      view.setQuery({stream});
+      incidentChoice.value = '';
+      graph.forget();
+    }
+    refresh();
+  };
+  const fields =
+      [field('Stream', streamSelect(streams, stream, false)), field('Incident', incidentChoice)];
+  view.add(
+      filters(view, fields, changed), graphCard(graph, sentence),
+      element('div', 'columns', card('Links', [links]), card('Blamed signals', [blamed])));
+}
