@@ -1,0 +1,173 @@
+"""Starts `mscred serve` on a free loopback port, and calls it as a client would."""
+
+import contextlib
+import http.client
+import json
+import os
+import signal
+import sqlite3
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from email.message import Message
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+PASSWORD = "correct horse battery"
+
+
+def wait_for(condition, seconds=20):
+    """Polls until the condition gives something true, and returns that."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still {value!r} after {seconds} s"
+        time.sleep(0.03)
+    return value
+
+
+@dataclass
+class Reply:
+    status: int
+    headers: Message
+    body: bytes
+
+    @property
+    def text(self):
+        return self.body.decode()
+
+    @property
+    def json(self):
+        return json.loads(self.body)
+
+    @property
+    def cookie(self):
+        """The header that a browser would send after this reply."""
+        return {"Cookie": self.headers["Set-Cookie"].split(";")[0]}
+
+
+class Server:
+    """A running server. Without folders, pass `--demo`. It keeps its port over a restart."""
+
+    def __init__(self, program, models=None, data=None, flags=(), environment=None):
+        self.program = program
+        self.models = models
+        self.data = data
+        self.flags = [str(flag) for flag in flags]
+        self.environment = {**os.environ, **(environment or {})}
+        self.port = 0
+        self.setup_code = None
+        self._tokens = {}
+        self._logs = tempfile.TemporaryDirectory()
+        self.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self._logs.cleanup()
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def stdout(self):
+        """What it has printed since it last started."""
+        return Path(self._logs.name, "stdout").read_text()
+
+    @property
+    def stderr(self):
+        """What it has logged, over all its runs."""
+        return Path(self._logs.name, "stderr").read_text()
+
+    def start(self):
+        command = [self.program, "serve", "--port", str(self.port), *self.flags]
+        if self.models:
+            command += ["--models", self.models, "--data", self.data]
+        logs = Path(self._logs.name)
+        with (logs / "stdout").open("w") as stdout, (logs / "stderr").open("a") as stderr:
+            self.process = subprocess.Popen(
+                command, stdout=stdout, stderr=stderr, env=self.environment
+            )
+        try:
+            self.port = int(wait_for(self._address, 120).rpartition(":")[2])
+        except BaseException:
+            self.kill()
+            raise
+        self.setup_code = self._printed("Setup code: ")
+
+    def _printed(self, start):
+        lines = self.stdout.split("\n")[:-1]
+        return next((line.removeprefix(start) for line in lines if line.startswith(start)), None)
+
+    def _address(self):
+        assert self.process.poll() is None, self.stderr
+        return self._printed("Listening on ")
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        assert self.process.wait(30) == 0, self.stderr
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    @contextlib.contextmanager
+    def database(self):
+        with contextlib.closing(sqlite3.connect(self.data / "mscred.db")) as database, database:
+            yield database
+
+    def token(self, role="admin"):
+        if role not in self._tokens:
+            command = [self.program, "token", "create", "--data", self.data, "--role", role]
+            self._tokens[role] = subprocess.check_output(command, text=True).strip()
+        return self._tokens[role]
+
+    def authorization(self, role="admin"):
+        return {"Authorization": f"Bearer {self.token(role)}"}
+
+    def call(self, method, path, body=None, *, role="admin", headers=None, status=None, **query):
+        """One request, with a token of `role` unless that is None.
+
+        A path without a leading slash is under /api/v1. A body that is not text or bytes is sent
+        as JSON. The reply's status must be `status`: by default a success, and any if it is "any".
+        """
+        path = path if path.startswith("/") else f"/api/v1/{path}"
+        target = quote(path) + (f"?{urlencode(query, doseq=True)}" if query else "")
+        sent = self.authorization(role) if role else {}
+        if isinstance(body, dict | list):
+            body, sent["Content-Type"] = json.dumps(body), "application/json"
+        if isinstance(body, str):
+            body = body.encode()
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=60)
+        with contextlib.closing(connection):
+            connection.request(method, target, body, sent | (headers or {}))
+            response = connection.getresponse()
+            reply = Reply(response.status, response.headers, response.read())
+        if status != "any":
+            expected = reply.status == status if status else 200 <= reply.status < 300
+            assert expected, f"{method} {target}: {reply.status} {reply.body[:500]!r}"
+        return reply
+
+    def get(self, path, **options):
+        return self.call("GET", path, **options).json
+
+    def post(self, path, body=None, **options):
+        return self.call("POST", path, body, **options).json
+
+    def patch(self, path, body, **options):
+        return self.call("PATCH", path, body, **options).json
+
+    def send(self, stream, rows, **options):
+        return self.post(f"streams/{stream}/rows", rows, **options)
+
+    def sign_in(self, name, password=PASSWORD):
+        """Options for `call` that make a request as that user."""
+        reply = self.call("POST", "session", {"name": name, "password": password}, role=None)
+        return {"role": None, "headers": reply.cookie}
