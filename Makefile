@@ -18,7 +18,7 @@ configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
 
 .PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
-	bench bench-read bench-quality clean
+	bench bench-load bench-read bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -40,6 +40,7 @@ test-build:
 	cmake --build $(BUILD) -j $(JOBS)
 
 test: test-build
+	@scripts/unpack-promtool.sh
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	$(TOOLS)/pytest
 
@@ -77,6 +78,10 @@ bench: test-build
 	@scripts/install.sh torch bench
 	$(TORCH) bench/speed.py --write docs/benchmarks.md
 	$(TORCH) bench/autoencoder.py
+
+bench-load: all
+	@scripts/install.sh bench-load
+	$(TOOLS)/python bench/load.py
 
 bench-read: all
 	@scripts/install.sh bench-read
