@@ -8,12 +8,17 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from serving import Server
+
+pytest.register_assert_rewrite("contract", "feeds", "serving")
+
+from feeds import AWKWARD, CLOSED, Feed  # noqa: E402
+from serving import Receiver, Server  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 PROGRAM = os.environ.get("MSCRED_PROGRAM", str(ROOT / "build/bin/mscred"))
 # These tests expect the CPU's exact results, also on a machine that has a GPU.
 os.environ["CUDA_VISIBLE_DEVICES"] = ""
+os.environ["no_proxy"] = "127.0.0.1"
 
 
 @pytest.fixture(scope="session")
@@ -65,6 +70,29 @@ def quick(mscred, tmp_path_factory):
     return trained(mscred, tmp_path_factory.mktemp("quick"), flags, "--detector linear,pca")
 
 
+@pytest.fixture(scope="session")
+def feed(quick):
+    return Feed.read(quick.test)
+
+
+@pytest.fixture(scope="session")
+def undated_model(mscred, quick, tmp_path_factory):
+    model = tmp_path_factory.mktemp("undated") / "model.mscred"
+    return Feed.read(quick.train).without("time").train(mscred, model)
+
+
+@pytest.fixture(scope="session", params=AWKWARD, ids=lambda case: case.__name__)
+def awkward(request, mscred, quick, feed, tmp_path_factory):
+    """A model, a feed that is hard to take in pieces, and what `detect` finds in it."""
+    (train, live), flags = request.param(Feed.read(quick.train), feed[:CLOSED])
+    model = train.train(mscred, tmp_path_factory.mktemp("awkward") / "model.mscred", *flags)
+    detected = live.detect(mscred, model)
+    assert detected.events
+    # The end of a file closes its last step, for which a stream has to wait.
+    unfinished = request.param.__name__ in ("jittered", "several_rows_a_step")
+    return SimpleNamespace(model=model, feed=live, detected=detected, unfinished=unfinished)
+
+
 def starting_servers(tmp_path_factory):
     with contextlib.ExitStack() as servers:
 
@@ -88,6 +116,19 @@ def serve(tmp_path_factory):
 @pytest.fixture(scope="module")
 def serve_for_module(tmp_path_factory):
     yield from starting_servers(tmp_path_factory)
+
+
+@pytest.fixture
+def server(serve, quick):
+    """A new server with one stream, "pump", which takes the rows of `feed`."""
+    return serve({"pump": quick.model})
+
+
+@pytest.fixture
+def receiver():
+    """`receiver()` starts a mock of a webhook, which ends with the test."""
+    with contextlib.ExitStack() as receivers:
+        yield lambda *answers, **options: receivers.enter_context(Receiver(*answers, **options))
 
 
 @pytest.fixture(scope="session")

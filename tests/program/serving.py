@@ -8,11 +8,16 @@ import signal
 import sqlite3
 import subprocess
 import tempfile
+import threading
 import time
 from dataclasses import dataclass
 from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote, urlencode
+
+import websocket
+from contract import check_message, check_reply
 
 PASSWORD = "correct horse battery"
 
@@ -137,9 +142,11 @@ class Server:
 
         A path without a leading slash is under /api/v1. A body that is not text or bytes is sent
         as JSON. The reply's status must be `status`: by default a success, and any if it is "any".
+        The reply must also be as the OpenAPI document says.
         """
-        path = path if path.startswith("/") else f"/api/v1/{path}"
-        target = quote(path) + (f"?{urlencode(query, doseq=True)}" if query else "")
+        path, _, written = (path if path.startswith("/") else f"/api/v1/{path}").partition("?")
+        fields = "&".join(filter(None, [written, urlencode(query, doseq=True)]))
+        target = quote(path) + (f"?{fields}" if fields else "")
         sent = self.authorization(role) if role else {}
         if isinstance(body, dict | list):
             body, sent["Content-Type"] = json.dumps(body), "application/json"
@@ -153,6 +160,7 @@ class Server:
         if status != "any":
             expected = reply.status == status if status else 200 <= reply.status < 300
             assert expected, f"{method} {target}: {reply.status} {reply.body[:500]!r}"
+        check_reply(method, path, reply)
         return reply
 
     def get(self, path, **options):
@@ -171,3 +179,94 @@ class Server:
         """Options for `call` that make a request as that user."""
         reply = self.call("POST", "session", {"name": name, "password": password}, role=None)
         return {"role": None, "headers": reply.cookie}
+
+    def incidents(self, **query):
+        return self.get("incidents", **query)["incidents"]
+
+    def stored(self, stream):
+        return self.get(f"streams/{stream}/rows", limit=5000)["rows"]
+
+    def follow(self, headers=None, origin=None, **query):
+        """A WebSocket to /api/v1/live, by default with a viewer's token."""
+        connection = websocket.create_connection(
+            f"ws://127.0.0.1:{self.port}/api/v1/live?{urlencode(query)}",
+            timeout=20,
+            header=self.authorization("viewer") if headers is None else headers,
+            origin=origin or self.url,
+            skip_utf8_validation=True,
+        )
+        return contextlib.closing(Follower(connection))
+
+
+class Follower:
+    def __init__(self, connection):
+        self.connection = connection
+
+    def __iter__(self):
+        """The messages, until the server ends the connection."""
+        with contextlib.suppress(websocket.WebSocketConnectionClosedException, ConnectionError):
+            while text := self.connection.recv():
+                message = json.loads(text)
+                check_message("LiveMessage", message)
+                yield message
+
+    def close(self):
+        self.connection.shutdown()
+
+
+class Receiver(ThreadingHTTPServer):
+    """A webhook on loopback. It gives its answers in turn, and then 200.
+
+    An answer is a status, a status and headers, or None for never answering.
+    """
+
+    SECRET = "T0000/B0000/s3cr3tPath"
+
+    def __init__(self, *answers, listening=True):
+        super().__init__(("127.0.0.1", 0), Receiving, bind_and_activate=False)
+        self.server_bind()
+        self.answers = list(answers)
+        self.messages = []
+        self.arrivals = []
+        self.ended = threading.Event()
+        self.url = f"http://127.0.0.1:{self.server_port}/{self.SECRET}"
+        self.thread = threading.Thread(target=self.serve_forever, args=[0.02])
+        if listening:
+            self.listen()
+
+    def listen(self):
+        self.server_activate()
+        self.thread.start()
+
+    def __exit__(self, *_):
+        self.ended.set()
+        if self.thread.is_alive():
+            self.shutdown()
+        self.server_close()
+
+    def wait(self, count):
+        wait_for(lambda: len(self.messages) >= count)
+        return self.messages
+
+
+class Receiving(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        answer = self.server.answers.pop(0) if self.server.answers else 200
+        is_json = self.headers.get_content_type() == "application/json"
+        self.server.arrivals.append(time.monotonic())
+        self.server.messages.append(json.loads(body) if is_json and body else body)
+        if answer is None:
+            self.server.ended.wait()
+            return
+        status, headers = answer if isinstance(answer, tuple) else (answer, {})
+        self.send_response(status if self.path == f"/{Receiver.SECRET}" else 404)
+        for name, value in (headers | {"Content-Length": "0"}).items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    # A client that follows a redirect may change the method.
+    do_GET = do_POST
+
+    def log_message(self, *_):
+        pass

@@ -1,0 +1,167 @@
+"""What survives a restart, a kill, a change of model, and the passing of time."""
+
+import http.client
+import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from feeds import CLOSED, OPEN, assert_same_incidents, assert_same_results
+from serving import wait_for
+
+
+def replace(server, name, content):
+    (server.models / "incoming").write_bytes(content)
+    (server.models / "incoming").replace(server.models / f"{name}.mscred")
+
+
+def detectors(server):
+    return {stream["name"]: stream["detector"] for stream in server.get("streams")["streams"]}
+
+
+def test_no_acknowledged_row_is_lost_to_kills_in_the_midst_of_posting(mscred, serve, small, feed):
+    server, pieces = serve({"pump": small.model}), list(feed.pieces(11))
+    acknowledged = []
+
+    def post_the_rest():
+        for piece in pieces[len(acknowledged) :]:
+            server.send("pump", piece.csv)
+            acknowledged.append(piece)
+
+    with ThreadPoolExecutor(1) as pool:
+        # The first two are within incidents.
+        for round_, count in enumerate((21, 50, 75, 100, 135)):
+            posting = pool.submit(post_the_rest)
+            while len(acknowledged) < count and not posting.done():
+                time.sleep(0.001)
+            time.sleep(round_ * 0.0007)
+            server.kill()
+            assert isinstance(posting.exception(), OSError | http.client.HTTPException)
+            server.start()
+            assert len(server.stored("pump")) - 11 * len(acknowledged) in (0, 11)
+    post_the_rest()
+    detected = feed.detect(mscred, small.model)
+    assert_same_results(server.stored("pump"), detected.results)
+    assert_same_incidents(server.incidents(), detected.events)
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_an_open_incident_goes_on_after_a_restart(mscred, server, quick, feed, ending):
+    server.send("pump", feed[:OPEN].csv)
+    [incident] = server.incidents()
+    server.patch(f"incidents/{incident['id']}", {"acknowledged": True})
+    before = server.incidents(), server.get("streams/pump")
+    getattr(server, ending)()
+    server.start()
+    assert (server.incidents(), server.get("streams/pump")) == before
+    server.send("pump", feed[OPEN:CLOSED].csv)
+    [after] = server.incidents()
+    assert (after["id"], after["open"]) == (incident["id"], False)
+    assert after["acknowledged_by"]
+    assert_same_incidents([after], feed[:CLOSED].detect(mscred, quick.model).events)
+
+
+def test_a_replaced_model_scores_the_next_rows(mscred, server, small, feed):
+    server.send("pump", feed[:OPEN].csv)
+    before = detectors(server)
+    replace(server, "pump", small.model.read_bytes())
+    wait_for(lambda: detectors(server) != before)
+    assert server.send("pump", feed[:OPEN].csv)["duplicates"] == OPEN
+    found = server.send("pump", feed[OPEN:CLOSED].csv)["results"]
+    assert_same_results(found, feed[OPEN:CLOSED].detect(mscred, small.model).results)
+    assert len(server.stored("pump")) == CLOSED
+    assert server.incidents(state="open") == []
+
+
+def test_a_model_replaced_while_the_server_is_down_starts_afresh(mscred, server, small, feed):
+    server.send("pump", feed[:OPEN].csv)
+    server.kill()
+    replace(server, "pump", small.model.read_bytes())
+    server.start()
+    found = server.send("pump", feed[OPEN:CLOSED].csv)["results"]
+    assert_same_results(found, feed[OPEN:CLOSED].detect(mscred, small.model).results)
+    assert server.incidents(state="open") == []
+
+
+def test_a_damaged_file_is_listed_while_the_last_good_model_goes_on(mscred, server, quick, feed):
+    model = quick.model.read_bytes()
+    server.send("pump", feed[:100].csv)
+    replace(server, "pump", model[: len(model) // 2])
+    [failure] = wait_for(lambda: server.get("models")["failed"])
+    assert failure["file"].endswith("pump.mscred")
+    server.send("pump", feed[100:200].csv)
+    replace(server, "pump", model)
+    wait_for(lambda: not server.get("models")["failed"])
+    server.send("pump", feed[200:300].csv)
+    assert_same_results(server.stored("pump"), feed[:300].detect(mscred, quick.model).results)
+
+
+def test_streams_come_and_go_with_their_files(server, quick, feed):
+    server.send("pump", feed[:OPEN].csv)
+    (server.models / "notes.txt").write_text("not a model")
+    (server.models / "pump.mscred").unlink()
+    shutil.copy(quick.model, server.models / "fan.mscred")
+    wait_for(lambda: list(detectors(server)) == ["fan"])
+    assert server.get("models")["failed"] == []
+    assert "pump" in server.send("pump", feed[OPEN:CLOSED].csv, status=404)["error"]
+    assert server.send("fan", feed[:10].csv)["accepted"] == 10
+    assert [incident["stream"] for incident in server.incidents()] == ["pump"]
+
+
+def test_rows_older_than_the_retention_are_deleted(mscred, server, quick, feed):
+    server.patch("settings", {"retention_days": 7})
+    server.send("pump", feed[:100].csv)
+    age(server, days=4)
+    server.send("pump", feed[100:200].csv)
+    age(server, days=4)
+    wait_for(lambda: len(server.stored("pump")) < 200)
+    server.send("pump", feed[200:300].csv)
+    expected = feed[:300].detect(mscred, quick.model).results
+    assert_same_results(server.stored("pump"), expected[100:])
+    assert server.get("streams/pump")["rows"] == 300
+    with server.database() as database:
+        query = "SELECT count(*) FROM readings WHERE received < unixepoch() - 7 * 86400"
+        wait_for(lambda: database.execute(query).fetchone() == (0,))
+
+
+def test_an_incident_outlives_its_rows(server, feed):
+    server.send("pump", feed[:CLOSED].csv)
+    age(server, days=31)
+    wait_for(lambda: not server.stored("pump"))
+    [incident] = server.incidents()
+    assert not server.get(f"incidents/{incident['id']}")["has_report"]
+    server.call("GET", f"incidents/{incident['id']}/report", status=404)
+
+
+def age(server, days):
+    server.stop()
+    with server.database() as database:
+        for table in ("rows", "readings"):
+            database.execute(f"UPDATE {table} SET received = received - ?", [days * 86_400])
+    server.start()
+
+
+def serve_again(mscred, server):
+    folders = ("--models", server.models, "--data", server.data)
+    return mscred("serve", *folders, "--port", 0, status=2).stderr
+
+
+def test_the_database_is_in_wal_mode_and_one_of_a_later_version_is_refused(mscred, server):
+    version = server.get("status")["schema_version"]
+    server.stop()
+    with server.database() as database:
+        assert database.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        assert database.execute("PRAGMA user_version").fetchone() == (version,)
+        database.execute(f"PRAGMA user_version = {version + 1}")
+    assert "mscred.db" in serve_again(mscred, server)
+
+
+def test_a_file_that_is_no_database_is_refused_and_left_as_it_is(mscred, server):
+    server.stop()
+    (server.data / "mscred.db").write_text("shopping list\n" * 100)
+    assert "mscred.db" in serve_again(mscred, server)
+    assert (server.data / "mscred.db").read_text() == "shopping list\n" * 100
+
+
+def test_a_second_server_cannot_share_the_data(mscred, server):
+    assert str(server.data) in serve_again(mscred, server)

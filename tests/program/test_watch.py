@@ -1,0 +1,136 @@
+"""`mscred watch`: rows in, JSON lines out."""
+
+import contextlib
+import json
+import select
+import signal
+import subprocess
+
+import pytest
+from feeds import CLOSED, OPEN, assert_same_results
+
+
+def results(done):
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+@contextlib.contextmanager
+def watching(program, *arguments):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([program, "watch", *arguments], bufsize=0, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def answers(process, feed):
+    """Sends the header, and then each row only once the last has been answered."""
+    header, *lines = feed.csv.encode().splitlines(keepends=True)
+    process.stdin.write(header)
+    found = []
+    for line in lines:
+        process.stdin.write(line)
+        assert select.select([process.stdout], [], [], 20)[0], f"no answer to {line}"
+        found.append(json.loads(process.stdout.readline()))
+    return found
+
+
+def test_each_row_is_answered_before_the_next_with_the_score_of_detect(
+    program, mscred, small, feed
+):
+    with watching(program, small.model) as process:
+        found = answers(process, feed[:CLOSED])
+        process.stdin.close()
+        assert process.wait(20) == 0
+        assert process.stdout.read() == b""
+    assert_same_results(found, feed[:CLOSED].detect(mscred, small.model).results)
+    assert set(found[OPEN]) == {"time", "score", "alarm", "status", "causes"}
+    assert set(found[OPEN]["causes"]) == {"m01", "m03", "m04"}
+
+
+def test_awkward_feeds_get_the_results_of_detect(mscred, awkward):
+    found = results(mscred("watch", awkward.model, input=awkward.feed.csv))
+    assert_same_results(found, awkward.detected.results)
+
+
+def test_a_european_export_reads_like_a_plain_one(mscred, quick, feed):
+    plain = feed[:100].csv
+    export = "\ufeff" + plain.replace(",", ";").replace(".", ",").replace("\n", "\r\n")
+    found = results(mscred("watch", quick.model, input=export.rstrip()))
+    assert_same_results(found, feed[:100].detect(mscred, quick.model).results)
+
+
+def test_the_state_carries_an_alarm_over_the_end_of_the_input(mscred, small, feed, tmp_path):
+    watch = ("watch", small.model, "--state", tmp_path / "state")
+    found = results(mscred(*watch, input=feed[:OPEN].csv))
+    found += results(mscred(*watch, input=feed[OPEN:CLOSED].csv))
+    assert_same_results(found, feed[:CLOSED].detect(mscred, small.model).results)
+
+
+@pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM], ids=lambda s: s.name)
+def test_rows_repeated_after_a_kill_are_skipped_and_none_is_lost(
+    program, mscred, quick, feed, tmp_path, ending
+):
+    state = ("--state", tmp_path / "state")
+    with watching(program, quick.model, *state) as process:
+        before = answers(process, feed[:OPEN])
+        process.send_signal(ending)
+        process.wait(20)
+    again = mscred("watch", quick.model, *state, input=feed[:CLOSED].csv)
+    after = results(again)
+    # A kill may come between an answer and the saving of its state.
+    if ending == signal.SIGKILL and after[0] == before[-1]:
+        del after[0]
+    assert_same_results(before + after, feed[:CLOSED].detect(mscred, quick.model).results)
+    assert "skipped" in again.stderr.lower()
+    assert len(again.stderr.splitlines()) < 10
+
+
+def test_the_state_of_another_model_is_dropped_with_a_note(mscred, quick, small, feed, tmp_path):
+    state = tmp_path / "state"
+    mscred("watch", quick.model, "--state", state, input=feed[:100].csv)
+    done = mscred("watch", small.model, "--state", state, input=feed[100:200].csv)
+    assert "another model" in done.stderr
+    assert_same_results(results(done), feed[100:200].detect(mscred, small.model).results)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: data[: len(data) // 2],
+        lambda data: data[:-40] + bytes([data[-40] ^ 1]) + data[-39:],
+        lambda _: b"time,m01\n1,2\n",
+    ],
+    ids=["cut short", "one bit", "another file"],
+)
+def test_a_damaged_state_is_refused_and_left_as_it_is(mscred, quick, feed, tmp_path, damage):
+    state = tmp_path / "pump.state"
+    mscred("watch", quick.model, "--state", state, input=feed[:100].csv)
+    damaged = damage(state.read_bytes())
+    state.write_bytes(damaged)
+    done = mscred("watch", quick.model, "--state", state, input=feed[100:110].csv, status=2)
+    assert "pump.state" in done.stderr
+    assert done.stdout == ""
+    assert state.read_bytes() == damaged
+
+
+def test_a_missing_column_ends_it_without_waiting_for_more_rows(program, quick, feed):
+    with watching(program, quick.model) as process:
+        process.stdin.write(feed[:1].without("m03").csv.encode())
+        assert process.wait(20) == 2
+        assert b'"m03"' in process.stderr.read()
+        assert process.stdout.read() == b""
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["2021-01-02 10:19:30,1,2", "yesterday,1,1,1,1,1", "2021-01-02 10:19:30,1,1,1.2.3,1,1"],
+    ids=["short", "time", "number"],
+)
+def test_a_bad_line_is_reported_by_number_and_skipped(mscred, quick, feed, line):
+    lines = feed[:100].csv.splitlines()
+    lines.insert(61, line)
+    done = mscred("watch", quick.model, input="\n".join(lines) + "\n", status=2)
+    assert "line 62" in done.stderr
+    assert_same_results(results(done), feed[:100].detect(mscred, quick.model).results)
