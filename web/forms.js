@@ -16,11 +16,6 @@ export function input(name, attributes = {}) {
   return withAttributes(element('input', ''), {name, autocomplete: 'off', ...attributes});
 }
 
-export function newPassword(name = 'password') {
-  return input(
-      name, {type: 'password', required: true, minlength: 8, autocomplete: 'new-password'});
-}
-
 /** @param {Array<string|string[]>} options Values, or pairs of a value and its text. */
 export function select(name, options, chosen) {
   const made = withAttributes(element('select', ''), {name});
@@ -46,6 +41,12 @@ export function field(label, control, help = '') {
     control.setAttribute('aria-describedby', `${control.id}-help`);
   }
   return made;
+}
+
+/** For choosing a password. */
+export function passwordField(label = 'Password') {
+  const attributes = {type: 'password', required: true, minlength: 8, autocomplete: 'new-password'};
+  return field(label, input('password', attributes), 'At least 8 characters.');
 }
 
 /** For a control whose purpose the eye gets from its place. */

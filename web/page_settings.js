@@ -1,7 +1,7 @@
 // The server's settings, and the user's own password.
 
 import {get, send} from './api.js';
-import {checkbox, field, form, input, newPassword} from './forms.js';
+import {checkbox, field, form, input, passwordField} from './forms.js';
 import {hasRole, session} from './session.js';
 import {toast} from './toasts.js';
 import {card, hint} from './widgets.js';
@@ -40,12 +40,12 @@ function passwordForm() {
     field(
         'Current password',
         input('current', {type: 'password', required: true, autocomplete: 'current-password'})),
-    field('New password', newPassword(), 'At least 8 characters. Your other sessions will end.'),
+    passwordField('New password'),
   ];
   const submit = async ({current, password}, filled) => {
     await send('PUT', '/session/password', {current, password});
     filled.reset();
-    toast('Your password is changed.');
+    toast('Your password is changed, and your other sessions have ended.');
   };
   return form({fields, action: 'Change password', submit});
 }

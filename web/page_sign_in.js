@@ -1,7 +1,7 @@
 // Signing in, registering, and making the first account.
 
 import {send} from './api.js';
-import {button, field, form, input, newPassword} from './forms.js';
+import {button, field, form, input, passwordField} from './forms.js';
 import {session, sessionChanged} from './session.js';
 import {hint} from './widgets.js';
 
@@ -26,7 +26,7 @@ function signInForm(...otherButtons) {
 }
 
 function accountForm(...otherButtons) {
-  const fields = [nameField(), field('Password', newPassword(), 'At least 8 characters.')];
+  const fields = [nameField(), passwordField()];
   if (session.setup && session.needs_code) {
     const help = 'The server printed it when it started.';
     fields.push(field('Setup code', input('code', {required: true}), help));

@@ -3,13 +3,13 @@
 import {get, send} from './api.js';
 import {patch} from './dom.js';
 import {formatInstant} from './format.js';
-import {button, confirmFirst, dialog, field, input, labelled, newPassword, select} from './forms.js';
+import {
+  button, confirmFirst, dialog, field, input, labelled, passwordField, select
+} from './forms.js';
 import {ROLES, session, sessionChanged} from './session.js';
 import {attempt, toast} from './toasts.js';
 import {tokensCard} from './tokens.js';
 import {badge, card, hint, table} from './widgets.js';
-
-function passwordField() { return field('Password', newPassword(), 'At least 8 characters.'); }
 
 function addUser(refresh) {
   dialog('New user', {
@@ -72,8 +72,8 @@ export function usersPage(view) {
     show: ({users}) => patch(list, userTable(users, refresh)),
   });
   const about = hint(
-      'Viewers look. Operators also acknowledge, annotate and judge incidents. Admins also manage ' +
-      'rules, users, tokens and settings.');
+      'Viewers look. Operators also acknowledge, annotate and judge incidents. Admins also ' +
+      'manage rules, users, tokens and settings.');
   view.add(
       card('Accounts', [about, list], [button('Add user', () => addUser(refresh))]),
       tokensCard(view));
