@@ -95,6 +95,8 @@ export class Chart {
     const {mousedown, dblclick, willDestroyContextMyself} = Dygraph.defaultInteractionModel;
     const numbers = {axisLabelFormatter: (x) => this.nameX && x % 1 ? '' : formatNumber(x, 15)};
     const formatY = (y) => options?.plotter && y % 1 ? '' : formatNumber(y, digits);
+    const longest =
+        Math.max(4, ...(options?.valueRange ?? []).map((y) => formatNumber(y, digits).length));
     return {
       labels: ['x', ...styles.map(([label]) => label)],
       series: Object.fromEntries(styles),
@@ -109,7 +111,11 @@ export class Chart {
       interactionModel: this.zooms ? {mousedown, dblclick, willDestroyContextMyself} : {},
       axes: {
         x: {drawGrid: false, pixelsPerLabel: 70, axisLabelWidth: 76, ...(dated ? {} : numbers)},
-        y: {axisLabelWidth: 48, pixelsPerLabel: 26, axisLabelFormatter: formatY},
+        y: {
+          axisLabelWidth: Math.max(42, 7 * longest),
+          pixelsPerLabel: 22,
+          axisLabelFormatter: formatY
+        },
       },
       highlightCallback: (event, x, points, row) => this.describe(row),
       unhighlightCallback: () => this.readout.replaceChildren(),

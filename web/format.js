@@ -22,7 +22,8 @@ export function formatAt(at, dated) {
 export function formatAge(instant) {
   if (!instant) return 'never';
   const seconds = Math.round((Date.now() - Date.parse(instant)) / 1000);
-  return seconds < 3 ? 'just now' : `${formatDuration(seconds)} ago`;
+  const unit = [86400, 3600, 60].find((length) => length <= seconds) ?? 1;
+  return seconds < 3 ? 'just now' : `${formatDuration(seconds - seconds % unit)} ago`;
 }
 
 /** @param {?number} score */

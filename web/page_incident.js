@@ -37,7 +37,7 @@ function timeline(steps) {
 function extent(incident, stream) {
   const {kind, open, start, end, peak_time, peak_score, dated} = incident;
   if (kind === 'silence') return `The last row before the silence was at ${formatTime(start)}.`;
-  const length = dated ? ` (${incidentLength(incident)})` : '';
+  const length = dated ? ` (${incidentLength(incident, stream)})` : '';
   const against = stream ? ` against a threshold of ${formatNumber(stream.threshold)}` : '';
   return `The alarms ${open ? 'so far run' : 'ran'} from ${formatTime(start)} to ` +
       `${formatTime(end)}${length}. The score peaked at ${formatTime(peak_time)}, reaching ` +
@@ -64,7 +64,8 @@ function diagnosis(incident, stream) {
       {target: '_blank'});
   const where = stream ? streamLink(incident.stream) : `${incident.stream}, whose model has gone`;
   const sentences = [
-    element('p', 'lead', summary), element('p', '', 'On ', where, `. ${extent(incident, stream)}`)
+    element('p', 'lead', summary),
+    element('p', '', 'The stream is ', where, `. ${extent(incident, stream)}`)
   ];
   const parts = [card('Diagnosis', sentences, has_report ? [report] : [])];
   if (blame.length === 0) return parts;

@@ -14,7 +14,7 @@ export async function incidentsPage(view) {
     path: '/incidents',
     key: 'incidents',
     query: () => view.query,
-    draw: (incidents) => incidentTable(incidents, 'No incident matches.'),
+    draw: (incidents) => incidentTable(incidents, streams, 'No incident matches.'),
   });
   const choice = (label, name, options) =>
       field(label, select(name, [['', 'Any'], ...options], view.query[name]));

@@ -115,7 +115,7 @@ export function overviewPage(view) {
       patch(summary, totals(streams));
       drawTiles();
       const latest = card(
-          'Latest incidents', [incidentTable(incidents, 'There has been no incident.')],
+          'Latest incidents', [incidentTable(incidents, streams)],
           [link('#/incidents', 'All incidents')]);
       patch(below, streams.some(({rows}) => rows) ? latest : noRowsCard(streams[0].name));
     },

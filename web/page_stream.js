@@ -69,16 +69,22 @@ function forgetLine(name, forgotten) {
       'Its rows and scores are deleted, its incidents close, and it warms up again.', 'Forget rows',
       () => send('DELETE', `${streamPath(name)}/rows`).then(forgotten));
   return spread(
-      hint('After rows from a clock that ran ahead, this lets the right ones in again.'),
+      hint('If a clock ran ahead, later rows are refused as late until these are forgotten.'),
       button('Forget all rows…', ask, 'danger'));
+}
+
+async function loadDetails(name) {
+  const [stream, {incidents}] = await Promise.all(
+      [get(streamPath(name)), get('/incidents', {stream: name, limit: INCIDENTS_SHADED})]);
+  return {stream, incidents};
 }
 
 class StreamPage {
   /** @param {!View} view */
-  constructor(view, stream) {
+  constructor(view, {stream, incidents}) {
     const {name} = stream;
     this.view = view;
-    this.state = {stream, incidents: [], limit: ROW_LIMITS[1]};
+    this.state = {stream, incidents, limit: ROW_LIMITS[1]};
     this.rows = [];
     /** What the socket has brought since the history was last asked for. */
     this.pushed = [];
@@ -107,19 +113,13 @@ class StreamPage {
 
   follow() {
     const {view, state} = this;
-    const path = streamPath(state.stream.name);
     const refreshDetails = view.keepFresh({
       seconds: 2,
-      load: () => Promise.all(
-          [get(path), get('/incidents', {stream: state.stream.name, limit: INCIDENTS_SHADED})]),
-      show: ([stream, {incidents}]) => {
+      load: () => loadDetails(state.stream.name),
+      show: ({stream, incidents}) => {
         const forgotten = this.rows.length && stream.rows < state.stream.rows;
         Object.assign(state, {stream, incidents});
         this.showDetails();
-        patch(
-            this.incidents,
-            incidentTable(
-                incidents.slice(0, INCIDENTS_LISTED), 'There has been no incident.', false));
         this.drawSoon();
         if (forgotten) this.reload();
       },
@@ -130,7 +130,7 @@ class StreamPage {
       wanted: () => !this.connected,
       load: () => {
         this.pushed = [];
-        return get(`${path}/rows`, {limit: state.limit});
+        return get(`${streamPath(state.stream.name)}/rows`, {limit: state.limit});
       },
       show: ({rows}) => {
         this.rows = appended(rows, this.pushed, state.limit);
@@ -158,10 +158,11 @@ class StreamPage {
   }
 
   showDetails() {
-    const {stream} = this.state;
+    const {stream, incidents} = this.state;
     this.view.setHeading(stream.name, heading(stream));
     patch(this.summary, stream.last ? figures(stream) : noRowsCard(stream.name));
     patch(this.blame, ...blameBody(stream));
+    patch(this.incidents, incidentTable(incidents.slice(0, INCIDENTS_LISTED), [stream]));
   }
 
   /** A backlog arrives as many messages, which need only one drawing. */
@@ -174,6 +175,6 @@ class StreamPage {
 
 /** @param {!View} view */
 export async function streamPage(view) {
-  const stream = await get(streamPath(view.subject));
-  if (!view.left) new StreamPage(view, stream).follow();
+  const details = await loadDetails(view.subject);
+  if (!view.left) new StreamPage(view, details).follow();
 }

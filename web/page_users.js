@@ -3,9 +3,7 @@
 import {get, send} from './api.js';
 import {patch} from './dom.js';
 import {formatInstant} from './format.js';
-import {
-  button, confirmFirst, dialog, field, input, labelled, passwordField, select
-} from './forms.js';
+import {button, confirmFirst, dialog, field, input, labelled, passwordField, select} from './forms.js';
 import {ROLES, session, sessionChanged} from './session.js';
 import {attempt, toast} from './toasts.js';
 import {tokensCard} from './tokens.js';

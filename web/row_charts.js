@@ -3,7 +3,7 @@
 import {Chart} from './chart.js';
 import {digitsBetween, withUnit} from './format.js';
 import {checkbox} from './forms.js';
-import {card, hint, spread} from './widgets.js';
+import {card, hint} from './widgets.js';
 
 /** No line crosses a gap of more steps than this, as in the report. */
 const OUTAGE_STEPS = 20;
@@ -122,7 +122,7 @@ export class Traces {
     const plan = {label: `${signal} over time`, series, size: 'small', ifEmpty: 'No readings.'};
     const chart = new Chart(this.view, plan);
     const caption = element('span', 'hint');
-    const title = element('figcaption', '', spread(element('b', '', signal), caption));
+    const title = element('figcaption', '', element('b', '', signal), ' ', caption);
     this.traces.set(signal, {figure: element('figure', '', title, chart.node), caption, chart});
     return this.traces.get(signal);
   }

@@ -21,8 +21,8 @@ function layOut(nodes, links) {
       .stop()
       .alphaDecay(1 - 0.001 ** (1 / ticks))
       .force(
-          'links', d3.forceLink(links.filter(({correlation}) => correlation !== null)).distance(70))
-      .force('apart', d3.forceManyBody().strength(-220))
+          'links', d3.forceLink(links.filter(({correlation}) => correlation !== null)).distance(95))
+      .force('apart', d3.forceManyBody().strength(-300))
       .force('labels', d3.forceCollide(room))
       .force('x', d3.forceX().strength(0.05))
       .force('y', d3.forceY().strength(0.14))
