@@ -71,9 +71,9 @@ export async function feedPage(view) {
     field('Status', select('status', STATUSES, status)),
     field('Least score', input('min_score', {type: 'number', step: 'any', value: min_score})),
     field('Blamed signal', input('cause', {value: cause, size: 12})),
+    checkbox('Alarms only', 'alarms', alarms === '1'),
     field('From', bounds[0]),
     field('To', bounds[1]),
-    checkbox('Alarms only', 'alarms', alarms === '1'),
   ];
   drawHeading();
   view.add(filters(view, fields, changed), list.node);
