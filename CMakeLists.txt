@@ -40,6 +40,7 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(pugixml REQUIRED)
+find_package(SQLiteCpp REQUIRED)
 find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CCTZ cctz REQUIRED)
@@ -65,8 +66,12 @@ mscred_layer(net USES core LIBRARIES Boost::headers CURL::libcurl)
 mscred_layer(store USES detect net LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml)
 mscred_layer(report USES detect LIBRARIES nlohmann_json::nlohmann_json)
 include(cmake/report_page.cmake)
-mscred_layer(cli USES store report LIBRARIES CLI11::CLI11)
+mscred_layer(server USES store report LIBRARIES SQLiteCpp)
+include(cmake/web.cmake)
+mscred_layer(cli USES server LIBRARIES CLI11::CLI11)
 
+# Each of its many small files would compile the JSON library again.
+set_target_properties(mscred_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 if(MSCRED_SANITIZE)
   # One translation unit for each folder, so a folder's private names must differ.
   set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_store
@@ -74,11 +79,11 @@ if(MSCRED_SANITIZE)
 endif()
 set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
-# Flags and JSON take long to optimise, and no time to run.
+# Flags, JSON and HTTP take long to optimise, and little time to run.
 if(NOT MSCRED_SANITIZE)
-  target_compile_options(mscred_cli PRIVATE -O1)
-  target_compile_options(mscred_store PRIVATE -O1)
-  target_compile_options(mscred_report PRIVATE -O1)
+  foreach(layer cli net report server store)
+    target_compile_options(mscred_${layer} PRIVATE -O1)
+  endforeach()
 endif()
 
 add_executable(mscred src/main.cpp)

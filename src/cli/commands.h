@@ -13,6 +13,7 @@
 #include "data/synth.h"
 #include "detect/settings.h"
 #include "detect/vus.h"
+#include "server/server.h"
 
 namespace mscred::cli {
 
@@ -81,6 +82,21 @@ struct WatchCommand {
   Device device;
 };
 
+struct ServeCommand {
+  server::ServerOptions options;
+};
+
+struct SageMakerServeCommand {
+  std::filesystem::path prefix = "/opt/ml";
+  std::string host = "0.0.0.0";
+};
+
+struct TokenCommand {
+  std::filesystem::path data;
+  std::string role;
+  std::string name = "command line";
+};
+
 struct InfoCommand {
   std::filesystem::path model;
 };
@@ -105,6 +121,9 @@ Exit run(const SageMakerTrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);
 Exit run(const WatchCommand& command, const Console& console);
+Exit run(const ServeCommand& command, const Console& console);
+Exit run(const SageMakerServeCommand& command, const Console& console);
+Exit run(const TokenCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);
 
 }  // namespace mscred::cli

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/commands.h"
-#include "core/path_name.h"
 #include "core/text.h"
 #include "store/model_file.h"
 
@@ -29,19 +28,6 @@ std::string settings_text(const Settings& settings) {
     if (applies(key, settings)) flags.push_back(as_flag(key, value));
   }
   return fmt::to_string(fmt::join(flags, " "));
-}
-
-/// Each member's part in the score.
-std::vector<std::pair<std::string_view, double>> member_weights(const Model& model) {
-  std::vector<std::pair<std::string_view, double>> weights;
-  for (const Member member : model.settings.members.list()) {
-    double weight = model.counts() ? 1 : 0;
-    for (const Statistic& statistic : model.statistics) {
-      if (member_of(statistic.source) == member) weight += statistic.weight;
-    }
-    weights.emplace_back(name_of(member), weight);
-  }
-  return weights;
 }
 
 std::string detector_text(const Model& model) {
@@ -121,28 +107,6 @@ std::string threshold_text(const Model& model) {
                      counted(model.tail.peaks_above(model.threshold()), "peak"),
                      counted(model.tail.rows, "held-out row"),
                      seconds > 0 ? " (" + duration_text(seconds) + ")" : "");
-}
-
-Json model_summary(const Model& model, const std::filesystem::path& path) {
-  size_t weights = model.mscred.weights.size();
-  for (const Group& group : model.groups) weights += group.autoencoder.size();
-  Json members;
-  for (const auto& [name, weight] : member_weights(model)) members[std::string(name)] = weight;
-  return {{"model", path_name(path)},
-          {"format_version", kModelFormatVersion},
-          {"detector", model.settings.members.name()},
-          {"members", members},
-          {"signals", model.signals},
-          {"units", model.units},
-          {"alignment", model.alignment},
-          {"weights", weights},
-          {"groups", model.groups},
-          {"threshold", model.threshold()},
-          {"held_out",
-           {{"rows", model.tail.rows},
-            {"peaks_above_threshold", model.tail.peaks_above(model.threshold())}}},
-          {"settings", model.settings},
-          {"training", model.record}};
 }
 
 Exit run(const InfoCommand& command, const Console& console) {

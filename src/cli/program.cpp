@@ -264,6 +264,32 @@ void add_flags(CLI::App& app, WatchCommand& command) {
   add_device(app, command.device);
 }
 
+void add_flags(CLI::App& app, ServeCommand& command) {
+  server::ServerOptions& options = command.options;
+  add_path(app, "--models", options.listening.models, "A folder of .mscred files, each a stream");
+  add_path(app, "--data", options.data, "The folder for the database");
+  app.add_option("--host", options.listening.host, "The address to listen on")
+      ->capture_default_str();
+  add_count(app, "--port", options.listening.port, "0 takes a free one")->capture_default_str();
+  app.add_option("--url", options.url, "Where browsers reach it, if through a proxy");
+  app.add_option("--cloudwatch", options.cloudwatch, "Print embedded metrics every minute")
+      ->type_name("NAMESPACE");
+  app.add_flag("--demo", options.demo, "Simulate three machines; needs no other flag");
+  app.add_option("--device", "The server scores on the CPU")->check(CLI::IsMember({"auto", "cpu"}));
+  add_count(app, "--threads", options.listening.threads, "The most requests to work on at once");
+}
+
+void add_flags(CLI::App& app, SageMakerServeCommand& command) {
+  add_path(app, "--prefix", command.prefix, "The folder that holds model/ (default: /opt/ml)");
+  app.add_option("--host", command.host, "The address to listen on")->capture_default_str();
+}
+
+void add_flags(CLI::App& app, TokenCommand& command) {
+  add_path(app, "--data", command.data, "The server's folder for the database")->required();
+  app.add_option("--role", command.role, "admin, operator, viewer or ingest")->required();
+  app.add_option("--name", command.name, "What the dashboard calls it")->capture_default_str();
+}
+
 void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
@@ -309,6 +335,11 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
   add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);
   add_command<WatchCommand>(program, "watch", "Score rows from standard input as they come", exit);
+  add_command<ServeCommand>(program, "serve", "Watch live streams, with a dashboard and alerts",
+                            exit);
+  CLI::App& token =
+      *program.add_subcommand("token", "Manage the server's API tokens")->require_subcommand(1);
+  add_command<TokenCommand>(token, "create", "Make one, and print it", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
@@ -316,6 +347,7 @@ Exit parse_and_run(int argc, char** argv) {
   CLI::App& sagemaker =
       *program.add_subcommand("sagemaker", "Act as a SageMaker container")->require_subcommand(1);
   add_command<SageMakerTrainCommand>(sagemaker, "train", "Run a training job", exit);
+  add_command<SageMakerServeCommand>(sagemaker, "serve", "Serve a model, with no accounts", exit);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {

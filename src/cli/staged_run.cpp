@@ -9,6 +9,11 @@
 namespace mscred::cli {
 namespace {
 
+/// A URL would else become a folder called "s3:".
+void require_local(const char* flag, const std::filesystem::path& path) {
+  if (is_s3_url(path.native())) throw InputError(fmt::format("{} takes a local path only.", flag));
+}
+
 void stage_input(Input& input, S3Stage& stage) {
   for (std::filesystem::path& file : input.files) stage.fetch_data(file);
 }
@@ -87,8 +92,30 @@ Exit run_staged(InfoCommand command, const Console& console) {
   return run(command, console);
 }
 
+Exit run_staged(WatchCommand command, const Console& console) {
+  require_local("--state", command.state);
+  S3Stage stage;
+  stage.fetch_file(command.model);
+  return run(command, console);
+}
+
+Exit run_staged(ServeCommand command, const Console& console) {
+  require_local("--data", command.options.data);
+  std::filesystem::path& models = command.options.listening.models;
+  if (is_s3_url(models.native()))
+    console.note("models in S3 are read once. Restart to load newer ones.");
+  S3Stage stage;
+  stage.fetch_data(models);
+  return run(command, console);
+}
+
+Exit run_staged(const TokenCommand& command, const Console& console) {
+  require_local("--data", command.data);
+  return run(command, console);
+}
+
 Exit run_staged(const SynthCommand& command, const Console& console) {
-  if (is_s3_url(command.folder.native())) throw InputError("synth writes to a local folder only.");
+  require_local("--out", command.folder);
   return run(command, console);
 }
 

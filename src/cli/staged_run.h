@@ -11,7 +11,9 @@ Exit run_staged(TrainCommand command, const Console& console);
 Exit run_staged(DetectCommand command, const Console& console);
 Exit run_staged(EvaluateCommand command, const Console& console);
 Exit run_staged(InfoCommand command, const Console& console);
-/// Refuses a URL, which would else become a folder called "s3:".
+Exit run_staged(WatchCommand command, const Console& console);
+Exit run_staged(ServeCommand command, const Console& console);
+Exit run_staged(const TokenCommand& command, const Console& console);
 Exit run_staged(const SynthCommand& command, const Console& console);
 
 /// The other commands take local files only.

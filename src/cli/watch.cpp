@@ -23,7 +23,7 @@ class Watch {
         console_(console),
         model_(load_model(command.model)),
         monitor_(model_, command.device.open(console)),
-        feed_("standard input", monitor_.read_options(command.options)) {
+        feed_("standard input", monitor_.read_options(command.options, /*strict=*/false)) {
     if (command.state.empty() || !exists(command.state) ||
         load_state(monitor_, model_, command.state))
       return;
@@ -53,7 +53,7 @@ class Watch {
     feed_.finish();
     note_late_rows();
     // With a state, the rest of an open step may yet come.
-    if (command_.state.empty()) monitor_.finish(print_);
+    if (command_.state.empty()) monitor_.close_step(print_);
     return skipped_a_line_ ? Exit::bad_input : Exit::done;
   }
 

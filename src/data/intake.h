@@ -31,6 +31,7 @@ class Intake {
 
   std::optional<TimeKind> kind() const { return kind_; }
   bool settled() const { return settled_; }
+  std::optional<std::int64_t> newest() const { return newest_; }
   std::optional<std::int64_t> next_time() const;
 
  private:

@@ -46,10 +46,10 @@ void Monitor::restart_scorer() {
   rows_to_hide_ = reported_rows_;
 }
 
-ReadOptions Monitor::read_options(ReadOptions flags) const {
+ReadOptions Monitor::read_options(ReadOptions flags, bool strict) const {
   flags.wanted = model_.signals;
   flags.learnt = model_.alignment;
-  flags.feed = FeedContext{.next_time = intake_.next_time()};
+  flags.feed = FeedContext{intake_.next_time(), strict};
   flags.threads = 1;
   return flags;
 }
@@ -65,11 +65,10 @@ std::vector<bool> Monitor::push(Batch& batch, const Sink& sink) {
   return in_time;
 }
 
-void Monitor::finish(const Sink& sink) {
+void Monitor::close_step(const Sink& sink) {
   sink_ = &sink;
   intake_.close();
   score_waiting_rows();
-  tracker_.finish();
 }
 
 void Monitor::score_waiting_rows() {

@@ -40,14 +40,14 @@ class Monitor {
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
 
-  /// The model's, to read this feed's next batch with.
-  ReadOptions read_options(ReadOptions flags) const;
+  /// The model's, to read this feed's next batch with. `strict` is as in `FeedContext`.
+  ReadOptions read_options(ReadOptions flags, bool strict) const;
 
   /// Reports each row that the batch closes, and returns for each sample whether it was in time.
   /// If `intake().require_fit` or the sink throws, the monitor is of no more use.
   std::vector<bool> push(Batch& batch, const Sink& sink);
-  /// The feed is over: reports a row that was still open, and ends the events.
-  void finish(const Sink& sink);
+  /// Reports a row that is still waiting for readings.
+  void close_step(const Sink& sink);
   /// The events that have ended or had an alarm since the last call, the ended ones first.
   std::vector<LiveEvent> take_events();
 

@@ -24,6 +24,11 @@ Json RowResult::json(TimeKind kind) const {
           {"causes", causes}};
 }
 
+std::string RowResult::csv(TimeKind kind) const {
+  return fmt::format("{},{},{:d},{}", time_text(time, kind), score ? fmt::to_string(*score) : "",
+                     alarm, name_of(status));
+}
+
 double shortest(float value) {
   return std::strtod(fmt::to_string(value).c_str(), nullptr);
 }

@@ -19,6 +19,8 @@ struct RowResult {
 
   static RowResult of(std::int64_t time, const RowScore& score, const Model& model);
   Json json(TimeKind kind) const;
+  /// time,score,alarm,status
+  std::string csv(TimeKind kind) const;
 };
 
 /// The double that prints as the float does.

@@ -225,7 +225,7 @@ def test_bad_input_names_the_url_and_replaces_nothing(s3, small):
     s3.fails("info", s3 / "gone", says=f"{s3 / 'gone'} does not exist")
     s3.fails("info", pump, says=f"{pump} is not an mscred model")
     s3.fails("inspect", s3.put("empty.csv", b""), says=f"{s3 / 'empty.csv'} is empty")
-    s3.fails("synth", "--out", s3 / "made", says="local folder only")
+    s3.fails("synth", "--out", s3 / "made", says="local path only")
     s3.fails("inspect", "s3:///x.csv", says="names no bucket")
     assert s3.get("old") == b"earlier work"
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace mscred {
+
+inline constexpr std::size_t kMostConnections = 1000;
+inline constexpr std::size_t kMostHeaderBytes = std::size_t{16} << 10U;
+inline constexpr std::size_t kSmallBodyBytes = std::size_t{64} << 10U;
+inline constexpr std::size_t kLargeBodyBytes = std::size_t{16} << 20U;
+/// A WebSocket client that falls further behind is dropped.
+inline constexpr std::size_t kMostBacklogBytes = std::size_t{16} << 20U;
+/// For a request's head to arrive, counted from the last response.
+inline constexpr std::chrono::seconds kIdleTime{30};
+/// For a body, in either direction.
+inline constexpr std::chrono::seconds kTransferTime{120};
+/// For requests under way at a stop. SageMaker kills after 30 s.
+inline constexpr std::chrono::seconds kDrainTime{20};
+
+}  // namespace mscred

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "net/http.h"
+
+namespace mscred {
+
+/// HTTP/1.1 and WebSocket. One thread moves all bytes, and never waits for a client; pools of
+/// others run the service.
+class HttpServer {
+ public:
+  /// Takes the port at once; 0 for any free one. Throws `InputError` if it cannot. `threads`
+  /// limits each pool; 0 leaves it to the number of cores.
+  HttpServer(const std::string& host, std::uint16_t port, std::size_t threads);
+  ~HttpServer();
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+
+  /// Returns at once. The service must stay until `drain` has returned.
+  void start(HttpService& service);
+  /// Takes no more requests, and waits for those under way.
+  void drain();
+
+  /// To the WebSocket clients of this topic. Any thread may call it, and none waits.
+  void publish(std::string topic, std::string message);
+
+  std::string url() const;
+  bool on_loopback() const;
+  std::size_t connections() const;
+  std::size_t websockets() const;
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace mscred

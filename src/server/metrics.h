@@ -1,0 +1,34 @@
+#pragma once
+
+#include "server/parts.h"
+
+namespace mscred::server {
+
+size_t resident_bytes();
+
+/// In Prometheus' text format.
+std::string prometheus_text(const Parts& parts);
+
+/// CloudWatch's embedded metrics: a line for the server, and one for each stream.
+class CloudWatchLines {
+ public:
+  explicit CloudWatchLines(std::string space) : namespace_(std::move(space)) {}
+
+  /// Counts are of what happened since the last call.
+  std::string next(const Parts& parts);
+
+ private:
+  struct Metric {
+    const char* name;
+    const char* unit;
+    double value;
+  };
+
+  std::string line(const std::string& stream, std::span<const Metric> metrics) const;
+  double rise(const std::string& key, double total);
+
+  std::string namespace_;
+  std::map<std::string, double> totals_;
+};
+
+}  // namespace mscred::server

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "detect/model.h"
+
+namespace mscred::server {
+
+/// The .mscred files of a folder, by their names without that ending.
+class ModelFolder {
+ public:
+  struct Entry {
+    std::shared_ptr<const Model> model;  ///< the last that could be loaded; null if none could
+    std::string error;                   ///< why the file as it is now cannot
+    std::int64_t loaded = 0;
+    std::uintmax_t bytes = 0;
+  };
+
+  /// Throws `InputError` if it is no folder.
+  explicit ModelFolder(std::filesystem::path folder);
+
+  /// Loads the files that have changed. One thread calls it.
+  void scan();
+
+  std::map<std::string, Entry> entries() const;
+  /// Throws a 404 that names the closest.
+  std::shared_ptr<const Model> get(const std::string& name) const;
+
+ private:
+  struct Sighting {
+    std::array<std::int64_t, 4> stamp{};  ///< changes with the file
+    int missed_scans = 0;
+  };
+
+  void look_at(const std::filesystem::path& file);
+
+  std::filesystem::path folder_;
+  std::map<std::string, Sighting> sightings_;
+  mutable std::mutex mutex_;
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace mscred::server

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "server/attempts.h"
+#include "server/guard.h"
+#include "server/streams.h"
+#include "server/traffic.h"
+
+namespace mscred::server {
+
+/// The parts of a running server, as its routes use them.
+struct Parts {
+  Database& database;
+  ModelFolder& models;
+  Streams& streams;
+  const Guard& guard;
+  const Newsroom& news;
+  const HttpServer& http;
+  const Traffic& traffic;
+  std::shared_ptr<const Backend> backend;
+  std::string setup_code;  ///< for the first account; empty if none is needed
+  bool demo = false;
+  Attempts attempts;
+  std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
+};
+
+}  // namespace mscred::server

@@ -1,0 +1,71 @@
+#include "data/align.h"
+#include "data/alignment_plan.h"
+#include "data/reader.h"
+#include "data/refuse.h"
+#include "detect/detection.h"
+#include "server/routes/routes.h"
+#include "store/event_json.h"
+
+namespace mscred::server {
+namespace {
+
+std::shared_ptr<const Model> only_model(const ModelFolder& models) {
+  const auto entries = models.entries();
+  if (entries.size() != 1) refuse("the model folder must hold one .mscred file, but it has {}.", entries.size());
+  const ModelFolder::Entry& entry = entries.begin()->second;
+  if (!entry.model) throw InputError(entry.error);
+  return entry.model;
+}
+
+Response invoke(Call& call, const Model& model, const std::shared_ptr<const Backend>& backend) {
+  const Upload upload(call);
+  ReadOptions options = upload.flags();
+  options.wanted = model.signals;
+  options.learnt = model.alignment;
+  options.threads = 1;
+  const Series series = upload.read_with([&](const TextFile& file) {
+    Readings readings = read_text(file, options);
+    const Alignment alignment = plan_alignment(readings, options);
+    return align(readings, alignment);
+  });
+  const Timeline& times = series.times;
+  std::vector<RowResult> results;
+  const Detection detection = detect(model, series, backend, 0, [&](const RowScore& score) {
+    const std::int64_t time = times.ticks.empty() ? static_cast<std::int64_t>(score.row) * kTicksPerUnit : times.ticks[score.row];
+    results.push_back(RowResult::of(time, score, model));
+  });
+
+  const std::string accept = call.request.header("accept");
+  const auto accepts = [&](const char* type) { return accept.find(type) != std::string::npos; };
+  if (accepts("csv") || (!accepts("json") && !upload.is_json())) {
+    std::string csv = "time,score,alarm,status\n";
+    for (const RowResult& result : results) csv += result.csv(times.kind) + '\n';
+    return {.content_type = "text/csv", .body = std::move(csv)};
+  }
+  if (accepts("jsonlines") || accepts("ndjson")) {
+    std::string lines;
+    for (const RowResult& result : results) lines += json_text(result.json(times.kind)) + '\n';
+    return {.content_type = "application/jsonlines", .body = std::move(lines)};
+  }
+  Json body{{"results", Json::array()}, {"events", Json::array()}, {"notes", series.notes}};
+  for (const RowResult& result : results) body["results"].push_back(result.json(times.kind));
+  for (const Event& event : detection.events) body["events"].push_back(event_json(series, event));
+  return json_response(body);
+}
+
+}  // namespace
+
+Routes sagemaker_routes(const ModelFolder& models, const std::shared_ptr<const Backend>& backend) {
+  const auto parameters = [](Call& /*call*/) {
+    // A series that is split by record would lose its windows.
+    return json_response({{"MaxConcurrentTransforms", 2}, {"BatchStrategy", "MULTI_RECORD"}, {"MaxPayloadInMB", kLargeBodyBytes >> 20U}});
+  };
+  const auto answer = [model = only_model(models), backend](Call& call) { return invoke(call, *model, backend); };
+  Routes routes{{"GET", "/ping", Access::everyone, [](Call& /*call*/) { return Response{}; }},
+                {"GET", "/execution-parameters", Access::everyone, parameters},
+                {"POST", "/invocations", Access::everyone, answer, Effort::slow, kLargeBodyBytes}};
+  add_inference_routes(routes, models, backend);
+  return routes;
+}
+
+}  // namespace mscred::server

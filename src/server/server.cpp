@@ -1,0 +1,134 @@
+#include "server/server.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "data/refuse.h"
+#include "kernels/cpu/cpu_backend.h"
+#include "net/http_client.h"
+#include "net/serving.h"
+#include "server/chore.h"
+#include "server/courier.h"
+#include "server/demo.h"
+#include "server/metrics.h"
+#include "server/retention.h"
+#include "server/routes/routes.h"
+
+namespace mscred::server {
+namespace {
+
+using std::chrono::milliseconds;
+using std::chrono::minutes;
+using std::chrono::seconds;
+
+/// Two servers would each think that they knew a stream's state.
+class FolderLock {
+ public:
+  explicit FolderLock(const std::filesystem::path& folder)
+      : descriptor_(open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+    if (flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) return;
+    close(descriptor_);
+    refuse("another mscred server uses {}. Stop it, or choose another --data.",
+           printable(folder.string()));
+  }
+  ~FolderLock() { close(descriptor_); }
+  FolderLock(const FolderLock&) = delete;
+  FolderLock& operator=(const FolderLock&) = delete;
+
+ private:
+  int descriptor_;
+};
+
+/// As a browser writes an origin.
+std::string checked_origin(std::string url) {
+  if (url.ends_with('/')) url.pop_back();
+  if (url.empty()) return url;
+  if (host_of(url).empty() || url.find_first_of("/?#@", url.find("://") + 3) != std::string::npos) {
+    refuse("--url {} must be a scheme and a host with no path, such as https://mscred.example.com.",
+           quote(url));
+  }
+  if (url.ends_with(url.starts_with("https") ? ":443" : ":80")) url.erase(url.rfind(':'));
+  return url;
+}
+
+/// Requests run side by side, so each is scored on one thread.
+std::shared_ptr<const Backend> request_backend() {
+  return make_cpu_backend(1);
+}
+
+void wait_for(StopRequest stop) {
+  while (!stop.requested()) std::this_thread::sleep_for(milliseconds(50));
+}
+
+}  // namespace
+
+void serve(const ServerOptions& options, const Announcer& announce, StopRequest stop) {
+  const std::string origin = checked_origin(options.url);
+  HttpServer http(options.listening.host, options.listening.port, options.listening.threads);
+  const auto backend = request_backend();
+  if (options.demo) train_demo_models(options.listening.models, make_cpu_backend(0));
+  ModelFolder models(options.listening.models);
+  Database database(options.data);
+  const FolderLock lock(options.data);
+  const Newsroom news(http);
+  Streams streams(models, {database, backend, news});
+  if (options.demo) feed_demo(streams);
+  if (models.entries().empty())
+    log_line("{} has no .mscred file yet. One that is put there is loaded at once.",
+             options.listening.models.string());
+
+  const Guard guard(database, http.on_loopback(), origin);
+  Traffic traffic;
+  const bool needs_code = (!http.on_loopback() || !origin.empty()) && !database.read(has_users);
+  Parts parts{database,    models,  streams,
+              guard,       news,    http,
+              traffic,     backend, needs_code ? random_secret(8) : "",
+              options.demo};
+  Router router(all_routes(parts), &guard, traffic);
+  CloudWatchLines cloudwatch(options.cloudwatch);
+  const auto print_metrics = [&] {
+    if (!options.cloudwatch.empty()) announce.metrics(cloudwatch.next(parts));
+  };
+  {
+    const Courier courier(database, origin.empty() ? http.url() : origin);
+    std::vector<std::jthread> chores;
+    chores.push_back(start_chore("tending the streams", seconds(1),
+                                 [&](const auto& /*stop*/) { streams.tend(); }));
+    chores.push_back(start_chore("a checkpoint", seconds(1),
+                                 [&](const auto& /*stop*/) { database.checkpoint(); }));
+    chores.push_back(
+        start_chore("deleting old rows", seconds(1), [&](const std::stop_token& ending) {
+          sweep(database, ending);
+          sleep_unless_stopped(minutes(1), ending);
+        }));
+    chores.push_back(start_chore("printing metrics", minutes(1),
+                                 [&](const auto& /*stop*/) { print_metrics(); }));
+    if (options.demo)
+      chores.push_back(start_chore("the demo", milliseconds(250),
+                                   [&](const auto& /*stop*/) { feed_demo(streams); }));
+    const Serving serving(http, router);
+    announce.listening(http.url(), parts.setup_code);
+    wait_for(stop);
+  }
+  streams.save();
+  print_metrics();
+}
+
+void serve_sagemaker(const Listening& listening, const Announcer& announce, StopRequest stop) {
+  HttpServer http(listening.host, listening.port, listening.threads);
+  const ModelFolder models(listening.models);
+  Traffic traffic;
+  Router router(sagemaker_routes(models, request_backend()), nullptr, traffic);
+  const Serving serving(http, router);
+  announce.listening(http.url(), "");
+  wait_for(stop);
+}
+
+std::string issue_token(const std::filesystem::path& data, const std::string& name,
+                        const std::string& role) {
+  const Role chosen = role_named(role);
+  return Database(data).write([&](Sql& sql) { return create_token(sql, name, chosen); });
+}
+
+}  // namespace mscred::server
