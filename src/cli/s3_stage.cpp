@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <fstream>
 
 #include "cli/interrupt.h"
@@ -16,17 +14,6 @@ namespace mscred::cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Only its owner can enter it.
-fs::path make_private_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  const fs::path parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = parent / "mscred-XXXXXX";
-  if (mkdtemp(name.data()) != nullptr) return name;
-  const std::string reason = std::generic_category().message(errno);
-  throw Error(fmt::format("cannot make a temporary folder in {}: {}. Set TMPDIR.",
-                          printable(parent.string()), reason));
-}
 
 [[noreturn]] void refuse_absent(const S3Url& url) {
   throw InputError(fmt::format("{} does not exist.", printable(url.text(), 1000)));
@@ -41,7 +28,7 @@ S3Url parse_object(const fs::path& path) {
 
 /// Moves a result to where the stage's removal spares it, and says so.
 std::string keep_result(const fs::path& copy) {
-  const fs::path kept = make_private_folder() / copy.filename();
+  const fs::path kept = ScratchFolder().keep() / copy.filename();
   fs::rename(copy, kept);
   return fmt::format("\n{} is kept as {}.", printable(path_name(copy)), printable(kept.string()));
 }
@@ -60,11 +47,6 @@ void upload_or_keep(std::span<const fs::path> copies, StopRequest stop) {
 }
 
 }  // namespace
-
-S3Stage::~S3Stage() {
-  std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(folder_, ignored);
-}
 
 void S3Stage::fetch_file(fs::path& path) {
   if (!is_s3_url(path.native())) return;
@@ -121,8 +103,8 @@ S3Client& S3Stage::client() {
 }
 
 fs::path S3Stage::copy_of(const S3Url& url) {
-  if (folder_.empty()) folder_ = make_private_folder();
-  return folder_ / url.text();
+  if (!folder_) folder_.emplace();
+  return folder_->path() / url.text();
 }
 
 fs::path S3Stage::place_for(const S3Url& object) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/scratch_folder.h"
 #include "store/s3_client.h"
 
 namespace mscred::cli {
@@ -13,11 +14,6 @@ namespace mscred::cli {
 /// a path replace an s3:// URL with its copy's path, and leave any other path alone.
 class S3Stage {
  public:
-  S3Stage() = default;
-  ~S3Stage();
-  S3Stage(const S3Stage&) = delete;
-  S3Stage& operator=(const S3Stage&) = delete;
-
   void fetch_file(std::filesystem::path& path);
   /// An object, or the objects under a prefix as a folder.
   void fetch_data(std::filesystem::path& path);
@@ -40,7 +36,7 @@ class S3Stage {
   void fetch_listed(const S3Url& prefix, const std::vector<S3Url>& objects);
 
   std::optional<S3Client> client_;
-  std::filesystem::path folder_;                       ///< empty until it is needed
+  std::optional<ScratchFolder> folder_;                ///< none until it is needed
   std::map<std::filesystem::path, std::string> urls_;  ///< of the copies, by their normal paths
   std::vector<std::filesystem::path> outputs_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <utility>
 
 namespace mscred {
 
@@ -14,11 +15,10 @@ class ScratchFolder {
 
   const std::filesystem::path& path() const { return path_; }
   /// Leaves it on the disk.
-  void keep() { kept_ = true; }
+  std::filesystem::path keep() { return std::exchange(path_, {}); }
 
  private:
   std::filesystem::path path_;
-  bool kept_ = false;
 };
 
 }  // namespace mscred

@@ -26,6 +26,7 @@ class ModelFolder {
   /// Loads the files that have changed. One thread calls it.
   void scan();
 
+  const std::filesystem::path& path() const { return folder_; }
   std::map<std::string, Entry> entries() const;
   /// Throws a 404 that names the closest.
   std::shared_ptr<const Model> get(const std::string& name) const;

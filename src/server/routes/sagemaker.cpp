@@ -11,7 +11,9 @@ namespace {
 
 std::shared_ptr<const Model> only_model(const ModelFolder& models) {
   const auto entries = models.entries();
-  if (entries.size() != 1) refuse("the model folder must hold one .mscred file, but it has {}.", entries.size());
+  if (entries.size() != 1)
+    refuse("{} must hold one .mscred file, but it has {}.", printable(models.path().string()),
+           entries.size());
   const ModelFolder::Entry& entry = entries.begin()->second;
   if (!entry.model) throw InputError(entry.error);
   return entry.model;
@@ -31,7 +33,9 @@ Response invoke(Call& call, const Model& model, const std::shared_ptr<const Back
   const Timeline& times = series.times;
   std::vector<RowResult> results;
   const Detection detection = detect(model, series, backend, 0, [&](const RowScore& score) {
-    const std::int64_t time = times.ticks.empty() ? static_cast<std::int64_t>(score.row) * kTicksPerUnit : times.ticks[score.row];
+    const std::int64_t time = times.ticks.empty()
+                                  ? static_cast<std::int64_t>(score.row) * kTicksPerUnit
+                                  : times.ticks[score.row];
     results.push_back(RowResult::of(time, score, model));
   });
 
@@ -58,9 +62,13 @@ Response invoke(Call& call, const Model& model, const std::shared_ptr<const Back
 Routes sagemaker_routes(const ModelFolder& models, const std::shared_ptr<const Backend>& backend) {
   const auto parameters = [](Call& /*call*/) {
     // A series that is split by record would lose its windows.
-    return json_response({{"MaxConcurrentTransforms", 2}, {"BatchStrategy", "MULTI_RECORD"}, {"MaxPayloadInMB", kLargeBodyBytes >> 20U}});
+    return json_response({{"MaxConcurrentTransforms", 2},
+                          {"BatchStrategy", "MULTI_RECORD"},
+                          {"MaxPayloadInMB", kLargeBodyBytes >> 20U}});
   };
-  const auto answer = [model = only_model(models), backend](Call& call) { return invoke(call, *model, backend); };
+  const auto answer = [model = only_model(models), backend](Call& call) {
+    return invoke(call, *model, backend);
+  };
   Routes routes{{"GET", "/ping", Access::everyone, [](Call& /*call*/) { return Response{}; }},
                 {"GET", "/execution-parameters", Access::everyone, parameters},
                 {"POST", "/invocations", Access::everyone, answer, Effort::slow, kLargeBodyBytes}};
