@@ -1,5 +1,7 @@
 // Requests to the server. /api/v1/openapi.json describes the objects that they carry.
 
+import {capitalized} from './format.js';
+
 /** Fires 'reached' or 'unreachable' after each request, and 'unauthorized' after a 401. */
 export const connection = new EventTarget();
 
@@ -62,7 +64,9 @@ export async function send(method, path, body, query = {}) {
   connection.dispatchEvent(new Event('reached'));
   if (response.ok) return answer;
   if (response.status === 401) connection.dispatchEvent(new Event('unauthorized'));
-  throw new ApiError(response.status, answer?.error ?? `The server answered ${response.status}.`);
+  // The server's sentences are written to follow "error: ".
+  const reason = answer?.error?.replace(/^[a-z]+ /, capitalized);
+  throw new ApiError(response.status, reason ?? `The server answered ${response.status}.`);
 }
 
 export function get(path, query) { return send('GET', path, undefined, query); }

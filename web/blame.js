@@ -3,16 +3,19 @@
 import {digitsBetween, withUnit} from './format.js';
 import {badge, meter, table} from './widgets.js';
 
+export const BLAME_CAVEAT = 'Blame shows where to look first. It is not proof of the cause.';
+
 /**
  * @param {{signal: string, share: number, observed: ?number, expected: number}[]} blame
- * @param {?Object} stream For the units.
+ * @param {?Object} stream For the units and the normal ranges.
  * @param {?string} firstMover
  */
 export function blameTable(blame, stream, firstMover = null) {
   const amount = (key) => (part) => {
     if (part[key] === null) return 'no reading';
-    const text = formatNumber(part[key], digitsBetween(part.observed, part.expected));
-    return withUnit(text, stream?.units[stream.names.indexOf(part.signal)]);
+    const index = stream?.names.indexOf(part.signal);
+    const range = stream?.normal[index] ?? [part.observed, part.expected];
+    return withUnit(formatNumber(part[key], digitsBetween(...range) + 1), stream?.units[index]);
   };
   const name = ({signal}) => element(
       'span', '', `${signal} `, signal === firstMover ? badge('Moved first', 'orange') : '');

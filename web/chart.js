@@ -88,7 +88,7 @@ export class Chart {
   options() {
     const {dated, digits = 4, options} = this.drawing;
     const styles = this.series.map(({colour, dashed}, i) => {
-      const line = dashed ? {strokePattern: [6, 4], highlightCircleSize: 0} : {};
+      const line = dashed ? {strokePattern: [6, 4], highlightCircleSize: 0, drawPoints: false} : {};
       return [`y${i}`, {color: colourOf(colour), ...line}];
     });
     // Without dygraphs' touch handlers, a finger on the chart still scrolls the page.

@@ -1,7 +1,7 @@
 // One incident: its diagnosis, its evidence, and what people have done about it.
 
 import {apiUrl, get, send, streamPath} from './api.js';
-import {blameTable} from './blame.js';
+import {BLAME_CAVEAT, blameTable} from './blame.js';
 import {patch, withAttributes} from './dom.js';
 import {formatInstant, formatScore, formatTime} from './format.js';
 import {button, field, form} from './forms.js';
@@ -44,16 +44,14 @@ function extent(incident, stream) {
       `${formatScore(peak_score)}${against}.`;
 }
 
-function pairsCard({id, stream, pairs}) {
+function pairsCard(pairs) {
   const size = ({residual}) =>
       `${formatNumber(Math.abs(residual))} too ${residual < 0 ? 'low' : 'high'}`;
   const columns =
       [['Pair', ({first, second}) => `${first} and ${second}`], ['Product', size, 'number']];
   const about = 'Each pair’s product at the peak, against what the model expected, in standard ' +
       'deviations (the plain difference under the paper’s preset).';
-  return card(
-      'Relations that broke most', [table(columns, pairs), hint(about)],
-      [link(pageUrl('/relations', {stream, incident: id}), 'Show on the graph')]);
+  return card('Relations that broke most', [table(columns, pairs), hint(about)]);
 }
 
 /** @param {?Object} stream Null if its model has gone. */
@@ -69,13 +67,13 @@ function diagnosis(incident, stream) {
   ];
   const parts = [card('Diagnosis', sentences, has_report ? [report] : [])];
   if (blame.length === 0) return parts;
-  const shares = card('Share of the blame', [
-    blameTable(blame, stream, first_mover),
-    hint(
-        first_mover === null ? '' : `${first_mover} moved first. `,
-        'Blame shows where to look first. It is not proof of the cause.'),
-  ]);
-  return [...parts, element('div', 'columns', shares, pairs.length ? pairsCard(incident) : '')];
+  const unlisted = first_mover !== null && !blame.some(({signal}) => signal === first_mover);
+  const caveat = hint(unlisted ? `The first to move was ${first_mover}. ` : '', BLAME_CAVEAT);
+  const graph = pageUrl('/relations', {stream: incident.stream, incident: id});
+  const shares = card(
+      'Share of the blame', [blameTable(blame, stream, first_mover), caveat],
+      stream ? [link(graph, 'Show on the graph')] : []);
+  return [...parts, element('div', 'columns', shares, pairs.length ? pairsCard(pairs) : '')];
 }
 
 /** @param {function(!Object): !Promise} change */

@@ -73,6 +73,13 @@ function totals(streams) {
   ]);
 }
 
+/** An open incident is not pushed off the list by later ones that have closed. */
+async function loadIncidents() {
+  const lists = await Promise.all(
+      ['open', 'closed'].map((state) => get('/incidents', {state, limit: INCIDENTS_LISTED})));
+  return lists.flatMap(({incidents}) => incidents).slice(0, INCIDENTS_LISTED);
+}
+
 /** @param {!View} view */
 export function overviewPage(view) {
   view.setHeading('Overview', {about: 'Every stream, the worst first, with its last 60 scores.'});
@@ -107,15 +114,15 @@ export function overviewPage(view) {
 
   view.keepFresh({
     seconds: 2,
-    load: () => Promise.all([get('/streams'), get('/incidents', {limit: INCIDENTS_LISTED})]),
-    show: ([answer, {incidents}]) => {
+    load: () => Promise.all([get('/streams'), loadIncidents()]),
+    show: ([answer, incidents]) => {
       streams = answer.streams.sort(worstFirst);
       summary.hidden = controls.hidden = tiles.hidden = streams.length === 0;
       if (streams.length === 0) return patch(below, noStreamsCard());
       patch(summary, totals(streams));
       drawTiles();
       const latest = card(
-          'Latest incidents', [incidentTable(incidents, streams)],
+          'Open and latest incidents', [incidentTable(incidents, streams)],
           [link('#/incidents', 'All incidents')]);
       patch(below, streams.some(({rows}) => rows) ? latest : noRowsCard(streams[0].name));
     },

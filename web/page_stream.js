@@ -1,7 +1,7 @@
 // One stream as it runs.
 
 import {get, send, streamPath} from './api.js';
-import {blameTable} from './blame.js';
+import {BLAME_CAVEAT, blameTable} from './blame.js';
 import {patch} from './dom.js';
 import {driftCard} from './drift.js';
 import {noRowsCard} from './feeding.js';
@@ -23,7 +23,7 @@ function heading({name, state, signals, detector, step_seconds}) {
   const pace = step_seconds ? ` · a row every ${formatDuration(step_seconds)}` : '';
   const pages = [['Relations', '/relations'], ['Trends', '/trends'], ['Feed', '/feed']];
   return {
-    about: `${counted(signals, 'signal')} · ${detector} detector${pace}`,
+    about: `${counted(signals, 'signal')} · detector ${detector.replaceAll(',', ' + ')}${pace}`,
     badges: [stateBadge(state)],
     actions: [
       ...pages.map(([text, path]) => link(pageUrl(path, {stream: name}), text, 'button')),
@@ -58,7 +58,7 @@ function figures({last, threshold, received, rows, open_incidents, drifted, sign
 
 function blameBody(stream) {
   const meaning = stream.last?.alarm ?
-      'Blame shows where to look first. It is not proof of the cause.' :
+      BLAME_CAVEAT :
       'There is no alarm, so these are only the signals furthest from what was expected.';
   return [blameTable(stream.blame, stream), stream.blame.length ? hint(meaning) : ''];
 }

@@ -80,6 +80,8 @@ class TrendCharts {
     const raised = (score) => score === null ? null : Math.max(floor, score);
     draw(this.scores, (it) => [raised(it.max_score), raised(it.mean_score), 1], {
       logscale,
+      drawPoints: true,
+      pointSize: 2,
       valueRange: [floor, 1.15 * top],
     });
     const bars = (chart, valuesOf) => {
@@ -98,10 +100,17 @@ class TrendCharts {
   }
 }
 
+/** A day's charts would be nearly empty on a server that has only just begun. */
+function firstRange(streams) {
+  const isYoung = ({rows, step_seconds}) => rows * (step_seconds || 60) < 4 * 3600;
+  return streams.every(isYoung) ? 'hour' : 'day';
+}
+
 /** @param {!View} view */
 export async function trendsPage(view) {
   view.setHeading('Trends', {about: 'Each period ends at the newest row.'});
   const {streams} = await get('/streams');
+  view.query.range ||= firstRange(streams);
   const charts = new TrendCharts(view);
   const [summary, byStream, bySignal] = ['', 'capped', 'capped'].map((it) => element('div', it));
   const refresh = view.keepFresh({
@@ -116,7 +125,7 @@ export async function trendsPage(view) {
   });
   const fields = [
     field('Stream', streamSelect(streams, view.query.stream)),
-    field('Period', select('range', RANGES, view.query.range || 'day')),
+    field('Period', select('range', RANGES, view.query.range)),
   ];
   view.add(
       filters(view, fields, refresh), summary, ...charts.nodes,

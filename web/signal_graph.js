@@ -14,19 +14,19 @@ const shortened = (name) =>
 
 /** Runs to the end before anything is drawn, so that the picture is still and always the same. */
 function layOut(nodes, links) {
+  const ticks = nodes.length > 300 ? 100 : 200;
+  const related = links.filter(({correlation}) => correlation !== null);
+  const length = ({correlation}) => 170 - 90 * Math.abs(correlation);
   const room = ({name}) =>
-      Math.max(22, nodes.length > MOST_NAMED ? 0 : 3.4 * shortened(name).length);
-  const ticks = nodes.length > 300 ? 120 : 300;
-  d3.forceSimulation(nodes)
-      .stop()
-      .alphaDecay(1 - 0.001 ** (1 / ticks))
-      .force(
-          'links', d3.forceLink(links.filter(({correlation}) => correlation !== null)).distance(95))
-      .force('apart', d3.forceManyBody().strength(-300))
-      .force('labels', d3.forceCollide(room))
+      Math.max(30, nodes.length > MOST_NAMED ? 0 : 3.4 * shortened(name).length);
+  const simulation = d3.forceSimulation(nodes).stop().alphaDecay(1 - 0.001 ** (1 / ticks));
+  simulation.force('links', d3.forceLink(related).distance(length))
+      .force('apart', d3.forceManyBody().strength(-500))
       .force('x', d3.forceX().strength(0.05))
-      .force('y', d3.forceY().strength(0.14))
+      .force('y', d3.forceY().strength(0.16))
       .tick(ticks);
+  // Room for the labels comes last, as it would keep signals from passing each other.
+  simulation.force('labels', d3.forceCollide(room)).alpha(0.2).tick(ticks / 2);
 }
 
 export class SignalGraph {
@@ -88,9 +88,10 @@ export class SignalGraph {
 
   /** A small graph is not blown up to fill the frame. */
   frame(nodes) {
-    const [[left, width], [top, height]] = [['x', 760], ['y', 440]].map(([axis, least]) => {
+    const [[left, width], [top, height]] = [['x', 600], ['y', 380]].map(([axis, least]) => {
       const [low = 0, high = 0] = d3.extent(nodes, (node) => node[axis]);
-      const size = Math.max(least * Math.min(1, this.node.clientWidth / 900), high - low + 130);
+      const size = Math.max(
+          least * Math.min(1, this.node.clientWidth / 900), high - low + (axis === 'x' ? 160 : 70));
       return [(low + high - size) / 2, size];
     });
     this.svg.attr('viewBox', [left, top, width, height].join(' '));
