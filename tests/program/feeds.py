@@ -106,7 +106,7 @@ def assert_same_results(found, expected):
         assert [ours[key] for key in ("time", "status", "alarm")] == [
             theirs[key] for key in ("time", "status", "alarm")
         ]
-        assert ours["score"] == pytest.approx(theirs["score"], rel=1e-3), ours
+        assert ours["score"] == (theirs["score"] and pytest.approx(theirs["score"], rel=1e-3)), ours
         assert bool(ours["causes"]) == ours["alarm"], ours
 
 
