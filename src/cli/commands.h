@@ -13,6 +13,7 @@
 #include "data/synth.h"
 #include "detect/settings.h"
 #include "detect/vus.h"
+#include "server/server.h"
 
 namespace mscred::cli {
 
@@ -39,7 +40,19 @@ struct TrainCommand {
   Settings settings;
   Device device;
   bool resume = false;
+  std::filesystem::path job_checkpoint;  ///< for an unattended job, which resumes by itself
+
+  std::filesystem::path checkpoint_path() const {
+    return job_checkpoint.empty() ? model.string() + ".checkpoint" : job_checkpoint.string();
+  }
 };
+
+struct SageMakerTrainCommand {
+  std::filesystem::path prefix = "/opt/ml";
+};
+
+/// Reads the arguments of `train`, as a SageMaker job gives them.
+TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console);
 
 struct DetectCommand {
   std::filesystem::path model;
@@ -62,6 +75,28 @@ struct EvaluateCommand {
   size_t vus_buffer = kDefaultVusBuffer;
 };
 
+struct WatchCommand {
+  std::filesystem::path model;
+  std::filesystem::path state;  ///< empty for none
+  ReadOptions options;
+  Device device;
+};
+
+struct ServeCommand {
+  server::ServerOptions options;
+};
+
+struct SageMakerServeCommand {
+  std::filesystem::path prefix = "/opt/ml";
+  std::string host = "0.0.0.0";
+};
+
+struct TokenCommand {
+  std::filesystem::path data;
+  std::string role;
+  std::string name = "command line";
+};
+
 struct InfoCommand {
   std::filesystem::path model;
 };
@@ -82,8 +117,13 @@ Exit run(const BenchCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
+Exit run(const SageMakerTrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);
+Exit run(const WatchCommand& command, const Console& console);
+Exit run(const ServeCommand& command, const Console& console);
+Exit run(const SageMakerServeCommand& command, const Console& console);
+Exit run(const TokenCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);
 
 }  // namespace mscred::cli

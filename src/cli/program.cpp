@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "cli/commands.h"
+#include "cli/staged_run.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "detect/alarm_rate.h"
@@ -65,6 +66,19 @@ CLI::Option* add_names(CLI::App& app, const std::string& flag, std::vector<std::
       ->type_name("COL,COL");
 }
 
+/// The flags that say how a table is written.
+void add_form(CLI::App& app, ReadOptions& options) {
+  for (CLI::Option* option :
+       {add_names(app, "--ignore", options.ignore, "Columns to leave out"),
+        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16..."),
+        app.add_option("--time-column", options.time_column, "The column that holds the time"),
+        app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
+        app.add_option("--timezone", options.timezone, "Of times that have none: Europe/Brussels"),
+        add_names(app, "--long", options.long_columns, "A long layout's names, then its values")}) {
+    option->group("Reading");
+  }
+}
+
 void add_input(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
@@ -74,14 +88,9 @@ void add_input(CLI::App& app, Input& input) {
       ->required()
       ->type_name("PATH");
   ReadOptions& options = input.options;
+  add_form(app, options);
   for (CLI::Option* option :
-       {add_names(app, "--ignore", options.ignore, "Columns to leave out"),
-        app.add_option("--encoding", options.encoding, "If not UTF-8: windows-1252, UTF-16..."),
-        app.add_option("--time-column", options.time_column, "The column that holds the time"),
-        app.add_option("--time-format", options.time_format, "As for strptime: '%d/%m/%Y %H:%M'"),
-        app.add_option("--timezone", options.timezone, "Of times that have none: Europe/Brussels"),
-        add_names(app, "--long", options.long_columns, "A long layout's names, then its values"),
-        app.add_option("--step", options.step, "The time between aligned rows: 10s, 5min, 1h"),
+       {app.add_option("--step", options.step, "The time between aligned rows: 10s, 5min, 1h"),
         app.add_option("--from", options.from, "The first time to read: 2021-01-31T06:00"),
         app.add_option("--to", options.to, "The last time to read"),
         app.add_option("--off-when", options.off_when, "When the machine is off: 'rpm<100'")
@@ -206,6 +215,10 @@ void add_flags(CLI::App& app, TrainCommand& command) {
   add_device(app, command.device);
 }
 
+void add_flags(CLI::App& app, SageMakerTrainCommand& command) {
+  add_path(app, "--prefix", command.prefix, "The job's folder (default: /opt/ml)");
+}
+
 void add_scoring(CLI::App& app, DetectCommand& command) {
   constexpr size_t kLongestStride = 100'000;
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
@@ -244,6 +257,39 @@ void add_flags(CLI::App& app, EvaluateCommand& command) {
   add_scoring(app, command.detect);
 }
 
+void add_flags(CLI::App& app, WatchCommand& command) {
+  add_path(app, "MODEL", command.model, "A model that train wrote")->required();
+  add_path(app, "--state", command.state, "A file that lets the next run go on from this one");
+  add_form(app, command.options);
+  add_device(app, command.device);
+}
+
+void add_flags(CLI::App& app, ServeCommand& command) {
+  server::ServerOptions& options = command.options;
+  add_path(app, "--models", options.listening.models, "A folder of .mscred files, each a stream");
+  add_path(app, "--data", options.data, "The folder for the database");
+  app.add_option("--host", options.listening.host, "The address to listen on")
+      ->capture_default_str();
+  add_count(app, "--port", options.listening.port, "0 takes a free one")->capture_default_str();
+  app.add_option("--url", options.url, "Where browsers reach it, if through a proxy");
+  app.add_option("--cloudwatch", options.cloudwatch, "Print embedded metrics every minute")
+      ->type_name("NAMESPACE");
+  app.add_flag("--demo", options.demo, "Simulate three machines; needs no other flag");
+  app.add_option("--device", "The server scores on the CPU")->check(CLI::IsMember({"auto", "cpu"}));
+  add_count(app, "--threads", options.listening.threads, "The most requests to work on at once");
+}
+
+void add_flags(CLI::App& app, SageMakerServeCommand& command) {
+  add_path(app, "--prefix", command.prefix, "The folder that holds model/ (default: /opt/ml)");
+  app.add_option("--host", command.host, "The address to listen on")->capture_default_str();
+}
+
+void add_flags(CLI::App& app, TokenCommand& command) {
+  add_path(app, "--data", command.data, "The server's folder for the database")->required();
+  app.add_option("--role", command.role, "admin, operator, viewer or ingest")->required();
+  app.add_option("--name", command.name, "What the dashboard calls it")->capture_default_str();
+}
+
 void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
@@ -272,7 +318,7 @@ void add_command(CLI::App& program, const char* name, const char* help, Exit& ex
   add_flags(app, *command);
   app.add_flag("--json", console->json, "Print the result as one JSON document");
   app.add_flag("--quiet", console->quiet, "Print no progress or notes");
-  app.callback([command, console, &exit] { exit = run(*command, *console); });
+  app.callback([command, console, &exit] { exit = run_staged(*command, *console); });
 }
 
 Exit parse_and_run(int argc, char** argv) {
@@ -288,10 +334,20 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<TrainCommand>(program, "train", "Learn from a history of normal operation", exit);
   add_command<DetectCommand>(program, "detect", "Find events in new rows, and what to blame", exit);
   add_command<EvaluateCommand>(program, "evaluate", "Judge a model against known incidents", exit);
+  add_command<WatchCommand>(program, "watch", "Score rows from standard input as they come", exit);
+  add_command<ServeCommand>(program, "serve", "Watch live streams, with a dashboard and alerts",
+                            exit);
+  CLI::App& token =
+      *program.add_subcommand("token", "Manage the server's API tokens")->require_subcommand(1);
+  add_command<TokenCommand>(token, "create", "Make one, and print it", exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
   add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);
+  CLI::App& sagemaker =
+      *program.add_subcommand("sagemaker", "Act as a SageMaker container")->require_subcommand(1);
+  add_command<SageMakerTrainCommand>(sagemaker, "train", "Run a training job", exit);
+  add_command<SageMakerServeCommand>(sagemaker, "serve", "Serve a model, with no accounts", exit);
   try {
     program.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -312,6 +368,22 @@ int report_failure(const char* message, Exit exit) {
 }
 
 }  // namespace
+
+TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console) {
+  CLI::App app;
+  TrainCommand command;
+  add_flags(app, command);
+  app.add_flag("--json", console.json);
+  app.add_flag("--quiet", console.quiet);
+  std::ranges::reverse(arguments);  // The parser takes them from the back.
+  try {
+    app.parse(arguments);
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}. The hyperparameters are the flags of mscred train --help.",
+                                 printable(error.what(), 400)));
+  }
+  return command;
+}
 
 int run_program(int argc, char** argv) {
   // A file size limit or a closed pipe then fails the write, and the outputs are cleared away.
