@@ -88,9 +88,8 @@ def awkward(request, mscred, quick, feed, tmp_path_factory):
     model = train.train(mscred, tmp_path_factory.mktemp("awkward") / "model.mscred", *flags)
     detected = live.detect(mscred, model)
     assert detected.events
-    # The end of a file closes its last step, for which a stream has to wait.
-    unfinished = request.param.__name__ in ("jittered", "several_rows_a_step")
-    return SimpleNamespace(model=model, feed=live, detected=detected, unfinished=unfinished)
+    off_grid = request.param.__name__ in ("jittered", "several_rows_a_step")
+    return SimpleNamespace(model=model, feed=live, detected=detected, off_grid=off_grid)
 
 
 def starting_servers(tmp_path_factory):

@@ -85,13 +85,23 @@ class Feed:
     def detect(self, mscred, model):
         with tempfile.TemporaryDirectory() as folder:
             scores = Path(folder, "scores.csv")
-            done = mscred("detect", model, "-", "--scores", scores, "--json", input=self.csv)
-            lines = list(csv.reader(scores.read_text().splitlines()))[1:]
-        results = [
-            dict(time=time, score=float(score) if score else None, alarm=alarm == "1", status=state)
-            for time, score, alarm, state in lines
-        ]
-        return Detected(results, json.loads(done.stdout)["events"])
+            flags = ("--scores", scores, "--contributions", "--json")
+            done = mscred("detect", model, "-", *flags, input=self.csv)
+            lines = csv.DictReader(scores.read_text().splitlines())
+        return Detected(list(map(result_of, lines)), json.loads(done.stdout)["events"])
+
+
+def result_of(line):
+    time, score, alarm, status = (line.pop(key) for key in ("time", "score", "alarm", "status"))
+    blame = {signal: float(part or 0) for signal, part in line.items()}
+    return {
+        "time": time,
+        "score": float(score) if score else None,
+        "alarm": alarm == "1",
+        "status": status,
+        "causes": sorted(blame, key=blame.get, reverse=True)[:3] if alarm == "1" else [],
+        "blame": blame,
+    }
 
 
 @dataclass
@@ -103,11 +113,9 @@ class Detected:
 def assert_same_results(found, expected):
     assert len(found) == len(expected)
     for ours, theirs in zip(found, expected, strict=True):
-        assert [ours[key] for key in ("time", "status", "alarm")] == [
-            theirs[key] for key in ("time", "status", "alarm")
-        ]
+        for key in ("time", "status", "alarm", "causes"):
+            assert ours[key] == theirs[key], ours
         assert ours["score"] == (theirs["score"] and pytest.approx(theirs["score"], rel=1e-3)), ours
-        assert bool(ours["causes"]) == ours["alarm"], ours
 
 
 def assert_same_incidents(incidents, events):
@@ -120,7 +128,8 @@ def assert_same_incidents(incidents, events):
         assert incident["peak_score"] == pytest.approx(event["peak_score"], rel=1e-3)
         assert incident["summary"] == event["summary"]
         assert incident["causes"][0] == event["causes"][0]["signal"]
-        assert incident["blame"][0] == pytest.approx(event["causes"][0], rel=1e-3)
+        for key in ("share", "observed", "expected"):
+            assert incident["blame"][0][key] == pytest.approx(event["causes"][0][key], rel=1e-3)
 
 
 def jittered(train, test):

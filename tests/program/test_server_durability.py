@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from feeds import CLOSED, OPEN, assert_same_incidents, assert_same_results
+from feeds import CLOSED, OPEN, Feed, assert_same_incidents, assert_same_results
 from serving import wait_for
 
 
@@ -61,26 +61,36 @@ def test_an_open_incident_goes_on_after_a_restart(mscred, server, quick, feed, e
     assert_same_incidents([after], feed[:CLOSED].detect(mscred, quick.model).events)
 
 
-def test_a_replaced_model_scores_the_next_rows(mscred, server, small, feed):
-    server.send("pump", feed[:OPEN].csv)
+@pytest.mark.parametrize("running", [True, False], ids=["running", "killed"])
+def test_a_new_model_takes_over_warm_from_the_stored_rows(mscred, server, small, feed, running):
+    for piece in feed[:OPEN].pieces(70):
+        server.send("pump", piece.csv)
     before = detectors(server)
+    if not running:
+        server.kill()
     replace(server, "pump", small.model.read_bytes())
+    if not running:
+        server.start()
     wait_for(lambda: detectors(server) != before)
-    assert server.send("pump", feed[:OPEN].csv)["duplicates"] == OPEN
-    found = server.send("pump", feed[OPEN:CLOSED].csv)["results"]
-    assert_same_results(found, feed[OPEN:CLOSED].detect(mscred, small.model).results)
-    assert len(server.stored("pump")) == CLOSED
-    assert server.incidents(state="open") == []
+    assert [incident["open"] for incident in server.incidents()] == [False]
+    receipt = server.send("pump", feed[:CLOSED].csv)
+    assert (receipt["duplicates"], receipt["late"]) == (OPEN, 0)
+    expected = feed[:CLOSED].detect(mscred, small.model).results
+    assert_same_results(receipt["results"], expected[OPEN:])
+    assert len(server.stored("pump")) == server.get("streams/pump")["rows"] == CLOSED
 
 
-def test_a_model_replaced_while_the_server_is_down_starts_afresh(mscred, server, small, feed):
+def test_a_new_model_of_other_signals_starts_afresh(mscred, server, quick, feed, tmp_path):
+    model = Feed.read(quick.train).renamed({"m01": "flow"}).train(mscred, tmp_path / "model")
     server.send("pump", feed[:OPEN].csv)
-    server.kill()
-    replace(server, "pump", small.model.read_bytes())
-    server.start()
-    found = server.send("pump", feed[OPEN:CLOSED].csv)["results"]
-    assert_same_results(found, feed[OPEN:CLOSED].detect(mscred, small.model).results)
-    assert server.incidents(state="open") == []
+    replace(server, "pump", model.read_bytes())
+    wait_for(lambda: "flow" in server.get("streams/pump")["names"])
+    later = feed[OPEN:CLOSED].renamed({"m01": "flow"})
+    found = server.send("pump", later.csv)["results"]
+    assert_same_results(found, later.detect(mscred, model).results)
+    rows = server.get("streams/pump/rows", signal=["flow", "m02"])["rows"]
+    assert rows[0]["values"] == [None, pytest.approx(feed.rows[0]["m02"])]
+    server.call("GET", f"incidents/{server.incidents()[-1]['id']}/report")
 
 
 def test_a_damaged_file_is_listed_while_the_last_good_model_goes_on(mscred, server, quick, feed):
@@ -105,7 +115,7 @@ def test_streams_come_and_go_with_their_files(server, quick, feed):
     assert server.get("models")["failed"] == []
     assert "pump" in server.send("pump", feed[OPEN:CLOSED].csv, status=404)["error"]
     assert server.send("fan", feed[:10].csv)["accepted"] == 10
-    assert [incident["stream"] for incident in server.incidents()] == ["pump"]
+    assert [(i["stream"], i["open"]) for i in server.incidents()] == [("pump", False)]
 
 
 def test_rows_older_than_the_retention_are_deleted(mscred, server, quick, feed):

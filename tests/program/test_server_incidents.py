@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 from feeds import CLOSED, OPEN, Feed
@@ -147,8 +148,8 @@ def test_trends_add_up_to_the_rows_and_incidents(history):
 def test_the_report_and_the_graph_show_the_blamed_signals(history):
     [incident] = history.incidents(stream="fan")
     report = history.call("GET", f"incidents/{incident['id']}/report").text
-    assert incident["start"] in report
-    assert incident["causes"][0] in report
+    [event] = json.loads(re.search('id="data">(.*?)</script>', report)[1])["events"]
+    assert event["summary"] == incident["summary"]
     graph = history.get("streams/fan/graph")
     assert graph["incidents"] == [incident["id"]]
     assert {node["name"] for node in graph["nodes"] if node["share"] > 0.1} == {"m01", "m03", "m04"}

@@ -1,6 +1,5 @@
 """The server as other programs see it: OpenAPI, Prometheus, CloudWatch and Open Inference."""
 
-import csv
 import json
 import os
 import re
@@ -117,22 +116,22 @@ def test_a_triton_client_finds_the_model(client, inference):
 @pytest.mark.parametrize("binary", [True, False], ids=["binary", "JSON"])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_a_triton_client_gets_the_results_of_detect(
-    mscred, small, feed, client, inference, rows, tmp_path, dtype, binary
+    mscred, small, feed, client, inference, rows, dtype, binary
 ):
-    scores = tmp_path / "scores.csv"
-    mscred("detect", small.model, "-", "--scores", scores, "--contributions", input=feed[:300].csv)
-    _, *lines = csv.reader(scores.read_text().splitlines())
-    numbers = np.array([[float(cell or 0) for cell in [line[1], *line[4:]]] for line in lines])
+    expected = feed[:300].detect(mscred, small.model).results
+    blame = np.array([list(row["blame"].values()) for row in expected])
     tensor = triton.InferInput("rows", list(rows.shape), np_to_triton_dtype(dtype))
     tensor.set_data_from_numpy(rows.astype(dtype), binary_data=binary)
     found = client.infer(
         "pump", [tensor], request_id="7", headers=inference.authorization("ingest")
     )
     assert found.get_response()["id"] == "7"
-    assert found.as_numpy("score") == pytest.approx(numbers[:, 0], rel=1e-3)
-    assert found.as_numpy("contributions") == pytest.approx(numbers[:, 1:], rel=1e-3, abs=1e-4)
-    assert found.as_numpy("alarm").tolist() == [line[2] == "1" for line in lines]
-    assert found.as_numpy("status").tolist() == [line[3] for line in lines]
+    assert found.as_numpy("score") == pytest.approx(
+        [row["score"] or 0 for row in expected], rel=1e-3
+    )
+    assert found.as_numpy("contributions") == pytest.approx(blame, rel=1e-3, abs=1e-4)
+    assert found.as_numpy("alarm").tolist() == [row["alarm"] for row in expected]
+    assert found.as_numpy("status").tolist() == [row["status"] for row in expected]
     assert inference.get("streams/pump")["rows"] == 0
 
 

@@ -45,8 +45,15 @@ def test_awkward_feeds_get_the_results_of_detect_over_a_restart(serve, awkward, 
     server.restart()
     found += streamed(server, bodies[16:])
     expected = awkward.detected.results
-    assert len(expected) - awkward.unfinished <= len(found) <= len(expected)
-    assert_same_results(found, expected[: len(found)])
+    assert [row["time"] for row in server.stored("pump")] == [row["time"] for row in found]
+    if awkward.off_grid:
+        # A feed's first rows come before its grid is known, and its last step is still open.
+        assert len({row["time"] for row in found}) == len(found)
+        expected = expected[3 : len(expected) - (found[-1]["time"] != expected[-1]["time"])]
+        early, found = found[: -len(expected)], found[-len(expected) :]
+        assert len(early) <= 6
+        assert {row["status"] for row in early} == {"warming_up"}
+    assert_same_results(found, expected)
     assert_same_incidents(server.incidents(), awkward.detected.events)
 
 
@@ -165,6 +172,13 @@ def test_a_bad_batch_is_refused_whole_with_the_reason(mscred, server, quick, fee
     assert_same_results(server.stored("pump"), feed[:200].detect(mscred, quick.model).results)
 
 
+def test_gaps_count_towards_the_rows_that_a_batch_may_make(server, feed):
+    sparse = feed[:300].delayed([index * 86_400 for index in range(300)])
+    assert "200,000" in server.send("pump", sparse.csv, status=400)["error"]
+    assert counts(server.send("pump", feed[:10].csv)) == (10, 0, 0)
+    assert len(server.stored("pump")) == 10
+
+
 def test_resetting_a_stream_cures_a_clock_that_ran_ahead(mscred, serve, quick, feed):
     server = serve({"pump": quick.model, "fan": quick.model})
     server.send("fan", feed[:10].csv)
@@ -188,7 +202,7 @@ def test_a_stream_shows_its_state_and_whom_it_blames(server, feed):
     assert (stream["rows"], stream["open_incidents"], stream["step_seconds"]) == (OPEN, 1, 60)
     assert stream["last"]["time"] == feed.times[OPEN - 1]
     assert stream["recent"] == pytest.approx([row["score"] for row in rows[-60:]])
-    assert {part["signal"] for part in stream["blame"][:3]} == {"m01", "m03", "m04"}
+    assert {part["signal"] for part in stream["blame"][:3]} == set(stream["last"]["causes"])
     [listed] = server.get("streams")["streams"]
     assert listed.items() <= stream.items()
 

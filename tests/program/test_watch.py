@@ -46,7 +46,6 @@ def test_each_row_is_answered_before_the_next_with_the_score_of_detect(
         assert process.stdout.read() == b""
     assert_same_results(found, feed[:CLOSED].detect(mscred, small.model).results)
     assert set(found[OPEN]) == {"time", "score", "alarm", "status", "causes"}
-    assert set(found[OPEN]["causes"]) == {"m01", "m03", "m04"}
 
 
 def test_awkward_feeds_get_the_results_of_detect(mscred, awkward):
