@@ -55,7 +55,7 @@ void S3Stage::fetch_file(fs::path& path) {
   path = copy_of(url);
 }
 
-void S3Stage::fetch_data(fs::path& path) {
+void S3Stage::fetch_data(fs::path& path, Filter wanted) {
   if (!is_s3_url(path.native())) return;
   const S3Url url = S3Url::parse(path.native());
   path = copy_of(url);
@@ -69,7 +69,7 @@ void S3Stage::fetch_data(fs::path& path) {
     return;
   }
   if (found) fs::remove(path);
-  fetch_listed(prefix, objects);
+  fetch_listed(prefix, objects, wanted);
 }
 
 void S3Stage::expect(fs::path& output) {
@@ -125,7 +125,7 @@ bool S3Stage::fetch_object(const S3Url& object) {
   return store.download(object, place_for(object));
 }
 
-void S3Stage::fetch_listed(const S3Url& prefix, const std::vector<S3Url>& objects) {
+void S3Stage::fetch_listed(const S3Url& prefix, const std::vector<S3Url>& objects, Filter wanted) {
   fs::create_directories(copy_of(prefix));
   std::vector<fs::path> others;
   for (const S3Url& object : objects) {
@@ -133,7 +133,7 @@ void S3Stage::fetch_listed(const S3Url& prefix, const std::vector<S3Url>& object
     // As in a folder. This skips .. too, so no key leads out of the stage.
     const auto hidden = [](const fs::path& part) { return is_litter(part.string()); };
     if (object.is_prefix() || std::ranges::any_of(below, hidden)) continue;
-    if (!is_table(below)) {
+    if (!wanted(below)) {
       others.push_back(copy_of(object));
     } else if (!fetch_object(object)) {
       throw Error(fmt::format("{} was listed, but is gone.", printable(object.text(), 1000)));

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/scratch_folder.h"
+#include "data/input_files.h"
 #include "store/s3_client.h"
 
 namespace mscred::cli {
@@ -14,9 +15,11 @@ namespace mscred::cli {
 /// a path replace an s3:// URL with its copy's path, and leave any other path alone.
 class S3Stage {
  public:
+  using Filter = bool (*)(const std::filesystem::path&);
+
   void fetch_file(std::filesystem::path& path);
   /// An object, or the objects under a prefix as a folder.
-  void fetch_data(std::filesystem::path& path);
+  void fetch_data(std::filesystem::path& path, Filter wanted = is_table);
   /// Fails now if the output would be refused later.
   void expect(std::filesystem::path& output);
   bool has_outputs() const { return !outputs_.empty(); }
@@ -33,7 +36,7 @@ class S3Stage {
   std::filesystem::path copy_of(const S3Url& url);
   std::filesystem::path place_for(const S3Url& object);
   bool fetch_object(const S3Url& object);
-  void fetch_listed(const S3Url& prefix, const std::vector<S3Url>& objects);
+  void fetch_listed(const S3Url& prefix, const std::vector<S3Url>& objects, Filter wanted);
 
   std::optional<S3Client> client_;
   std::optional<ScratchFolder> folder_;                ///< none until it is needed

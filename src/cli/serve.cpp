@@ -54,6 +54,10 @@ Exit run(const SageMakerServeCommand& command, const Console& console) {
 }
 
 Exit run(const TokenCommand& command, const Console& console) {
+  if (std::error_code unknown; !exists(command.data / "mscred.db", unknown)) {
+    console.note(fmt::format("{} had no database. The token works once a server has it as --data.",
+                             printable(command.data.string())));
+  }
   const std::string token = server::issue_token(command.data, command.name, command.role);
   console.result({{"token", token}, {"role", command.role}}, token + '\n');
   return Exit::done;

@@ -105,7 +105,8 @@ Exit run_staged(ServeCommand command, const Console& console) {
   if (is_s3_url(models.native()))
     console.note("models in S3 are read once. Restart to load newer ones.");
   S3Stage stage;
-  stage.fetch_data(models);
+  stage.fetch_data(models,
+                   [](const std::filesystem::path& file) { return file.extension() == ".mscred"; });
   return run(command, console);
 }
 

@@ -37,7 +37,7 @@ class Watch {
       try {
         gather(line);
       } catch (const InputError& error) {
-        if (!feed_.started()) throw;
+        if (feed_.is_hopeless()) throw;
         fmt::print(stderr, "error: {} The line is skipped.\n", error.what());
         skipped_a_line_ = true;
       }
@@ -62,12 +62,12 @@ class Watch {
     const bool has_waiting = !waiting_.samples.empty();
     Batch batch =
         feed_.add(line, has_waiting ? waiting_.samples.back().time : monitor_.intake().next_time());
-    if (batch.samples.empty()) return;
     note_once(batch.notes);
+    if (batch.samples.empty()) return;
     if (has_waiting && batch.kind != waiting_.kind) score();
+    batch.samples.insert(batch.samples.begin(), waiting_.samples.begin(), waiting_.samples.end());
     monitor_.intake().require_fit(batch);
-    waiting_.kind = batch.kind;
-    std::ranges::move(batch.samples, std::back_inserter(waiting_.samples));
+    waiting_ = batch;
     // The first times choose the grid together, if they are there already.
     std::set<std::int64_t> times;
     for (const Sample& sample : waiting_.samples) times.insert(sample.time);

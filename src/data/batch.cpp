@@ -37,6 +37,11 @@ Batch read_batch(const TextFile& file, const ReadOptions& options) {
   }
   std::ranges::sort(order);
   Batch batch{.kind = readings.kind, .notes = readings.notes};
+  if (options.learnt && has_dates(options.learnt->kind) && batch.kind == TimeKind::row_number) {
+    batch.notes.emplace_back(
+        "the model's rows had times, and these have none. They are numbered as they come, so gaps "
+        "and repeats go unseen.");
+  }
   for (const auto& [time, clock, row] : order)
     batch.samples.push_back(std::move(of_clock[clock][row]));
   return batch;

@@ -35,12 +35,13 @@ void Intake::require_fit(const Batch& batch) const {
            describe(batch.kind), describe(*kind_));
   }
   if (!has_dates(batch.kind)) return;
-  // One mistyped year would make all that follows it late.
-  const std::int64_t tomorrow = ticks_now() + kTicksPerDay;
-  const double leap = std::max<double>(kTicksPerDay, 10 * static_cast<double>(learnt_.step));
+  // One wrong time would make all that follows it late. Local clocks are up to 14 hours ahead of
+  // UTC, and leap an hour in spring.
+  const std::int64_t future = ticks_now() + (batch.kind == TimeKind::utc ? 1 : 15) * kTicksPerHour;
+  const double leap = 2 * kTicksPerHour + 10 * static_cast<double>(learnt_.step);
   std::int64_t before = newest_.value_or(batch.samples[0].time);
   for (const Sample& sample : batch.samples) {
-    if (sample.time > tomorrow && ticks_between(before, sample.time) > leap) {
+    if (sample.time > future && ticks_between(before, sample.time) > leap) {
       refuse("the time leaps from {} to {}, which is in the future. Check the sender's clock.",
              time_text(before, batch.kind), time_text(sample.time, batch.kind));
     }
@@ -122,10 +123,10 @@ void Intake::close() {
   closed_ = std::max(closed_.value_or(kNever), within_range(grid_.row_time(*newest_)));
 }
 
-void Intake::resume(TimeKind kind, std::int64_t last_row) {
+void Intake::resume(TimeKind kind, std::int64_t last_row, bool same_grid) {
   kind_ = kind;
   grid_ = counts_rows() ? Grid{} : Grid{last_row, learnt_.step};
-  settled_ = true;
+  settled_ = same_grid || counts_rows() || kind == TimeKind::row_number;
   newest_ = closed_ = last_row;
   start_aligner();
   if (aligner_ && !counts_rows()) aligner_->skip_to(last_row);

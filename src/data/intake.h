@@ -26,7 +26,7 @@ class Intake {
   /// Ends a step that is still waiting for readings.
   void close();
   /// Goes on after a row that another intake made.
-  void resume(TimeKind kind, std::int64_t last_row);
+  void resume(TimeKind kind, std::int64_t last_row, bool same_grid);
   void remember(Memento& memento);
 
   std::optional<TimeKind> kind() const { return kind_; }

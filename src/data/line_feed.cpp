@@ -1,8 +1,10 @@
 #include "data/line_feed.h"
 
 #include "core/text.h"
+#include "data/cell.h"
 #include "data/layout.h"
 #include "data/refuse.h"
+#include "data/time_text.h"
 
 namespace mscred {
 namespace {
@@ -18,6 +20,13 @@ bool ends_lines_as_ascii(const std::string& encoding) {
   }
 }
 
+/// Where line `number`, from 1, starts.
+std::size_t line_start(std::string_view text, std::size_t number) {
+  std::size_t start = 0;
+  while (--number > 0) start = text.find('\n', start) + 1;
+  return start;
+}
+
 }  // namespace
 
 LineFeed::LineFeed(std::string name, ReadOptions options)
@@ -28,46 +37,106 @@ LineFeed::LineFeed(std::string name, ReadOptions options)
       quote(options_.encoding), printable(options_.encoding));
 }
 
-bool LineFeed::find_header() {
-  const TextFile file = decode_text(name_, header_, options_.encoding);
+TextFile LineFeed::decoded(const std::string& text) const {
+  return decode_text(name_, text, options_.encoding);
+}
+
+bool LineFeed::is_expected(std::string_view column) const {
+  // A unit may follow a name, or stand in a line below it.
+  const auto fits = [&](std::string_view name) {
+    return name.starts_with(column) || column.starts_with(name);
+  };
+  return !column.empty() &&
+         (std::ranges::any_of(options_.wanted, fits) ||
+          std::ranges::any_of(options_.long_columns, fits) ||
+          (options_.learnt && std::ranges::any_of(options_.learnt->long_columns, fits)));
+}
+
+bool LineFeed::names_columns(std::string_view line) const {
+  const std::string text = decoded(std::string(line)).text;
+  Record record;
+  RecordReader(text, delimiter_).next(record);
+  if (std::ranges::any_of(record.fields, could_be_time)) return false;
+  const auto known = std::ranges::count_if(
+      record.fields, [&](const auto& field) { return is_expected(field) || is_time_name(field); });
+  return known >= (record.fields.size() == width_ ? 1 : 2);
+}
+
+std::string LineFeed::find_header() {
+  const TextFile file = decoded(header_);
+  Layout layout;
   try {
-    const Layout layout = find_layout(file);
-    // A title may look like a row of a table that has no header.
-    return !layout.header.fields.empty() || layout.names.size() >= options_.wanted.size();
+    layout = find_layout(file);
   } catch (const InputError&) {
-    if (lines_ >= kMostHeaderLines) throw;
-    return false;
+    if (header_lines_ >= kMostHeaderLines) throw;
+    return "";
   }
+  // A title may look like a table of its own.
+  const bool is_ours =
+      std::ranges::any_of(layout.names, [&](const auto& name) { return is_expected(name); });
+  if (!is_ours && header_lines_ < kMostHeaderLines) return "";
+  const std::size_t first_row = layout.first_rows[0].line;
+  std::string rows = header_.substr(line_start(header_, first_row));
+  header_.resize(header_.size() - rows.size());
+  header_lines_ = first_row - 1;
+  has_header_ = true;
+  delimiter_ = layout.delimiter;
+  width_ = layout.header.fields.size();
+  title_lines_ = layout.header.line - 1;
+  return rows;
 }
 
 Batch LineFeed::add(std::string_view line, std::optional<std::int64_t> next_time) {
   ++lines_;
-  if (!has_header_) {
-    const std::size_t above = header_.size();
-    header_.append(line) += '\n';
-    has_header_ = find_header();
-    if (!has_header_) return {};
-    header_.resize(above);
-    header_lines_ = lines_ - 1;
+  if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
+  std::string rows = std::string(line) + '\n';
+  if (has_header_) {
+    if (line.find_first_not_of(" \t,;|") == std::string_view::npos || is_comment(line)) return {};
+    if (header_.starts_with(rows) || header_.find('\n' + rows) != std::string::npos) return {};
+    if (!is_digit(line[0]) && names_columns(line)) {
+      header_.clear();
+      header_lines_ = 0;
+      has_header_ = proven_ = false;
+    }
   }
-  if (line.find_first_not_of(" \t") == std::string_view::npos || is_comment(line)) return {};
-  const std::string row = std::string(line) + '\n';
-  // A log that is rotated starts with its header again.
-  if (header_.starts_with(row) || header_.find('\n' + row) != std::string::npos) return {};
+  if (!has_header_) {
+    header_ += rows;
+    ++header_lines_;
+    hopeless_ = true;
+    rows = find_header();
+    hopeless_ = false;
+  }
+  options_.feed = FeedContext{.next_time = next_time};
+  return rows.empty() ? Batch{} : read_rows(rows);
+}
+
+Batch LineFeed::read_below_header(const std::string& rows) const {
+  try {
+    return read_batch(decoded(header_ + rows), options_);
+  } catch (const InputError&) {
+    if (title_lines_ == 0) throw;
+  }
+  // Numbers in the titles may outweigh a single row. Blank lines keep the numbering.
+  const std::string names = header_.substr(line_start(header_, title_lines_ + 1));
+  return read_batch(decoded(std::string(title_lines_, '\n') + names + rows), options_);
+}
+
+Batch LineFeed::read_rows(const std::string& rows) {
   const auto in_feed = [&](std::string_view message) {
     return renumber_lines(message, [&](std::size_t number) {
       return fmt::format("line {}", number > header_lines_ ? lines_ : number);
     });
   };
-  options_.feed = FeedContext{.next_time = next_time};
   try {
-    Batch batch = read_batch(decode_text(name_, header_ + row, options_.encoding), options_);
+    Batch batch = read_below_header(rows);
     for (std::string& note : batch.notes) note = in_feed(note);
-    started_ = true;
+    proven_ = true;
     return batch;
   } catch (const NoRows&) {
-    refuse("{}, line {}, is no row of data: {}.", name_, lines_, quote(printable(line, 60)));
+    refuse("{}, line {}, is no row of data: {}.", name_, lines_,
+           quote(printable(rows.substr(0, rows.find('\n')), 60)));
   } catch (const InputError& error) {
+    hopeless_ = !proven_;
     throw InputError(in_feed(error.what()));
   }
 }
@@ -75,7 +144,7 @@ Batch LineFeed::add(std::string_view line, std::optional<std::int64_t> next_time
 void LineFeed::finish() const {
   if (has_header_ || header_.find_first_not_of(" \t\n") == std::string::npos) return;
   try {
-    read_batch(decode_text(name_, header_, options_.encoding), options_);
+    read_batch(decoded(header_), options_);
   } catch (const NoRows&) {
     return;
   }

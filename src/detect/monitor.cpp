@@ -119,7 +119,7 @@ std::vector<LiveEvent> Monitor::take_events() {
 }
 
 void Monitor::resume(TimeKind kind, std::int64_t last_row, const Series& history) {
-  intake_.resume(kind, last_row);
+  intake_.resume(kind, last_row, /*same_grid=*/history.rows() > 0);
   last_row_ = last_row;
   scorer_->push(history.values, history.states, [](const RowScore& /*known*/) {});
 }

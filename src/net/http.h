@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "core/stop.h"
 
 namespace mscred {
 
@@ -18,6 +21,7 @@ struct Request {
   std::string address;  ///< the client's
   bool wants_websocket = false;
   std::chrono::steady_clock::time_point arrived;  ///< when the last byte was read
+  StopRequest abandoned;  ///< The server has stopped, and will send no reply.
 
   /// Fills `path` and `query`.
   void set_target(std::string_view target);
@@ -40,12 +44,15 @@ struct Response {
   std::optional<Subscription> subscription;  ///< makes the connection a WebSocket
 };
 
+/// Each has threads of its own, so that long work holds up neither quick requests nor signing in.
+enum class Effort : std::uint8_t { quick, slow, password };
+
 /// Turns requests into responses. Many threads call it at once, and no method may throw.
 class HttpService {
  public:
   struct Admission {
     std::size_t most_body_bytes = 0;
-    bool slow = false;  ///< It waits in a queue of its own, so that it holds up no quick request.
+    Effort effort = Effort::quick;
   };
 
   HttpService() = default;

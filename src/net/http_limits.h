@@ -9,6 +9,8 @@ inline constexpr std::size_t kMostConnections = 1000;
 inline constexpr std::size_t kMostHeaderBytes = std::size_t{16} << 10U;
 inline constexpr std::size_t kSmallBodyBytes = std::size_t{64} << 10U;
 inline constexpr std::size_t kLargeBodyBytes = std::size_t{16} << 20U;
+/// Of all the large bodies that are arriving or being worked on.
+inline constexpr std::size_t kMostBodyBytesAtOnce = 32 * kLargeBodyBytes;
 /// A WebSocket client that falls further behind is dropped.
 inline constexpr std::size_t kMostBacklogBytes = std::size_t{16} << 20U;
 /// For a request's head to arrive, counted from the last response.

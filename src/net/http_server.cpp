@@ -7,6 +7,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/detached.hpp>
+#include <boost/asio/ip/host_name.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/http.hpp>
 #include <set>
@@ -38,8 +39,10 @@ struct Connection {
   explicit Connection(Tcp::socket socket) : stream(std::move(socket)) {}
 
   beast::tcp_stream stream;
-  beast::flat_buffer buffer;
+  beast::flat_buffer buffer{2 * kSmallBodyBytes};  ///< A chunk's size line has no other limit.
   std::optional<Parser> parser;
+  std::size_t large_body_bytes = 0;  ///< at most, of the request under way
+  unsigned version = 11;
 
   bool is_idle() const { return !parser || (!parser->got_some() && buffer.size() == 0); }
 };
@@ -70,6 +73,7 @@ awaitable<void> run_on(asio::thread_pool& pool, const std::function<void()>& wor
 awaitable<bool> send_response(Connection& connection, Response response, bool keep_alive,
                               bool head_only) {
   http::response<http::string_body> message;
+  message.version(connection.version);
   message.result(static_cast<unsigned>(response.status));
   if (!response.content_type.empty()) message.set(http::field::content_type, response.content_type);
   for (const auto& [name, value] : response.headers) message.insert(name, value);
@@ -117,9 +121,8 @@ class HttpServer::Loop {
       acceptor_ = Tcp::acceptor(io_, found.begin()->endpoint());
       endpoint = acceptor_.local_endpoint();
     } catch (const boost::system::system_error& error) {
-      throw InputError(
-          fmt::format("cannot listen on {} port {}: {}. Choose another --host or --port.",
-                      quote(host), port, error.code().message()));
+      throw Error(fmt::format("cannot listen on {} port {}: {}. Choose another --host or --port.",
+                              quote(host), port, error.code().message()));
     }
   }
 
@@ -133,7 +136,8 @@ class HttpServer::Loop {
     if (!thread_.joinable()) return;
     asio::co_spawn(io_, wind_down(), asio::detached);
     thread_.join();
-    for (asio::thread_pool* pool : {&quick_, &slow_}) {
+    abandoned_ = true;
+    for (asio::thread_pool* pool : {&quick_, &slow_, &passwords_}) {
       pool->stop();
       pool->join();
     }
@@ -222,7 +226,7 @@ class HttpServer::Loop {
   /// Reads a request into `request`. Returns the refusal if it earns one; that has the status 0 if
   /// there is nobody to tell.
   awaitable<std::optional<Response>> read(Connection& connection, Parser& parser, Request& request,
-                                          bool& slow) {
+                                          Effort& effort) {
     beast::error_code error;
     parser.header_limit(kMostHeaderBytes);
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());
@@ -231,6 +235,8 @@ class HttpServer::Loop {
     if (error) co_return refusal_for(error, 0);
 
     request = head_of(parser.get(), connection.stream.socket());
+    request.abandoned = StopRequest(abandoned_);
+    connection.version = parser.get().version();
     const HttpService::Admission admission = service_->admit(request);
     const std::uint64_t length = parser.content_length().value_or(0);
     std::optional<Response> refusal;
@@ -241,6 +247,11 @@ class HttpServer::Loop {
     if (refusal) co_return refusal;
     if (length > admission.most_body_bytes)
       co_return refusal_for(http::error::body_limit, admission.most_body_bytes);
+    if (!make_room(connection, parser.chunked() ? admission.most_body_bytes : length)) {
+      Response busy = service_->refusal(503, "too many large bodies are under way. Send it again.");
+      busy.headers.emplace_back("Retry-After", "5");
+      co_return busy;
+    }
     if (beast::iequals(request.header("expect"), "100-continue")) {
       Response go_on;
       go_on.status = 100;
@@ -255,8 +266,22 @@ class HttpServer::Loop {
     if (error) co_return refusal_for(error, admission.most_body_bytes);
     request.body = std::move(parser.get().body());
     request.arrived = std::chrono::steady_clock::now();
-    slow = admission.slow || request.body.size() > kSmallBodyBytes;
+    effort = request.body.size() > kSmallBodyBytes ? Effort::slow : admission.effort;
     co_return std::nullopt;
+  }
+
+  bool make_room(Connection& connection, std::size_t body_bytes) const {
+    if (body_bytes <= kSmallBodyBytes) return true;
+    std::size_t total = body_bytes;
+    for (const Connection* other : open_) total += other->large_body_bytes;
+    if (total > kMostBodyBytesAtOnce) return false;
+    connection.large_body_bytes = body_bytes;
+    return true;
+  }
+
+  asio::thread_pool& pool_for(Effort effort) {
+    if (effort == Effort::password) return passwords_;
+    return effort == Effort::slow ? slow_ : quick_;
   }
 
   Response refusal_for(beast::error_code error, std::size_t most_body_bytes) const {
@@ -281,15 +306,16 @@ class HttpServer::Loop {
   awaitable<bool> exchange(Connection& connection) {
     Parser& parser = connection.parser.emplace();
     Request request;
-    bool slow = false;
-    std::optional<Response> refusal = co_await read(connection, parser, request, slow);
+    Effort effort = Effort::quick;
+    std::optional<Response> refusal = co_await read(connection, parser, request, effort);
     if (refusal) {
       if (refusal->status != 0) co_await refuse_and_linger(connection, std::move(*refusal));
       co_return false;
     }
     Response response;
     const std::function<void()> answer = [&] { response = service_->answer(request); };
-    co_await run_on(slow ? slow_ : quick_, answer);
+    co_await run_on(pool_for(effort), answer);
+    connection.large_body_bytes = 0;
     if (response.subscription) {
       co_await subscribe(connection, parser.get(), *response.subscription);
       co_return false;
@@ -325,9 +351,11 @@ class HttpServer::Loop {
   std::set<WebSocketClient*> clients_;
   HttpService* service_ = nullptr;
   bool draining_ = false;
+  std::atomic<bool> abandoned_ = false;
   asio::io_context io_{1};
   asio::thread_pool quick_;
   asio::thread_pool slow_;
+  asio::thread_pool passwords_{1};
   Tcp::acceptor acceptor_{io_};
   std::thread thread_;
 };
@@ -353,6 +381,11 @@ std::string HttpServer::url() const {
   const asio::ip::address address = loop_->endpoint.address();
   return fmt::format(fmt::runtime(address.is_v6() ? "http://[{}]:{}" : "http://{}:{}"),
                      address.to_string(), loop_->endpoint.port());
+}
+
+std::string HttpServer::outside_url() const {
+  if (!loop_->endpoint.address().is_unspecified()) return url();
+  return fmt::format("http://{}:{}", asio::ip::host_name(), loop_->endpoint.port());
 }
 
 bool HttpServer::on_loopback() const {

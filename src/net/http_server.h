@@ -12,7 +12,7 @@ namespace mscred {
 /// others run the service.
 class HttpServer {
  public:
-  /// Takes the port at once; 0 for any free one. Throws `InputError` if it cannot. `threads`
+  /// Takes the port at once; 0 for any free one. Throws if it cannot. `threads`
   /// limits each pool; 0 leaves it to the number of cores.
   HttpServer(const std::string& host, std::uint16_t port, std::size_t threads);
   ~HttpServer();
@@ -28,6 +28,8 @@ class HttpServer {
   void publish(std::string topic, std::string message);
 
   std::string url() const;
+  /// With this computer's name in place of 0.0.0.0, which no link can use.
+  std::string outside_url() const;
   bool on_loopback() const;
   std::size_t connections() const;
   std::size_t websockets() const;

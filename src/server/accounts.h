@@ -44,7 +44,8 @@ std::optional<Caller> find_token(Sql& sql, const std::string& secret);
 void end_session(Sql& sql, const std::string& secret);
 
 /// Also ends the user's sessions, but for the one given.
-void set_password(Sql& sql, std::int64_t user, const std::string& hash, const std::string& kept_session);
+void set_password(Sql& sql, std::int64_t user, const std::string& hash,
+                  const std::string& kept_session);
 bool has_users(Sql& sql);
 
 }  // namespace mscred::server

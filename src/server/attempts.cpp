@@ -13,14 +13,16 @@ namespace mscred::server {
 void Attempts::begin(const std::string& name, const std::string& address, std::int64_t now) {
   Failure attempt{now, sha256_of(lower_case(name)), address};
   const std::scoped_lock lock(mutex_);
-  while (!failures_.empty() && failures_.front().time <= now - kWindowSeconds) failures_.pop_front();
+  while (!failures_.empty() && failures_.front().time <= now - kWindowSeconds)
+    failures_.pop_front();
   const auto limit = [&](size_t most, bool by_name, bool by_address) {
     const auto alike = [&](const Failure& failure) {
-      return (!by_name || failure.name == attempt.name) && (!by_address || failure.address == address);
+      return (!by_name || failure.name == attempt.name) &&
+             (!by_address || failure.address == address);
     };
     if (static_cast<size_t>(std::ranges::count_if(failures_, alike)) < most) return;
     const std::int64_t wait = std::ranges::find_if(failures_, alike)->time + kWindowSeconds - now;
-    throw HttpError(429, fmt::format("too many failed attempts. Try again in {} s.", wait), wait);
+    throw HttpError(429, fmt::format("too many attempts. Try again in {} s.", wait), wait);
   };
   limit(kForNameAndAddress, true, true);
   limit(kForAddress, false, true);
@@ -31,7 +33,9 @@ void Attempts::begin(const std::string& name, const std::string& address, std::i
 void Attempts::forgive(const std::string& name, const std::string& address) {
   const std::string digest = sha256_of(lower_case(name));
   const std::scoped_lock lock(mutex_);
-  std::erase_if(failures_, [&](const Failure& failure) { return failure.name == digest && failure.address == address; });
+  std::erase_if(failures_, [&](const Failure& failure) {
+    return failure.name == digest && failure.address == address;
+  });
 }
 
 }  // namespace mscred::server

@@ -17,7 +17,8 @@ inline bool sleep_unless_stopped(std::chrono::milliseconds time, const std::stop
 }
 
 /// A thread that does `work` after every `pause`, until it is destroyed.
-inline std::jthread start_chore(const char* job, std::chrono::milliseconds pause, std::function<void(const std::stop_token&)> work) {
+inline std::jthread start_chore(const char* job, std::chrono::milliseconds pause,
+                                std::function<void(const std::stop_token&)> work) {
   return std::jthread([job, pause, work = std::move(work)](const std::stop_token& stop) {
     while (sleep_unless_stopped(pause, stop)) log_failure_of(job, [&] { work(stop); });
   });

@@ -21,17 +21,27 @@ double exact_seconds_now() {
 std::string alert_text(const std::string& event, const Json& incident) {
   if (incident.is_null()) return "This is a test from mscred.";
   const auto field = [&](const char* name) { return incident.at(name).get<std::string>(); };
-  const std::string head = fmt::format("{}: incident {} {}", field("stream"), incident.at("id").dump(), event);
-  if (event == "closed") return fmt::format("{}. It lasted from {} to {}, with {} severity.", head, field("start"), field("end"), field("severity"));
-  return fmt::format("{} at {}, with {} severity. {}", head, field("start"), field("severity"), field("summary"));
+  const std::string head =
+      fmt::format("{}: incident {} {}", field("stream"), incident.at("id").dump(), event);
+  if (event == "closed")
+    return fmt::format("{}. It lasted from {} to {}, with {} severity.", head, field("start"),
+                       field("end"), field("severity"));
+  return fmt::format("{} at {}, with {} severity. {}", head, field("start"), field("severity"),
+                     field("summary"));
 }
 
 std::string alert_body(const Json& alert, const std::string& dashboard) {
   const Json incident = Json::parse(alert.at("subject").get<std::string>());
-  const std::string link = dashboard + (incident.is_null() ? "/" : "/#/incidents/" + incident.at("id").dump());
+  const std::string link =
+      dashboard + (incident.is_null() ? "/" : "/#/incidents/" + incident.at("id").dump());
   std::string text = alert_text(alert.at("event"), incident);
   if (alert.at("kind") != "slack") {
-    return json_text({{"event", alert.at("event")}, {"id", alert.at("id")}, {"rule", alert.at("name")}, {"text", text}, {"incident", incident}, {"link", link}});
+    return json_text({{"event", alert.at("event")},
+                      {"id", alert.at("id")},
+                      {"rule", alert.at("name")},
+                      {"text", text},
+                      {"incident", incident},
+                      {"link", link}});
   }
   replace_all(text, "&", "&amp;");
   replace_all(text, "<", "&lt;");
@@ -42,27 +52,41 @@ std::string alert_body(const Json& alert, const std::string& dashboard) {
 /// None if waiting would not help.
 std::optional<double> seconds_until_retry(const HttpReply& reply, const Json& alert) {
   const bool passing = reply.status == 0 || reply.status == 429 || reply.status >= 500;
-  if (!passing || seconds_now() - alert.at("created").get<std::int64_t>() > kDay) return std::nullopt;
-  const double backoff = std::min(std::exp2(alert.at("attempts").get<double>()), kLongestBackoffSeconds);
+  if (!passing || seconds_now() - alert.at("created").get<std::int64_t>() > kDay)
+    return std::nullopt;
+  const double backoff =
+      std::min(std::exp2(alert.at("attempts").get<double>()), kLongestBackoffSeconds);
   const auto asked = reply.headers.find("retry-after");
   if (asked == reply.headers.end()) return backoff;
-  return std::max(backoff, static_cast<double>(std::min<std::int64_t>(std::strtoll(asked->second.c_str(), nullptr, 10), kHour)));
+  return std::max(backoff, static_cast<double>(std::min<std::int64_t>(
+                               std::strtoll(asked->second.c_str(), nullptr, 10), kHour)));
 }
 
 /// Returns whether the alert is done with.
 bool record_attempt(Sql& sql, const Json& alert, const HttpReply& reply) {
   const bool sent = reply.status / 100 == 2;
   const std::optional<double> wait = sent ? std::nullopt : seconds_until_retry(reply, alert);
-  const std::string fault = reply.status == 0 ? reply.failure : fmt::format("HTTP {}{}", reply.status, reply.status / 100 == 3 ? ", and no redirect is followed" : "");
+  const std::string fault =
+      reply.status == 0
+          ? reply.failure
+          : fmt::format("HTTP {}{}", reply.status,
+                        reply.status / 100 == 3 ? ", and no redirect is followed" : "");
   const char* const state = sent ? "sent" : (wait ? "pending" : "failed");
-  sql.run("UPDATE alerts SET state = ?, attempts = attempts + 1, error = ?, next_attempt = ? WHERE id = ?", state,
-          sent ? std::nullopt : std::optional(fault), wait ? std::optional(exact_seconds_now() + *wait) : std::nullopt, alert.at("id").get<std::int64_t>());
+  sql.run(
+      "UPDATE alerts SET state = ?, attempts = attempts + 1, error = ?, next_attempt = ? WHERE id "
+      "= ?",
+      state, sent ? std::nullopt : std::optional(fault),
+      wait ? std::optional(exact_seconds_now() + *wait) : std::nullopt,
+      alert.at("id").get<std::int64_t>());
   if (wait) return false;
   const std::string rule = quote(alert.at("name").get<std::string>());
   if (!sent) log_line("an alert of the rule {} failed: {}.", rule, fault);
   if (!alert.at("incident").is_null()) {
-    const std::string news = fmt::format("that it {}, by the rule {}", alert.at("event").get<std::string>(), rule);
-    add_to_timeline(sql, alert.at("incident"), sent ? "alerted" : "alert_failed", sent ? fmt::format("Sent word {}.", news) : fmt::format("Could not send word {}: {}.", news, fault));
+    const std::string news =
+        fmt::format("that it {}, by the rule {}", alert.at("event").get<std::string>(), rule);
+    add_to_timeline(sql, alert.at("incident"), sent ? "alerted" : "alert_failed",
+                    sent ? fmt::format("Sent word {}.", news)
+                         : fmt::format("Could not send word {}: {}.", news, fault));
   }
   return true;
 }
@@ -76,7 +100,10 @@ constexpr std::string_view kDueAlerts = R"(
 }  // namespace
 
 Courier::Courier(Database& database, std::string url)
-    : database_(database), url_(std::move(url)), dispatcher_(start_chore("sending alerts", 100ms, [this](const auto& /*stop*/) { dispatch(); })) {}
+    : database_(database),
+      url_(std::move(url)),
+      dispatcher_(
+          start_chore("sending alerts", 100ms, [this](const auto& /*stop*/) { dispatch(); })) {}
 
 Courier::~Courier() {
   dispatcher_ = {};
@@ -88,8 +115,11 @@ Courier::~Courier() {
 }
 
 void Courier::dispatch() {
-  std::erase_if(deliveries_, [](const auto& item) { return item.second.wait_for(0ms) == std::future_status::ready; });
-  const Json due = database_.read([](Sql& sql) { return sql.query(std::string(kDueAlerts), exact_seconds_now()).objects(); });
+  std::erase_if(deliveries_, [](const auto& item) {
+    return item.second.wait_for(0ms) == std::future_status::ready;
+  });
+  const Json due = database_.read(
+      [](Sql& sql) { return sql.query(std::string(kDueAlerts), exact_seconds_now()).objects(); });
   for (const Json& alert : due) {
     const std::int64_t rule = alert.at("rule");
     if (deliveries_.contains(rule)) continue;
@@ -102,15 +132,23 @@ void Courier::dispatch() {
 }
 
 bool Courier::deliver_next(std::int64_t rule) {
-  const Json alert = database_.read([&](Sql& sql) { return sql.object(std::string(kDueAlerts) + " AND rules.id = ?", exact_seconds_now(), rule); });
+  const Json alert = database_.read([&](Sql& sql) {
+    return sql.object(std::string(kDueAlerts) + " AND rules.id = ?", exact_seconds_now(), rule);
+  });
   if (alert.is_null()) return false;
   const std::string body = alert_body(alert, url_);
-  const HttpReply reply = call({.method = "POST", .url = alert.at("url"), .headers = {"Content-Type: application/json", "Expect:"}, .body = body, .stop = StopRequest(aborting_)});
+  const HttpReply reply = call({.method = "POST",
+                                .url = alert.at("url"),
+                                .headers = {"Content-Type: application/json", "Expect:"},
+                                .body = body,
+                                .stop = StopRequest(aborting_)});
   if (reply.status == 0 && aborting_) return false;
   // Were this given up, as on a full disk, the alert would be sent again and again.
   std::optional<bool> done;
   while (true) {
-    log_failure_of("recording an alert", [&] { done = database_.write([&](Sql& sql) { return record_attempt(sql, alert, reply); }); });
+    log_failure_of("recording an alert", [&] {
+      done = database_.write([&](Sql& sql) { return record_attempt(sql, alert, reply); });
+    });
     if (done || aborting_) break;
     std::this_thread::sleep_for(1000ms);
   }

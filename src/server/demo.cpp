@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/random.h"
+#include "data/refuse.h"
 #include "detect/fit.h"
 #include "store/model_file.h"
 
@@ -30,17 +31,37 @@ struct Machine {
 };
 
 const std::vector<Machine>& demo_machines() {
-  static const std::vector<Machine> machines{
-      {"pump",
-       {{"speed", "rpm", 1480, 60, 0}, {"flow", "m³/h", 120, 14, 2}, {"inlet pressure", "bar", 1.8, -0.1, 0.15}, {"outlet pressure", "bar", 6.4, 0.5, 0.2},
-        {"motor current", "A", 42, 5, 0}, {"vibration", "mm/s", 2.1, 0.3, 0.1}, {"bearing temperature", "°C", 61, 1, 3}, {"water temperature", "°C", 18, 0, 1.5}}},
-      {"compressor",
-       {{"power", "kW", 75, 11, 1}, {"air flow", "m³/min", 12, 2, 0}, {"discharge pressure", "bar", 7.5, 0.4, 0}, {"oil pressure", "bar", 3.1, 0.1, -0.2},
-        {"oil temperature", "°C", 78, 2, 4}, {"discharge temperature", "°C", 88, 5, 3}, {"intake temperature", "°C", 22, 0, 3}, {"dew point", "°C", 3, 0, 0.8}, {"filter drop", "mbar", 210, 3, 0}},
-       true},
-      {"web-servers",
-       {{"requests", "1/s", 900, 300, 0}, {"cpu", "%", 48, 16, 4}, {"latency", "ms", 85, 12, 8}, {"network out", "Mbit/s", 310, 100, 0}, {"connections", "", 1200, 380, 30},
-        {"queries", "1/s", 2400, 700, 300}, {"cache hits", "%", 91, 0, -3}, {"disk writes", "MB/s", 22, 2, 8}, {"memory", "GB", 11, 0.3, 1}, {"errors", "1/s", 3, 0.7, 0.3}}}};
+  static const std::vector<Machine> machines{{"pump",
+                                              {{"speed", "rpm", 1480, 60, 0},
+                                               {"flow", "m³/h", 120, 14, 2},
+                                               {"inlet pressure", "bar", 1.8, -0.1, 0.15},
+                                               {"outlet pressure", "bar", 6.4, 0.5, 0.2},
+                                               {"motor current", "A", 42, 5, 0},
+                                               {"vibration", "mm/s", 2.1, 0.3, 0.1},
+                                               {"bearing temperature", "°C", 61, 1, 3},
+                                               {"water temperature", "°C", 18, 0, 1.5}}},
+                                             {"compressor",
+                                              {{"power", "kW", 75, 11, 1},
+                                               {"air flow", "m³/min", 12, 2, 0},
+                                               {"discharge pressure", "bar", 7.5, 0.4, 0},
+                                               {"oil pressure", "bar", 3.1, 0.1, -0.2},
+                                               {"oil temperature", "°C", 78, 2, 4},
+                                               {"discharge temperature", "°C", 88, 5, 3},
+                                               {"intake temperature", "°C", 22, 0, 3},
+                                               {"dew point", "°C", 3, 0, 0.8},
+                                               {"filter drop", "mbar", 210, 3, 0}},
+                                              true},
+                                             {"web-servers",
+                                              {{"requests", "1/s", 900, 300, 0},
+                                               {"cpu", "%", 48, 16, 4},
+                                               {"latency", "ms", 85, 12, 8},
+                                               {"network out", "Mbit/s", 310, 100, 0},
+                                               {"connections", "", 1200, 380, 30},
+                                               {"queries", "1/s", 2400, 700, 300},
+                                               {"cache hits", "%", 91, 0, -3},
+                                               {"disk writes", "MB/s", 22, 2, 8},
+                                               {"memory", "GB", 11, 0.3, 1},
+                                               {"errors", "1/s", 3, 0.7, 0.3}}}};
   return machines;
 }
 
@@ -48,15 +69,18 @@ const std::vector<Machine>& demo_machines() {
 std::vector<double> demo_row(size_t index, std::int64_t second, bool in_training) {
   const Machine& machine = demo_machines()[index];
   const auto wave = [&](double period) {
-    return std::sin(2 * std::numbers::pi * static_cast<double>(second) / (period * (1 + 0.17 * static_cast<double>(index))));
+    return std::sin(2 * std::numbers::pi * static_cast<double>(second) /
+                    (period * (1 + 0.17 * static_cast<double>(index))));
   };
   const double load = 0.7 * wave(190) + 0.3 * wave(67);
   const double other = 0.8 * wave(283) + 0.2 * wave(109);
 
   const std::int64_t shifted = second + static_cast<std::int64_t>(index) * kFaultEverySeconds / 3;
   Random fault(static_cast<std::uint64_t>(shifted / kFaultEverySeconds), index);
-  const bool faulty = !in_training && static_cast<double>(shifted % kFaultEverySeconds) < fault.uniform(10, 150);
-  const std::array struck{fault.below(machine.sensors.size() - 1), fault.below(machine.sensors.size() - 1)};
+  const bool faulty =
+      !in_training && static_cast<double>(shifted % kFaultEverySeconds) < fault.uniform(10, 150);
+  const std::array struck{fault.below(machine.sensors.size() - 1),
+                          fault.below(machine.sensors.size() - 1)};
   const double harm = faulty ? fault.uniform(0.25, 1) : 0;
 
   Random noise(static_cast<std::uint64_t>(second), index + demo_machines().size());
@@ -65,15 +89,19 @@ std::vector<double> demo_row(size_t index, std::int64_t second, bool in_training
     const double swing = std::hypot(sensor.by_load, sensor.by_other);
     const bool is_worn = machine.wears && &sensor == &machine.sensors.back();
     const double fault_shift = std::ranges::count(struck, row.size()) > 0 ? harm : 0;
-    const double scatter = is_worn ? noise.normal() + (in_training ? 0 : 0.9) : 0.06 * noise.normal();
-    row.push_back(sensor.level + sensor.by_load * load + sensor.by_other * other + swing * (scatter + fault_shift));
+    const double scatter =
+        is_worn ? noise.normal() + (in_training ? 0 : 0.9) : 0.06 * noise.normal();
+    row.push_back(sensor.level + sensor.by_load * load + sensor.by_other * other +
+                  swing * (scatter + fault_shift));
   }
   return row;
 }
 
 Series demo_history(size_t index) {
   const Machine& machine = demo_machines()[index];
-  Series series{.source = machine.name, .times = {.kind = TimeKind::utc}, .alignment = {.kind = TimeKind::utc}};
+  Series series{.source = machine.name,
+                .times = {.kind = TimeKind::utc},
+                .alignment = {.kind = TimeKind::utc}};
   for (const Sensor& sensor : machine.sensors) {
     series.names.emplace_back(sensor.name);
     series.units.emplace_back(sensor.unit);
@@ -87,14 +115,27 @@ Series demo_history(size_t index) {
 
 }  // namespace
 
-void train_demo_models(const std::filesystem::path& folder, const std::shared_ptr<const Backend>& backend) {
+void train_demo_models(const std::filesystem::path& folder,
+                       const std::shared_ptr<const Backend>& backend) {
   create_directories(folder);
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
+    const auto is_its = [&](const Machine& machine) { return file.stem() == machine.name; };
+    if (file.extension() != ".mscred" || std::ranges::any_of(demo_machines(), is_its)) continue;
+    refuse(
+        "--demo would mix its streams with {}. Leave --models and --data out, or name empty "
+        "folders.",
+        printable(file.string()));
+  }
   for (size_t index = 0; index < demo_machines().size(); ++index) {
-    const std::filesystem::path file = folder / (std::string(demo_machines()[index].name) + ".mscred");
+    const std::filesystem::path file =
+        folder / (std::string(demo_machines()[index].name) + ".mscred");
     if (exists(file)) continue;
     const Series series = demo_history(index);
-    TrainingRun run = TrainingRun::start(series, {.members = Members::named("mscred,linear,pca"), .epochs = 3});
-    save_model(fit(series, run, backend, [](Member /*network*/, const TrainingProgress& /*progress*/) {}), file);
+    TrainingRun run =
+        TrainingRun::start(series, {.members = Members::named("mscred,linear,pca"), .epochs = 3});
+    save_model(
+        fit(series, run, backend, [](Member /*network*/, const TrainingProgress& /*progress*/) {}),
+        file);
   }
 }
 
@@ -104,10 +145,13 @@ void feed_demo(Streams& streams) {
     const Machine& machine = demo_machines()[index];
     Stream& stream = streams.get(machine.name);
     const auto glance = stream.glance();
-    const std::int64_t first = std::max(now - kHour, glance->last ? glance->last->time / kTicksPerUnit + 1 : 0);
+    const std::int64_t first =
+        std::max(now - kHour, glance->last ? glance->last->time / kTicksPerUnit + 1 : 0);
     std::string csv = "time";
     for (const Sensor& sensor : machine.sensors) csv += fmt::format(",{}", sensor.name);
-    for (std::int64_t second = first; second <= now; ++second) csv += fmt::format("\n{},{:.5g}", instant_text(second), fmt::join(demo_row(index, second, false), ","));
+    for (std::int64_t second = first; second <= now; ++second)
+      csv += fmt::format("\n{},{:.5g}", instant_text(second),
+                         fmt::join(demo_row(index, second, false), ","));
     if (first <= now) stream.add_rows(Upload(csv + '\n'));
   }
 }

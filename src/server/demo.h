@@ -7,7 +7,8 @@
 namespace mscred::server {
 
 /// Trains the demo's models that the folder lacks. No file is replaced.
-void train_demo_models(const std::filesystem::path& folder, const std::shared_ptr<const Backend>& backend);
+void train_demo_models(const std::filesystem::path& folder,
+                       const std::shared_ptr<const Backend>& backend);
 
 /// Posts the simulated machines' rows up to now: at most an hour of them.
 void feed_demo(Streams& streams);

@@ -47,7 +47,8 @@ struct Glance {
     drift_rows = monitor.drift().rows();
     needed_drift_rows = monitor.drift().needed_rows();
     drift.resize(source.model->signals.size());
-    for (size_t signal = 0; signal < drift.size(); ++signal) drift[signal] = monitor.drift().index(signal);
+    for (size_t signal = 0; signal < drift.size(); ++signal)
+      drift[signal] = monitor.drift().index(signal);
     drifted = monitor.drift().drifted();
   }
 };

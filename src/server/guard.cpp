@@ -43,32 +43,63 @@ void Guard::check_site(const Request& request, bool has_token) const {
   const std::string host = lower_case(request.header("host"));
   const std::string name = host_of("http://" + host);
   // Another site can point its own name at 127.0.0.1, and would then be the same origin.
-  if (on_loopback_ && !has_token && !names_this_computer(name) && (name.empty() || name != host_of(public_origin_))) {
-    throw HttpError(403, fmt::format("this server does not go by the name {}. Behind a proxy, start it with --url.", quote(host)));
+  if (on_loopback_ && !has_token && !names_this_computer(name) &&
+      (name.empty() || name != host_of(public_origin_))) {
+    throw HttpError(
+        403,
+        fmt::format("this server does not go by the name {}. Behind a proxy, start it with --url.",
+                    quote(host)));
   }
-  const bool only_reads = (request.method == "GET" || request.method == "HEAD") && !request.wants_websocket;
+  const bool only_reads =
+      (request.method == "GET" || request.method == "HEAD") && !request.wants_websocket;
   if (only_reads || !request.headers.contains("origin")) return;
   const std::string origin = lower_case(request.header("origin"));
-  if (origin == "http://" + host || origin == "https://" + host || (!origin.empty() && origin == public_origin_)) return;
-  throw HttpError(403, fmt::format("a page of {} may not use this server. Behind a proxy, start it with --url.", quote(origin)));
+  if (origin == "http://" + host || origin == "https://" + host ||
+      (!origin.empty() && origin == public_origin_))
+    return;
+  throw HttpError(
+      403, fmt::format("a page of {} may not use this server. Behind a proxy, start it with --url.",
+                       quote(origin)));
 }
 
 std::optional<Caller> Guard::admit(const Request& request, Access access) const {
+  if (access == Access::probes) return std::nullopt;
   constexpr std::string_view kBearer = "bearer ";
   const std::string authorization = request.header("authorization");
   const bool has_token = lower_case(authorization).starts_with(kBearer);
   const std::string secret = has_token ? authorization.substr(kBearer.size()) : session_of(request);
   std::optional<Caller> caller;
   if (!secret.empty()) {
-    caller = database_.read([&](Sql& sql) { return has_token ? find_token(sql, secret) : find_session(sql, secret); });
+    caller = database_.read(
+        [&](Sql& sql) { return has_token ? find_token(sql, secret) : find_session(sql, secret); });
   }
   check_site(request, has_token && caller);
   if (access == Access::everyone) return caller;
   if (!caller) {
-    throw HttpError(401, has_token ? "the token is unknown, or was deleted." : "sign in, or send Authorization: Bearer with a token from `mscred token create`.");
+    throw HttpError(
+        401,
+        has_token
+            ? "the token is unknown, or was deleted."
+            : "sign in, or send Authorization: Bearer with a token from `mscred token create`.");
   }
-  if (!allows(access, caller->role)) throw HttpError(403, fmt::format("the role {} may not do this.", name_of(caller->role)));
+  if (!allows(access, caller->role))
+    throw HttpError(403, fmt::format("the role {} may not do this.", name_of(caller->role)));
   return caller;
+}
+
+std::string Guard::address_of(const Request& request) const {
+  const std::string chain = request.header("x-forwarded-for");
+  const bool local = request.address.starts_with("127.") || request.address == "::1";
+  if (public_origin_.empty() || !local || chain.empty()) return request.address;
+  // The proxy adds the last entry. A client may have written the others.
+  return chain.substr(chain.find_last_of(", ") + 1);
+}
+
+bool Guard::is_forwarded(const Request& request) {
+  return std::ranges::any_of(request.headers, [](const auto& header) {
+    return header.first.starts_with("x-forwarded-") || header.first == "forwarded" ||
+           header.first == "x-real-ip";
+  });
 }
 
 std::string Guard::session_of(const Request& request) {
@@ -79,8 +110,12 @@ std::string Guard::session_of(const Request& request) {
   return cookies.substr(start, cookies.find(';', start) - start);
 }
 
-std::string Guard::cookie(const std::string& session) const {
-  return fmt::format("{}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", kCookieStart, session, session.empty() ? 0 : kSessionSeconds, public_origin_.starts_with("https:") ? "; Secure" : "");
+std::string Guard::cookie(const Request& request, const std::string& session) const {
+  // A browser drops a Secure cookie that comes over plain HTTP, as it does past the proxy.
+  const bool secure =
+      public_origin_.starts_with("https:") && !request.header("origin").starts_with("http:");
+  return fmt::format("{}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", kCookieStart, session,
+                     session.empty() ? 0 : kSessionSeconds, secure ? "; Secure" : "");
 }
 
 }  // namespace mscred::server

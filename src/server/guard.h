@@ -5,8 +5,8 @@
 
 namespace mscred::server {
 
-/// Who may use a route. An admin may use all.
-enum class Access : std::uint8_t { everyone, any_role, ingest, viewer, operator_, admin };
+/// Who may use a route. An admin may use all. `probes` is everyone, under any host name.
+enum class Access : std::uint8_t { probes, everyone, any_role, ingest, viewer, operator_, admin };
 
 /// Decides who a request is from, and whether a browser was tricked into sending it.
 class Guard {
@@ -17,9 +17,12 @@ class Guard {
   /// Throws a 401 or a 403. Returns nobody only where everyone has access.
   std::optional<Caller> admit(const Request& request, Access access) const;
 
+  /// The client's, as a proxy on this computer reports it.
+  std::string address_of(const Request& request) const;
+  static bool is_forwarded(const Request& request);
   static std::string session_of(const Request& request);
   /// A Set-Cookie header's value. An empty session removes the cookie.
-  std::string cookie(const std::string& session) const;
+  std::string cookie(const Request& request, const std::string& session) const;
 
  private:
   void check_site(const Request& request, bool has_token) const;

@@ -8,7 +8,8 @@ namespace mscred::server {
 
 /// A refusal with a status of its own. Any other `InputError` is a 400.
 struct HttpError : InputError {
-  HttpError(int code, const std::string& reason, std::int64_t wait_seconds = 0) : InputError(reason), status(code), retry_after(wait_seconds) {}
+  HttpError(int code, const std::string& reason, std::int64_t wait_seconds = 0)
+      : InputError(reason), status(code), retry_after(wait_seconds) {}
 
   int status;
   std::int64_t retry_after;  ///< in seconds; 0 if waiting does not help

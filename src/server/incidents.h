@@ -6,13 +6,15 @@
 namespace mscred::server {
 
 /// Selects what `incident_at` reads. A WHERE clause may follow.
-inline const std::string kSelectIncidents = "SELECT incidents.*, name FROM incidents JOIN streams ON streams.id = stream ";
+inline const std::string kSelectIncidents =
+    "SELECT incidents.*, name FROM incidents JOIN streams ON streams.id = stream ";
 
 Json incident_at(const Cursor& row);
 /// Throws a 404 if there is none.
 Json incident_json(Sql& sql, std::int64_t id);
 
-void add_to_timeline(Sql& sql, std::int64_t incident, const char* what, const std::string& text, const std::optional<std::string>& who = {});
+void add_to_timeline(Sql& sql, std::int64_t incident, const char* what, const std::string& text,
+                     const std::optional<std::string>& who = {});
 
 /// One stream's incidents, within one transaction. It queues the alerts for each change.
 class IncidentBook {

@@ -13,7 +13,8 @@ namespace mscred::server {
 /// One line on standard error, behind the time.
 template <class... Arguments>
 void log_line(fmt::format_string<Arguments...> text, Arguments&&... arguments) {
-  const std::string line = printable(fmt::format(text, std::forward<Arguments>(arguments)...), 2000);
+  const std::string line =
+      printable(fmt::format(text, std::forward<Arguments>(arguments)...), 2000);
   std::fputs(fmt::format("{} {}\n", instant_text(seconds_now()), line).c_str(), stderr);
 }
 

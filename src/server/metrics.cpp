@@ -33,7 +33,8 @@ class Exposition {
 
   template <class Number>
   void sample(Number value, const std::string& labels = "", const char* ending = "") {
-    text_ += fmt::format("{}{}{} {}\n", name_, ending, labels.empty() ? "" : "{" + labels + "}", value);
+    text_ +=
+        fmt::format("{}{}{} {}\n", name_, ending, labels.empty() ? "" : "{" + labels + "}", value);
   }
 
   template <class Number>
@@ -52,33 +53,46 @@ class Exposition {
 void expose_streams(Exposition& out, const Streams& streams) {
   using Value = std::optional<double>;
   const auto glances = streams.glances();
-  const auto family = [&](const char* name, const char* type, const char* help, const std::function<Value(const Glance&)>& value_of) {
+  const auto family = [&](const char* name, const char* type, const char* help,
+                          const std::function<Value(const Glance&)>& value_of) {
     out.family(name, type, help);
     for (const auto& glance : glances) {
-      if (const Value value = value_of(*glance)) out.sample(*value, prometheus_label("stream", glance->name));
+      if (const Value value = value_of(*glance))
+        out.sample(*value, prometheus_label("stream", glance->name));
     }
   };
   family("rows_total", "counter", "Aligned rows since the start.", &Glance::rows_since_start);
-  family("alarm_rows_total", "counter", "Rows in alarm since the start.", &Glance::alarms_since_start);
-  family("score", "gauge", "The last row's score, if it has one.", [](const Glance& one) { return one.last && one.last->score ? Value(shortest(*one.last->score)) : Value(); });
-  family("threshold", "gauge", "The score above which alarms begin.", [](const Glance& one) { return one.source.model->threshold(); });
-  family("alarm", "gauge", "1 if the last row is in alarm.", [](const Glance& one) { return one.last && one.last->alarm; });
+  family("alarm_rows_total", "counter", "Rows in alarm since the start.",
+         &Glance::alarms_since_start);
+  family("score", "gauge", "The last row's score, if it has one.", [](const Glance& one) {
+    return one.last && one.last->score ? Value(shortest(*one.last->score)) : Value();
+  });
+  family("threshold", "gauge", "The score above which alarms begin.",
+         [](const Glance& one) { return one.source.model->threshold(); });
+  family("alarm", "gauge", "1 if the last row is in alarm.",
+         [](const Glance& one) { return one.last && one.last->alarm; });
   family("silent", "gauge", "1 if the feed has gone silent.", &Glance::silent);
   family("open_incidents", "gauge", "Incidents that are open.", &Glance::open_incidents);
-  family("drifted_signals", "gauge", "Signals whose distribution has left that of training.", [](const Glance& one) { return one.drifted.size(); });
-  family("last_received_timestamp_seconds", "gauge", "When the last new row came.", &Glance::received);
+  family("drifted_signals", "gauge", "Signals whose distribution has left that of training.",
+         [](const Glance& one) { return one.drifted.size(); });
+  family("last_received_timestamp_seconds", "gauge", "When the last new row came.",
+         &Glance::received);
 }
 
 void expose_traffic(Exposition& out, const Traffic& traffic) {
   const auto routes = traffic.routes();
   out.family("http_requests_total", "counter", "Requests, by route and status.");
   for (const auto& [route, tally] : routes) {
-    for (const auto& [status, count] : tally.statuses) out.sample(count, fmt::format("{},status=\"{}\"", prometheus_label("route", route), status));
+    for (const auto& [status, count] : tally.statuses)
+      out.sample(count, fmt::format("{},status=\"{}\"", prometheus_label("route", route), status));
   }
-  out.family("http_request_duration_seconds", "histogram", "From a request's last byte to its answer.");
+  out.family("http_request_duration_seconds", "histogram",
+             "From a request's last byte to its answer.");
   for (const auto& [route, tally] : routes) {
     const std::string label = prometheus_label("route", route);
-    for (size_t i = 0; i < tally.within.size(); ++i) out.sample(tally.within[i], fmt::format("{},le=\"{}\"", label, Traffic::kBucketSeconds[i]), "_bucket");
+    for (size_t i = 0; i < tally.within.size(); ++i)
+      out.sample(tally.within[i], fmt::format("{},le=\"{}\"", label, Traffic::kBucketSeconds[i]),
+                 "_bucket");
     out.sample(tally.requests, label + ",le=\"+Inf\"", "_bucket");
     out.sample(tally.seconds, label, "_sum");
     out.sample(tally.requests, label, "_count");
@@ -100,7 +114,8 @@ std::string prometheus_text(const Parts& parts) {
   expose_traffic(out, parts.traffic);
   out.gauge("connections", "Open connections.", parts.http.connections());
   out.gauge("websockets", "WebSocket clients.", parts.http.websockets());
-  out.gauge("pending_alerts", "Alerts that wait in the outbox.", parts.database.read(pending_alerts));
+  out.gauge("pending_alerts", "Alerts that wait in the outbox.",
+            parts.database.read(pending_alerts));
   out.gauge("database_bytes", "The size of the database.", parts.database.bytes());
   out.gauge("resident_memory_bytes", "The memory in use.", resident_bytes());
   return out.text();
@@ -110,11 +125,16 @@ double CloudWatchLines::rise(const std::string& key, double total) {
   return total - std::exchange(totals_[key], total);
 }
 
-std::string CloudWatchLines::line(const std::string& stream, std::span<const Metric> metrics) const {
+std::string CloudWatchLines::line(const std::string& stream,
+                                  std::span<const Metric> metrics) const {
   Json record{{"_aws", nullptr}};
   Json dimensions = Json::array();
   if (!stream.empty()) {
-    record["Stream"] = stream;
+    // A dimension's value must be ASCII.
+    const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
+    const std::string escaped = Json(stream).dump(-1, ' ', true, Json::error_handler_t::replace);
+    record["Stream"] =
+        std::ranges::all_of(stream, is_ascii) ? stream : escaped.substr(1, escaped.size() - 2);
     dimensions.push_back("Stream");
   }
   Json definitions = Json::array();
@@ -122,8 +142,11 @@ std::string CloudWatchLines::line(const std::string& stream, std::span<const Met
     definitions.push_back({{"Name", name}, {"Unit", unit}});
     record[name] = value;
   }
-  const Json directive{{"Namespace", namespace_}, {"Dimensions", Json::array({dimensions})}, {"Metrics", definitions}};
-  record["_aws"] = {{"Timestamp", ticks_now() / 1'000'000}, {"CloudWatchMetrics", Json::array({directive})}};
+  const Json directive{{"Namespace", namespace_},
+                       {"Dimensions", Json::array({dimensions})},
+                       {"Metrics", definitions}};
+  record["_aws"] = {{"Timestamp", ticks_now() / 1'000'000},
+                    {"CloudWatchMetrics", Json::array({directive})}};
   return json_text(record) + '\n';
 }
 
@@ -142,14 +165,17 @@ std::string CloudWatchLines::next(const Parts& parts) {
                               {"Errors", "Count", rise("errors", errors)},
                               {"PendingAlerts", "Count", real(parts.database.read(pending_alerts))},
                               {"Memory", "Bytes", real(resident_bytes())}};
-  if (requests > 0) metrics.push_back({"MeanLatency", "Milliseconds", 1000 * rise("seconds", seconds) / requests});
+  if (requests > 0)
+    metrics.push_back({"MeanLatency", "Milliseconds", 1000 * rise("seconds", seconds) / requests});
   std::string lines = line("", metrics);
   for (const auto& glance : parts.streams.glances()) {
-    metrics = {{"Rows", "Count", rise("rows of " + glance->name, real(glance->rows_since_start))},
-               {"AlarmRows", "Count", rise("alarms of " + glance->name, real(glance->alarms_since_start))},
-               {"OpenIncidents", "Count", real(glance->open_incidents)},
-               {"DriftedSignals", "Count", real(glance->drifted.size())}};
-    if (glance->last && glance->last->score && metrics[0].value > 0) metrics.push_back({"Score", "None", shortest(*glance->last->score)});
+    metrics = {
+        {"Rows", "Count", rise("rows of " + glance->name, real(glance->rows_since_start))},
+        {"AlarmRows", "Count", rise("alarms of " + glance->name, real(glance->alarms_since_start))},
+        {"OpenIncidents", "Count", real(glance->open_incidents)},
+        {"DriftedSignals", "Count", real(glance->drifted.size())}};
+    if (glance->last && glance->last->score && metrics[0].value > 0)
+      metrics.push_back({"Score", "None", shortest(*glance->last->score)});
     lines += line(glance->name, metrics);
   }
   return lines;

@@ -11,7 +11,8 @@ namespace mscred::server {
 
 ModelFolder::ModelFolder(std::filesystem::path folder) : folder_(std::move(folder)) {
   if (std::error_code unknown; !is_directory(folder_, unknown)) {
-    refuse("{} is no folder. Name the one that holds the .mscred files.", printable(folder_.string()));
+    refuse("{} is no folder. Name the one that holds the .mscred files.",
+           printable(folder_.string()));
   }
   scan();
 }
@@ -37,7 +38,8 @@ void ModelFolder::look_at(const std::filesystem::path& file) {
   struct stat status{};
   if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return;
   const std::string name = file.stem().string();
-  const Sighting now{{static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
+  const Sighting now{{static_cast<std::int64_t>(status.st_ino), status.st_size,
+                      status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
   if (std::exchange(sightings_[name], now).stamp == now.stamp) return;
   try {
     auto model = std::make_shared<const Model>(load_model(file));
@@ -46,11 +48,14 @@ void ModelFolder::look_at(const std::filesystem::path& file) {
     entry.error.clear();
     if (entry.model && entry.model->checksum == model->checksum) return;
     if (entry.model) log_line("the model {} was replaced.", quote(name));
-    entry = {.model = std::move(model), .loaded = seconds_now(), .bytes = static_cast<std::uintmax_t>(status.st_size)};
+    entry = {.model = std::move(model),
+             .loaded = seconds_now(),
+             .bytes = static_cast<std::uintmax_t>(status.st_size)};
   } catch (const std::exception& error) {
     const std::scoped_lock lock(mutex_);
     entries_[name].error = error.what();
-    log_line("{}{}", error.what(), entries_[name].model ? " The model before it stays in use." : "");
+    log_line("{}{}", error.what(),
+             entries_[name].model ? " The model before it stays in use." : "");
   }
 }
 
@@ -63,12 +68,15 @@ std::shared_ptr<const Model> ModelFolder::get(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   if (const auto found = entries_.find(name); found != entries_.end()) {
     if (found->second.model) return found->second.model;
-    throw HttpError(404, fmt::format("the model {} could not be loaded. The server's log says why.", quote(name)));
+    throw HttpError(404, fmt::format("the model {} could not be loaded. The server's log says why.",
+                                     quote(name)));
   }
   std::vector<std::string> names;
   names.reserve(entries_.size());
   for (const auto& [other, entry] : entries_) names.push_back(other);
-  not_found(fmt::format("model {}{}", quote(name), names.empty() ? "" : ". The closest is " + quote(closest_name(name.substr(0, 255), names))));
+  not_found(fmt::format(
+      "model {}{}", quote(name),
+      names.empty() ? "" : ". The closest is " + quote(closest_name(name.substr(0, 255), names))));
 }
 
 }  // namespace mscred::server

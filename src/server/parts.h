@@ -20,6 +20,7 @@ struct Parts {
   std::string setup_code;  ///< for the first account; empty if none is needed
   bool demo = false;
   Attempts attempts;
+  Attempts signups;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();
 };
 

@@ -15,15 +15,20 @@ struct Preferences {
       return sql.integer("SELECT value FROM settings WHERE name = ?", name).value_or(usual);
     };
     const Preferences usual;
-    return {stored("retention_days", usual.retention_days), stored("silence_seconds", usual.silence_seconds), stored("signup", 0) != 0};
+    return {stored("retention_days", usual.retention_days),
+            stored("silence_seconds", usual.silence_seconds), stored("signup", 0) != 0};
   }
 
   void save(Sql& sql) const {
-    sql.run("REPLACE INTO settings VALUES ('retention_days', ?), ('silence_seconds', ?), ('signup', ?)", retention_days, silence_seconds, signup);
+    sql.run(
+        "REPLACE INTO settings VALUES ('retention_days', ?), ('silence_seconds', ?), ('signup', ?)",
+        retention_days, silence_seconds, signup);
   }
 
   Json json() const {
-    return {{"retention_days", retention_days}, {"silence_seconds", silence_seconds}, {"signup", signup}};
+    return {{"retention_days", retention_days},
+            {"silence_seconds", silence_seconds},
+            {"signup", signup}};
   }
 };
 

@@ -3,10 +3,14 @@
 #include <stop_token>
 
 #include "server/database.h"
+#include "server/row_store.h"
 
 namespace mscred::server {
 
 /// Deletes what has been kept for long enough, in transactions too short to hold up a request.
 void sweep(Database& database, const std::stop_token& stop);
+
+/// Likewise in pieces, the newest first, so that a crash leaves a stream that can go on.
+void delete_rows_from(Database& database, const RowSource& source, std::int64_t time);
 
 }  // namespace mscred::server

@@ -63,7 +63,7 @@ std::optional<Caller> Router::check(const Request& request, const Match& found) 
 HttpService::Admission Router::admit(const Request& head) const {
   const Route* route = match(head).route;
   if (route == nullptr) return {.most_body_bytes = kSmallBodyBytes};
-  return {route->most_body_bytes, route->effort == Effort::slow};
+  return {route->most_body_bytes, route->effort};
 }
 
 std::optional<Response> Router::screen(const Request& head) {
@@ -101,6 +101,8 @@ Response Router::failure(const Match& found) const {
     if (error.retry_after > 0)
       response.headers.emplace_back("Retry-After", std::to_string(error.retry_after));
     return response;
+  } catch (const Interrupted&) {
+    return refusal(503, "the server is stopping.");
   } catch (const InputError& error) {
     return refusal(400, error.what());
   } catch (const SQLite::Exception& error) {

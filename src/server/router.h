@@ -9,9 +9,6 @@
 
 namespace mscred::server {
 
-/// A slow route may keep a thread for a second or more.
-enum class Effort : std::uint8_t { quick, slow };
-
 struct Route {
   std::string method;
   std::string path;  ///< with at most one {placeholder}

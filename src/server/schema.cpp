@@ -35,8 +35,8 @@ CREATE TABLE readings (
   received INTEGER NOT NULL, partial INTEGER NOT NULL, has_twin INTEGER NOT NULL,
   cells BLOB NOT NULL, PRIMARY KEY (stream, time, number)) WITHOUT ROWID;
 CREATE TABLE batch_keys (
-  stream INTEGER NOT NULL, digest TEXT NOT NULL, received INTEGER NOT NULL,
-  PRIMARY KEY (stream, digest)) WITHOUT ROWID;
+  stream INTEGER NOT NULL, digest TEXT NOT NULL, body_digest TEXT NOT NULL,
+  received INTEGER NOT NULL, PRIMARY KEY (stream, digest)) WITHOUT ROWID;
 CREATE INDEX batch_keys_by_age ON batch_keys (stream, received);
 
 -- What the cells of a row are: the signals' names, units and step.
@@ -90,16 +90,20 @@ std::span<const char* const> schema_steps() {
 void migrate(Sql& sql, std::span<const char* const> steps, const std::string& name) {
   const auto number = [&](const char* query) { return sql.integer(query).value_or(0); };
   const std::int64_t version = number("SELECT user_version AS value FROM pragma_user_version");
-  const bool ours = number("SELECT application_id AS value FROM pragma_application_id") == kApplicationId;
-  if (version < 0 || (!ours && version + number("SELECT count(*) AS value FROM sqlite_schema") > 0)) {
+  const bool ours =
+      number("SELECT application_id AS value FROM pragma_application_id") == kApplicationId;
+  if (version < 0 ||
+      (!ours && version + number("SELECT count(*) AS value FROM sqlite_schema") > 0)) {
     refuse("{} is another program's database. Choose another --data.", name);
   }
   if (version > std::ssize(steps)) {
-    refuse("{} has schema version {}, and this mscred knows versions up to {}. Upgrade mscred.", name, version, steps.size());
+    refuse("{} has schema version {}, and this mscred knows versions up to {}. Upgrade mscred.",
+           name, version, steps.size());
   }
   if (version == std::ssize(steps)) return;
   for (const char* step : steps.subspan(static_cast<size_t>(version))) sql.run_script(step);
-  sql.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, steps.size()));
+  sql.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
+                             steps.size()));
 }
 
 }  // namespace mscred::server

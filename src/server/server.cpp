@@ -91,7 +91,7 @@ void serve(const ServerOptions& options, const Announcer& announce, StopRequest 
     if (!options.cloudwatch.empty()) announce.metrics(cloudwatch.next(parts));
   };
   {
-    const Courier courier(database, origin.empty() ? http.url() : origin);
+    const Courier courier(database, origin.empty() ? http.outside_url() : origin);
     std::vector<std::jthread> chores;
     chores.push_back(start_chore("tending the streams", seconds(1),
                                  [&](const auto& /*stop*/) { streams.tend(); }));

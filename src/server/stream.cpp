@@ -7,6 +7,7 @@
 #include "server/http_error.h"
 #include "server/journal.h"
 #include "server/log.h"
+#include "server/retention.h"
 #include "store/state_file.h"
 
 namespace mscred::server {
@@ -49,7 +50,10 @@ void Stream::transact(const Work& work) {
       IncidentBook book(sql, now_.source);
       work(sql, book);
       news = book.news();
-      const Json open = sql.object("SELECT count(*) AS count, total(kind = 'silence') AS silences FROM incidents WHERE stream = ? AND closed IS NULL", now_.source.stream);
+      const Json open = sql.object(
+          "SELECT count(*) AS count, total(kind = 'silence') AS silences FROM incidents WHERE "
+          "stream = ? AND closed IS NULL",
+          now_.source.stream);
       now_.open_incidents = open.at("count");
       now_.silent = open.at("silences") > 0;
     });
@@ -60,6 +64,16 @@ void Stream::transact(const Work& work) {
   }
   show();
   for (const Json& incident : news) tools_.news.incident(incident);
+}
+
+std::unique_lock<std::timed_mutex> Stream::wait_for_turn() {
+  constexpr int kMostLongWaiters = 2;
+  std::unique_lock lock(mutex_, std::chrono::milliseconds(500));
+  if (lock) return lock;
+  if (++long_waiters_ <= kMostLongWaiters) lock.lock();
+  --long_waiters_;
+  if (!lock) throw HttpError(503, "the stream is busy with another batch. Send this one again.", 1);
+  return lock;
 }
 
 Monitor& Stream::monitor() {
@@ -78,20 +92,28 @@ void Stream::load() {
     state = row.text("state");
     now_.started = !row.is_null("time_kind");
     source.kind = static_cast<TimeKind>(row.integer("time_kind"));
-    now_.rows = row.integer("state_rows") + sql.integer("SELECT count(*) AS value FROM rows WHERE stream = ?1 AND time > ifnull((SELECT state_time FROM streams WHERE id = ?1), -1e19)", source.stream).value_or(0);
+    now_.rows = row.integer("state_rows") +
+                sql.integer(
+                       "SELECT count(*) AS value FROM rows WHERE stream = ?1 AND time > "
+                       "ifnull((SELECT state_time FROM streams WHERE id = ?1), -1e19)",
+                       source.stream)
+                    .value_or(0);
     unsaved = unsaved_samples(sql, source.stream);
     last_reading_ = row.integer("state_reading") + std::ssize(unsaved);
     load_recent_rows(sql);
   });
   unsaved_ = 2 * unsaved.size();
   monitor_ = std::make_unique<Monitor>(*source.model, tools_.backend);
-  const bool whole = state.empty() || restore(state, std::move(unsaved));
+  const bool whole = state.empty() ? !now_.last : restore(state, std::move(unsaved));
   transact([&](Sql& sql, IncidentBook& book) {
     source.layout = layout_id(sql, *source.model);
     if (whole) return;
     if (now_.last) {
       const std::int64_t last = now_.last->time;
-      monitor_->resume(source.kind, last, stored_series(sql, source, last, std::max(kHistoryRows, source.model->settings.warm_up_rows())).series);
+      monitor_->resume(source.kind, last,
+                       stored_series(sql, source, last,
+                                     std::max(kHistoryRows, source.model->settings.warm_up_rows()))
+                           .series);
     }
     book.close_anomalies("The model was replaced.");
     save_state(sql);
@@ -117,7 +139,10 @@ void Stream::load_recent_rows(Sql& sql) {
   now_.recent.clear();
   now_.last.reset();
   now_.received.reset();
-  Cursor row = sql.query("SELECT * FROM (SELECT * FROM rows WHERE stream = ? ORDER BY time DESC LIMIT ?) ORDER BY time", now_.source.stream, Glance::kRecentRows);
+  Cursor row = sql.query(
+      "SELECT * FROM (SELECT * FROM rows WHERE stream = ? ORDER BY time DESC LIMIT ?) ORDER BY "
+      "time",
+      now_.source.stream, Glance::kRecentRows);
   while (row.next()) {
     now_.add(result_at(row));
     now_.received = row.integer("received");
@@ -138,32 +163,47 @@ void Stream::retire_model(bool replaced) {
   Change change{.must_save = true};
   monitor().close_step(collect(change));
   commit(change);
-  if (!replaced) transact([](Sql& /*sql*/, IncidentBook& book) { book.close_all("The model was removed."); });
+  if (replaced) return;
+  transact([&](Sql& sql, IncidentBook& book) {
+    book.close_all("The model was removed.");
+    drop_state(sql, now_.source.stream);
+  });
 }
 
-Monitor::Sink Stream::collect(Change& change) const {
-  return [&change, model = now_.source.model](const LiveRow& row) {
-    if (change.rows.size() == kMostRowsFromBatch) {
-      refuse("with its gaps, the batch makes more than the limit of {}. Send fewer at a time.", counted(kMostRowsFromBatch, "row"));
-    }
+Monitor::Sink Stream::collect(Change& change, StopRequest abandoned) const {
+  return [&change, abandoned, model = now_.source.model](const LiveRow& row) {
+    abandoned.throw_if_requested();
+    limit_rows(change.rows.size() + 1);
     const auto values = is_blank(row.values) ? std::span<const double>() : row.values;
-    change.rows.push_back({RowResult::of(row.time, row.score, *model), row.state, {values.begin(), values.end()}});
+    change.rows.push_back(
+        {RowResult::of(row.time, row.score, *model), row.state, {values.begin(), values.end()}});
   };
+}
+
+bool Stream::is_repeat(const Change& change) const {
+  if (change.key.empty()) return false;
+  const Json known = tools_.database.read([&](Sql& sql) {
+    return sql.object("SELECT body_digest FROM batch_keys WHERE stream = ? AND digest = ?",
+                      now_.source.stream, change.key);
+  });
+  if (known.is_null()) return false;
+  if (known.at("body_digest") == change.body_digest) return true;
+  throw HttpError(409,
+                  "this Idempotency-Key came with other rows before. Give each batch its own.");
 }
 
 Json Stream::add_rows(const Upload& upload) {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = wait_for_turn();
   ReadOptions options = monitor().read_options(upload.flags(), /*strict=*/true);
-  Change change{.batch = upload.read_with([&](const TextFile& file) { return read_batch(file, options); }),
-                .key = upload.key().empty() ? "" : sha256_of(upload.key()),
-                .must_save = !monitor_->intake().settled()};
-  const auto has_key = [&](Sql& sql) {
-    return sql.integer("SELECT 1 AS value FROM batch_keys WHERE stream = ? AND digest = ?", now_.source.stream, change.key).has_value();
-  };
-  if (!change.key.empty() && tools_.database.read(has_key)) return receipt(change, true);
+  Change change{
+      .batch = upload.read_with([&](const TextFile& file) { return read_batch(file, options); }),
+      .key = upload.key().empty() ? "" : sha256_of(upload.key()),
+      .body_digest = upload.key().empty() ? "" : upload.digest(),
+      .must_save = !monitor_->intake().settled()};
+  if (is_repeat(change)) return receipt(change, true);
   monitor_->intake().require_fit(change.batch);
   try {
-    change.in_time = monitor_->push(change.batch, collect(change));
+    change.in_time = monitor_->push(change.batch, collect(change, upload.abandoned()));
   } catch (...) {
     monitor_.reset();
     throw;
@@ -199,15 +239,20 @@ void Stream::store_samples(Sql& sql, const Change& change) {
     journal_sample(sql, now_.source.stream, ++last_reading_, change.batch.samples[i]);
     ++unsaved_;
   }
-  if (!change.key.empty()) sql.run("INSERT INTO batch_keys VALUES (?, ?, ?)", now_.source.stream, change.key, seconds_now());
+  if (!change.key.empty())
+    sql.run("INSERT INTO batch_keys VALUES (?, ?, ?, ?)", now_.source.stream, change.key,
+            change.body_digest, seconds_now());
   now_.started = true;
   now_.received = seconds_now();
   heard_ = std::chrono::steady_clock::now();
 }
 
 void Stream::save_state(Sql& sql) {
-  sql.run("UPDATE streams SET time_kind = ?, state_reading = ?, state_rows = ?, state_time = ?, state = ? WHERE id = ?",
-          monitor_->intake().kind(), last_reading_, now_.rows, monitor_->last_row(), Blob::of(state_bytes(*monitor_, *now_.source.model)), now_.source.stream);
+  sql.run(
+      "UPDATE streams SET time_kind = ?, state_reading = ?, state_rows = ?, state_time = ?, state "
+      "= ? WHERE id = ?",
+      monitor_->intake().kind(), last_reading_, now_.rows, monitor_->last_row(),
+      Blob::of(state_bytes(*monitor_, *now_.source.model)), now_.source.stream);
   unsaved_ = 0;
 }
 
@@ -220,13 +265,23 @@ Json Stream::receipt(const Change& change, bool repeated) const {
     tools_.database.read([&](Sql& sql) {
       for (size_t i = 0; i < samples.size(); ++i) {
         if (change.in_time[i] || journal_has(sql, now_.source.stream, samples[i])) continue;
-        if (++late <= kListedLateRows) late_times.push_back(time_text(samples[i].time, change.batch.kind));
+        if (++late <= kListedLateRows)
+          late_times.push_back(time_text(samples[i].time, change.batch.kind));
       }
     });
   }
+  std::vector<std::string> notes = change.batch.notes;
+  if (late > 0 && accepted == 0) {
+    notes.push_back(
+        fmt::format("the stream is at {} already. If that time was wrong, DELETE its rows with "
+                    "?from= and the first wrong time.",
+                    time_text(monitor_->intake().newest().value_or(0), change.batch.kind)));
+  }
   Json results = Json::array();
   for (const ScoredRow& row : change.rows) results.push_back(row.result.json(change.batch.kind));
-  return {{"accepted", accepted}, {"duplicates", samples.size() - accepted - late}, {"late", late}, {"late_times", late_times}, {"notes", change.batch.notes}, {"results", std::move(results)}};
+  return {{"accepted", accepted}, {"duplicates", samples.size() - accepted - late},
+          {"late", late},         {"late_times", late_times},
+          {"notes", notes},       {"results", std::move(results)}};
 }
 
 void Stream::check_silence(std::int64_t allowed_seconds) {
@@ -235,27 +290,34 @@ void Stream::check_silence(std::int64_t allowed_seconds) {
   const Model& model = *now_.source.model;
   // Even the liveliest signal may be one that is logged only on change.
   const auto usual_steps = static_cast<double>(std::ranges::min(model.alignment.holds));
-  const double allowed = std::max(static_cast<double>(allowed_seconds), (usual_steps + kSilentSteps) * model.record.step_seconds);
-  const double quiet = std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count();
+  const double allowed = std::max(static_cast<double>(allowed_seconds),
+                                  (usual_steps + kSilentSteps) * model.record.step_seconds);
+  const double quiet =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count();
   if (quiet <= allowed) return;
   const std::int64_t last = monitor().intake().newest().value_or(0);
   transact([&](Sql& /*sql*/, IncidentBook& book) { book.open_silence(last, quiet); });
 }
 
-void Stream::forget() {
-  const std::scoped_lock lock(mutex_);
+void Stream::forget(double from) {
+  const auto lock = wait_for_turn();
+  monitor();
+  const std::int64_t stream = now_.source.stream;
   transact([&](Sql& sql, IncidentBook& book) {
-    for (const char* table : {"rows", "readings", "batch_keys", "activity"}) sql.run(fmt::format("DELETE FROM {} WHERE stream = ?", table), now_.source.stream);
-    sql.run("UPDATE streams SET time_kind = NULL, state_reading = 0, state_rows = 0, state_time = NULL, state = NULL WHERE id = ?", now_.source.stream);
+    sql.run("UPDATE streams SET state_reading = ?, state_rows = 0, state_time = NULL WHERE id = ?",
+            last_reading_, stream);
+    drop_state(sql, stream);
     book.close_all("The stream's rows were deleted.");
   });
   monitor_.reset();
+  delete_rows_from(tools_.database, now_.source, ticks_of_chart_time(from, now_.source.kind, -1));
   monitor();
 }
 
 void Stream::save() {
   const std::scoped_lock lock(mutex_);
-  if (monitor_ && unsaved_ > 0) transact([&](Sql& sql, IncidentBook& /*book*/) { save_state(sql); });
+  if (monitor_ && unsaved_ > 0)
+    transact([&](Sql& sql, IncidentBook& /*book*/) { save_state(sql); });
 }
 
 }  // namespace mscred::server

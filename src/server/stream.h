@@ -10,8 +10,6 @@
 
 namespace mscred::server {
 
-inline constexpr size_t kMostRowsFromBatch = 200'000;
-
 struct StreamTools {
   Database& database;
   std::shared_ptr<const Backend> backend;
@@ -29,8 +27,9 @@ class Stream {
   /// Null when the file is gone. A stream that is busy is left for the next call.
   void use_model(const std::shared_ptr<const Model>& model);
   void check_silence(std::int64_t allowed_seconds);
-  /// Deletes the rows and the state. The incidents are closed, and kept.
-  void forget();
+  /// Deletes the rows from a chart's time on, and goes on from those that are left. The incidents
+  /// are closed, and kept.
+  void forget(double from);
   /// Spares the next start from replaying the journal.
   void save();
 
@@ -43,15 +42,19 @@ class Stream {
     std::vector<bool> in_time;
     std::vector<ScoredRow> rows;
     std::string key;
+    std::string body_digest;
     bool must_save = false;
   };
 
+  /// Throws a 503 rather than let one busy stream keep every thread waiting.
+  std::unique_lock<std::timed_mutex> wait_for_turn();
   Monitor& monitor();
   void load();
   bool restore(const std::string& state, std::vector<Sample> unsaved);
   void load_recent_rows(Sql& sql);
   void retire_model(bool replaced);
-  Monitor::Sink collect(Change& change) const;
+  Monitor::Sink collect(Change& change, StopRequest abandoned = {}) const;
+  bool is_repeat(const Change& change) const;
   void commit(const Change& change);
   void store_samples(Sql& sql, const Change& change);
   void save_state(Sql& sql);
@@ -62,7 +65,8 @@ class Stream {
   void show();
 
   StreamTools tools_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
+  std::atomic<int> long_waiters_ = 0;
   Glance now_;
   std::unique_ptr<Monitor> monitor_;  ///< null until it is needed, and after a failure
   std::int64_t last_reading_ = 0;     ///< the journal's number

@@ -1,6 +1,7 @@
 #include "server/streams.h"
 
 #include "server/http_error.h"
+#include "server/journal.h"
 #include "server/log.h"
 #include "server/preferences.h"
 
@@ -13,8 +14,9 @@ Streams::Streams(ModelFolder& models, StreamTools tools)
     const Json known = sql.query("SELECT id, name FROM streams").objects();
     for (const Json& stream : known) {
       const RowSource source{.stream = stream.at("id")};
-      if (!entries.contains(stream.at("name")))
-        IncidentBook(sql, source).close_all("The model was removed.");
+      if (entries.contains(stream.at("name"))) continue;
+      IncidentBook(sql, source).close_all("The model was removed.");
+      drop_state(sql, source.stream);
     }
   });
   tend();

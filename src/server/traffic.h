@@ -14,7 +14,8 @@ namespace mscred::server {
 /// Each route's requests, and how long they took from their last byte to the answer.
 class Traffic {
  public:
-  static constexpr std::array kBucketSeconds{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 10.0};
+  static constexpr std::array kBucketSeconds{0.001, 0.0025, 0.005, 0.01, 0.025,
+                                             0.05,  0.1,    0.25,  1.0,  10.0};
   static constexpr size_t kRecentRequests = 2000;
 
   struct Tally {
@@ -33,14 +34,16 @@ class Traffic {
   };
 
   void add(const std::string& route, int status, std::chrono::steady_clock::time_point start) {
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    const double seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     const std::scoped_lock lock(mutex_);
     Tally& tally = routes_[route];
     tally.recent.resize(std::min(kRecentRequests, tally.requests + 1));
     tally.recent[tally.requests++ % kRecentRequests] = seconds;
     ++tally.statuses[status];
     tally.seconds += seconds;
-    for (size_t i = 0; i < kBucketSeconds.size(); ++i) tally.within[i] += seconds <= kBucketSeconds[i] ? 1 : 0;
+    for (size_t i = 0; i < kBucketSeconds.size(); ++i)
+      tally.within[i] += seconds <= kBucketSeconds[i] ? 1 : 0;
   }
 
   std::map<std::string, Tally> routes() const {

@@ -1,8 +1,10 @@
 #include "server/upload.h"
 
+#include "core/sha256.h"
 #include "data/cell.h"
 #include "data/refuse.h"
 #include "data/series_keys.h"
+#include "data/time_text.h"
 #include "server/http_error.h"
 
 namespace mscred::server {
@@ -25,7 +27,9 @@ void append_line(std::string& csv, const std::vector<std::string>& cells) {
 std::string csv_of_arrays(const Json& columns, const Json& rows) {
   std::string csv;
   const auto add = [&](const Json& row, size_t number) {
-    if (!row.is_array() || row.size() != columns.size()) refuse("row {} is no array with a value for each of the {}.", number, counted(columns.size(), "column"));
+    if (!row.is_array() || row.size() != columns.size())
+      refuse("row {} is no array with a value for each of the {}.", number,
+             counted(columns.size(), "column"));
     std::vector<std::string> cells(row.size());
     std::transform(row.begin(), row.end(), cells.begin(), json_cell);
     append_line(csv, cells);
@@ -51,17 +55,26 @@ std::string csv_of_objects(const Json& rows) {
   std::map<std::string, size_t> places;
   std::vector<std::string> cells;
   for (size_t row = 0; row < rows.size(); ++row) {
-    if (!rows[row].is_object()) refuse(R"(row {} is no JSON object. Arrays of values need "columns" beside "rows".)", row + 1);
+    if (!rows[row].is_object())
+      refuse(R"(row {} is no JSON object. Arrays of values need "columns" beside "rows".)",
+             row + 1);
     for_each_json_field(rows[row], [&](const std::string& name, const Json& /*value*/) {
       if (places.try_emplace(name, places.size()).second) cells.push_back(json_cell(name));
     });
   }
-  if (cells.size() * rows.size() > kMostJsonCells) refuse("the batch is over the limit of {}.", counted(kMostJsonCells, "cell"));
+  if (cells.size() * rows.size() > kMostJsonCells)
+    refuse("the batch is over the limit of {}.", counted(kMostJsonCells, "cell"));
   std::string csv;
   append_line(csv, cells);
   for (const Json& row : rows) {
     std::ranges::fill(cells, "null");
-    for_each_json_field(row, [&](const std::string& name, const Json& value) { cells[places[name]] = json_cell(value); });
+    for_each_json_field(row, [&](const std::string& name, const Json& value) {
+      const std::string earlier = std::exchange(cells[places[name]], json_cell(value));
+      if (earlier != "null" && earlier != cells[places[name]]) {
+        refuse("a row has {} twice, in different objects. Give each value a name of its own.",
+               quote(name));
+      }
+    });
     append_line(csv, cells);
   }
   return csv;
@@ -70,7 +83,9 @@ std::string csv_of_objects(const Json& rows) {
 /// One document, or one on each line.
 Json parse_json_or_lines(std::string_view text) {
   const std::string_view first = text.substr(0, text.find('\n'));
-  if (text.find_first_not_of(" \t\r\n", first.size()) == std::string_view::npos || !Json::accept(first)) return parse_json(text);
+  if (text.find_first_not_of(" \t\r\n", first.size()) == std::string_view::npos ||
+      !Json::accept(first))
+    return parse_json(text);
   Json rows = Json::array();
   while (!text.empty()) {
     const std::string_view line = text.substr(0, text.find('\n'));
@@ -78,6 +93,21 @@ Json parse_json_or_lines(std::string_view text) {
     text.remove_prefix(std::min(text.size(), line.size() + 1));
   }
   return rows;
+}
+
+/// pandas' "split" form keeps the times apart.
+void add_index_as_time(Json& document, Json& rows) {
+  const Json index = document.value("index", Json());
+  Json& columns = document["columns"];
+  if (!index.is_array() || index.size() != rows.size() || !columns.is_array()) return;
+  const bool has_time = std::any_of(columns.begin(), columns.end(), [](const Json& name) {
+    return name.is_string() && is_time_name(name.get<std::string>());
+  });
+  if (has_time || (index[0].is_number() && index[0] < 1e9)) return;
+  columns.push_back("time");
+  for (size_t row = 0; row < rows.size(); ++row) {
+    if (rows[row].is_array()) rows[row].push_back(index[row]);
+  }
 }
 
 std::string csv_of_json(std::string_view text) {
@@ -88,16 +118,29 @@ std::string csv_of_json(std::string_view text) {
     if (document.contains(key) && document[key].is_array()) rows = &document[key];
   }
   if (rows->empty()) refuse("the batch has no rows.");
-  if (rows != &document && document.contains("columns")) return csv_of_arrays(document["columns"], *rows);
-  return csv_of_objects(rows->is_array() ? *rows : Json::array({*rows}));
+  if (rows != &document && document.contains("columns")) {
+    add_index_as_time(document, *rows);
+    return csv_of_arrays(document["columns"], *rows);
+  }
+  if (!rows->is_array()) *rows = Json::array({*rows});
+  return csv_of_objects(*rows);
 }
 
 }  // namespace
 
-Upload::Upload(Call& call) : key_(call.request.header("idempotency-key")) {
+void limit_rows(size_t rows) {
+  if (rows <= kMostRowsFromBatch) return;
+  refuse("with any gaps, the batch makes more than the limit of {}. Send fewer at a time.",
+         counted(kMostRowsFromBatch, "row"));
+}
+
+Upload::Upload(Call& call)
+    : key_(call.request.header("idempotency-key")), abandoned_(call.request.abandoned) {
   const Request& request = call.request;
-  if (const std::string packing = request.header("content-encoding"); !packing.empty() && packing != "identity") {
-    throw HttpError(415, fmt::format("a body packed with {} is not read. Send it unpacked.", quote(packing)));
+  if (const std::string packing = request.header("content-encoding");
+      !packing.empty() && packing != "identity") {
+    throw HttpError(
+        415, fmt::format("a body packed with {} is not read. Send it unpacked.", quote(packing)));
   }
   flags_.time_column = request.parameter("time_column");
   flags_.time_format = request.parameter("time_format");
@@ -109,9 +152,15 @@ Upload::Upload(Call& call) : key_(call.request.header("idempotency-key")) {
   }
   const std::string type = lower_case(request.header("content-type"));
   const size_t start = file_.text.find_first_not_of(" \t\r\n");
-  const bool has_bracket = start != std::string::npos && (file_.text[start] == '{' || file_.text[start] == '[');
-  is_json_ = type.find("json") != std::string::npos || (has_bracket && type.find("csv") == std::string::npos);
+  const bool has_bracket =
+      start != std::string::npos && (file_.text[start] == '{' || file_.text[start] == '[');
+  is_json_ = type.find("json") != std::string::npos ||
+             (has_bracket && type.find("csv") == std::string::npos);
   if (is_json_) file_.text = csv_of_json(file_.text);
+}
+
+std::string Upload::digest() const {
+  return sha256_of(file_.text);
 }
 
 std::string Upload::for_sender(std::string message) const {

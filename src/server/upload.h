@@ -7,6 +7,11 @@
 
 namespace mscred::server {
 
+inline constexpr size_t kMostRowsFromBatch = 200'000;
+
+/// Throws `InputError` if a request makes too many.
+void limit_rows(size_t rows);
+
 /// The rows in a request's body. JSON is rewritten as CSV, so that one reader serves both.
 class Upload {
  public:
@@ -19,6 +24,9 @@ class Upload {
   const ReadOptions& flags() const { return flags_; }
   /// The Idempotency-Key; it may be empty.
   const std::string& key() const { return key_; }
+
+  std::string digest() const;
+  StopRequest abandoned() const { return abandoned_; }
 
   /// Returns read(file), with its messages about the body as the sender wrote it.
   template <class Read>
@@ -38,6 +46,7 @@ class Upload {
   TextFile file_;
   ReadOptions flags_;
   std::string key_;
+  StopRequest abandoned_;
   bool is_json_ = false;
 };
 

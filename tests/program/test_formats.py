@@ -1,11 +1,13 @@
 """Files of every released format version still open. Never regenerate those in formats/."""
 
+import gzip
 import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 from safetensors.numpy import load_file
+from serving import Server
 
 FORMATS = Path(__file__).parent / "formats"
 
@@ -34,3 +36,33 @@ def test_a_version_1_checkpoint_resumes(mscred, tmp_path):
     next_epoch = len(saved["autoencoder.training_losses"]) + 1
     epochs = [line.split("  loss")[0] for line in done.stderr.splitlines() if " epoch " in line]
     assert epochs[0] == f"autoencoder  epoch {next_epoch}/5" != "autoencoder  epoch 1/5"
+
+
+def later_rows():
+    header, *lines = (FORMATS / "rows.csv").read_text().splitlines(keepends=True)
+    return header + "".join(lines[100:])
+
+
+def assert_scores_go_on(results):
+    expected = scores_in(FORMATS / "model-v1.scores.csv")[100:, 0]
+    np.testing.assert_allclose([row["score"] for row in results], expected, rtol=1e-3)
+
+
+def test_a_version_1_state_goes_on_with_no_warm_up(mscred, tmp_path):
+    state = shutil.copy(FORMATS / "state-v1", tmp_path)
+    done = mscred("watch", FORMATS / "model-v1.mscred", "--state", state, input=later_rows())
+    assert_scores_go_on(map(json.loads, done.stdout.splitlines()))
+
+
+def test_a_version_1_database_opens_whole(program, tmp_path):
+    shutil.copy(FORMATS / "model-v1.mscred", tmp_path / "pump.mscred")
+    (tmp_path / "mscred.db").write_bytes(gzip.decompress((FORMATS / "database-v1.gz").read_bytes()))
+    with Server(program, tmp_path, tmp_path) as server:
+        owner = server.sign_in("owner")
+        assert server.get("settings", **owner)["retention_days"] == 3650
+        assert [token["role"] for token in server.get("tokens", **owner)["tokens"]] == ["admin"]
+        assert [rule["stream"] for rule in server.get("rules")["rules"]] == ["kiln-*"]
+        timeline = server.get("incidents/1")["timeline"]
+        assert "The cable was loose." in [entry["text"] for entry in timeline]
+        assert len(server.stored("pump")) == 100
+        assert_scores_go_on(server.send("pump", later_rows())["results"])

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 import s3_servers
+from serving import Server
 from werkzeug import Request, Response
 from werkzeug.serving import make_ssl_devcert
 
@@ -378,3 +379,9 @@ def test_a_checkpoint_goes_to_s3_and_resumes_to_the_same_model(s3, program, smal
     assert "mscred  epoch 1/" not in s3.run(*train, "--resume").stderr
     assert s3.stored() == {"m"}
     assert s3.get("m") == small.model.read_bytes()
+
+
+def test_the_server_takes_its_models_from_a_prefix(program, s3, quick, feed, tmp_path):
+    s3.put("models/pump.mscred", quick.model)
+    with Server(program, s3 / "models/", tmp_path / "data", environment=s3.variables) as running:
+        assert running.send("pump", feed[:5].csv)["accepted"] == 5

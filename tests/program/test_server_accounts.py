@@ -255,3 +255,28 @@ def test_a_foreign_name_for_the_loopback_address_cannot_claim_the_first_account(
         server.post("users", account("eve"), role=None, headers=headers, status=403)
     server.get("streams", headers={"Host": "other.example"})
     assert server.get("session", role=None, headers={"Host": f"localhost:{server.port}"})["setup"]
+
+
+def test_nobody_becomes_the_first_admin_through_a_proxy_without_the_code(server):
+    account = {"name": "stranger", "password": PASSWORD}
+    forwarded = {"X-Forwarded-For": "203.0.113.7"}
+    refused = server.post("users", account, role=None, headers=forwarded, status=403)
+    assert "--url" in refused["error"]
+
+
+def test_behind_a_proxy_one_client_does_not_lock_out_the_others(serve, quick):
+    server = serve({"pump": quick.model}, "--url", "https://plant.example")
+    server.post("users", {"name": "owner", "password": PASSWORD})
+
+    def attempt(chain, password):
+        account, headers = {"name": "owner", "password": password}, {"X-Forwarded-For": chain}
+        reply = server.call("POST", "session", account, role=None, headers=headers, status="any")
+        return reply.status
+
+    guesses = [attempt(f"198.51.100.{n}, 203.0.113.7", "a wrong guess") for n in range(6)]
+    assert guesses == [401] * 5 + [429]
+    assert attempt("203.0.113.8", PASSWORD) == 200
+
+
+def test_health_is_told_under_any_host_name(server):
+    server.call("GET", "/v2/health/ready", role=None, headers={"Host": "pod-7"})

@@ -175,3 +175,37 @@ def test_a_file_that_is_no_database_is_refused_and_left_as_it_is(mscred, server)
 
 def test_a_second_server_cannot_share_the_data(mscred, server):
     assert str(server.data) in serve_again(mscred, server)
+
+
+def test_rows_after_a_wrong_time_can_be_deleted_and_the_stream_goes_on(mscred, server, quick, feed):
+    server.send("pump", feed[:100].csv)
+    wrong = feed[100:101].delayed(86_400 * 300)
+    server.send("pump", wrong.csv)
+    blind = server.send("pump", feed[100:110].csv)
+    assert blind["late"] == 10
+    assert wrong.times[0] in blind["notes"][-1]
+    server.call("DELETE", "streams/pump/rows", **{"from": feed.times[100]})
+    server.restart()
+    found = server.send("pump", feed[100:150].csv)["results"]
+    assert [row["time"] for row in server.stored("pump")] == feed.times[:150]
+    assert {row["status"] for row in found} == {"ok"}
+
+
+def test_an_incident_is_not_doubled_when_its_model_leaves_and_returns(server, quick, feed):
+    server.send("pump", feed[:OPEN].csv)
+    (server.models / "pump.mscred").unlink()
+    wait_for(lambda: not server.incidents(state="open"))
+    replace(server, "pump", quick.model.read_bytes())
+    wait_for(lambda: "pump" in detectors(server))
+    server.send("pump", feed[OPEN:CLOSED].csv)
+    starts = [incident["start"] for incident in server.incidents()]
+    assert len(starts) == len(set(starts)) > 0
+
+
+def test_a_model_with_another_step_has_the_grid_of_detect(mscred, server, quick, feed, tmp_path):
+    server.send("pump", feed[:101].csv)
+    model = Feed.read(quick.train).train(mscred, tmp_path / "model", "--step", "3min")
+    replace(server, "pump", model.read_bytes())
+    wait_for(lambda: server.get("streams/pump")["step_seconds"] == 180)
+    found = server.send("pump", feed[101:400].csv)["results"]
+    assert_same_results(found, feed[101:400].detect(mscred, model).results[: len(found)])

@@ -145,3 +145,21 @@ def test_idle_connections_are_closed(idlers):
     for connection in idlers:
         with contextlib.suppress(ConnectionResetError):
             assert connection.recv(1000)[:12] in (b"", b"HTTP/1.1 408")
+
+
+def test_inference_has_a_limit_on_rows(server):
+    tensor = {"name": "rows", "datatype": "FP64", "shape": [200_001, 5], "data": [0] * 1_000_005}
+    reply = server.post("/v2/models/pump/infer", {"inputs": [tensor]}, status=400)
+    assert "200,000 rows" in reply["error"]
+
+
+def test_a_server_whose_only_model_is_damaged_is_not_ready(serve, tmp_path):
+    (tmp_path / "damaged").write_text("no model")
+    serve({"pump": tmp_path / "damaged"}).call("GET", "/v2/health/ready", role=None, status=503)
+
+
+def test_the_demo_stays_out_of_a_folder_of_real_models(mscred, tmp_path):
+    (tmp_path / "kiln.mscred").touch()
+    done = mscred("serve", "--demo", "--port", 0, "--models", tmp_path, status=2)
+    assert "kiln.mscred" in done.stderr
+    assert [file.name for file in tmp_path.iterdir()] == ["kiln.mscred"]

@@ -235,3 +235,26 @@ def test_results_and_incidents_go_out_over_websocket(serve, quick, feed):
                 break
     assert_same_results(results, posted)
     assert incidents[0] == (server.incidents()[-1]["id"], True)
+
+
+def test_a_key_that_comes_with_other_rows_is_a_conflict(server, feed):
+    key = {"Idempotency-Key": "one"}
+    server.send("pump", feed[:5].csv, headers=key)
+    server.send("pump", feed[5:10].csv, headers=key, status=409)
+    assert len(server.stored("pump")) == 5
+
+
+def test_pandas_split_json_keeps_its_times(server, feed):
+    rows = feed[:5].without("time").rows
+    body = {"columns": list(rows[0]), "index": feed.times[:5]}
+    found = server.send("pump", body | {"data": [list(row.values()) for row in rows]})
+    assert [row["time"] for row in found["results"]] == feed.times[:5]
+
+
+def test_a_name_in_two_objects_of_a_row_is_refused(server, feed):
+    row = feed.rows[0] | {"limits": {"m01": 99}}
+    assert '"m01" twice' in server.send("pump", [row], status=400)["error"]
+
+
+def test_rows_without_times_for_a_dated_model_get_a_note(server, feed):
+    assert "numbered" in " ".join(server.send("pump", feed[:5].without("time").csv)["notes"])

@@ -1,13 +1,14 @@
 """`mscred watch`: rows in, JSON lines out."""
 
 import contextlib
+import csv
 import json
 import select
 import signal
 import subprocess
 
 import pytest
-from feeds import CLOSED, OPEN, assert_same_results
+from feeds import CLOSED, OPEN, Feed, assert_same_results
 
 
 def results(done):
@@ -133,3 +134,44 @@ def test_a_bad_line_is_reported_by_number_and_skipped(mscred, quick, feed, line)
     done = mscred("watch", quick.model, input="\n".join(lines) + "\n", status=2)
     assert "line 62" in done.stderr
     assert_same_results(results(done), feed[:100].detect(mscred, quick.model).results)
+
+
+def test_a_rotated_log_may_have_its_columns_in_another_order(mscred, quick, feed):
+    turned = Feed([{"time": r["time"]} | dict(reversed(r.items())) for r in feed[60:100].rows])
+    text = feed[:60].csv + ",,,,,\n\ufeff" + turned.csv + "\ufeff" + feed[100:120].csv
+    found = results(mscred("watch", quick.model, input=text))
+    assert_same_results(found, feed[:120].detect(mscred, quick.model).results)
+
+
+def test_a_rotated_log_that_lacks_a_signal_ends_it(mscred, quick, feed):
+    text = feed[:60].csv + feed[60:70].renamed({"m03": "other"}).csv
+    done = mscred("watch", quick.model, input=text, status=2)
+    assert '"m03"' in done.stderr
+    assert len(results(done)) == 60
+
+
+def test_a_future_time_among_the_first_rows_costs_only_itself(mscred, quick, feed):
+    wrong = feed[:1].changed(lambda *_: {"time": "2201-01-01 00:00:00"})
+    done = mscred("watch", quick.model, input=(feed[:2] + wrong + feed[2:60]).csv, status=2)
+    assert_same_results(results(done), feed[:60].detect(mscred, quick.model).results)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("toa5_excel_windmast.csv", ["--time-format", "%d/%m/%Y"]),
+        ("labview.lvm", []),
+        ("nivus_flow.txt", ["--encoding", "windows-1252"]),
+    ],
+)
+def test_real_exports_with_titles_are_read_line_by_line(mscred, public_data, tmp_path, name, flags):
+    export, model = public_data.parent / "exports" / name, tmp_path / "model.mscred"
+    mscred("train", export, "-o", model, "--detector", "pca", *flags)
+    mscred("detect", model, export, "--scores", tmp_path / "scores.csv", *flags)
+    expected = list(csv.DictReader((tmp_path / "scores.csv").read_text().splitlines()))
+    with export.open() as lines:
+        found = results(mscred("watch", model, *flags, stdin=lines))
+    assert [row["score"] for row in found[-50:]] == [
+        pytest.approx(float(row["score"]), rel=1e-3) if row["score"] else None
+        for row in expected[-50:]
+    ]

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <set>
@@ -68,7 +69,8 @@ class ServerParts : public ::testing::Test {
 };
 
 TEST_F(ServerParts, TheOpenApiDocumentHasExactlyTheRoutesAndTheirRoles) {
-  constexpr std::array kAccessNames{"public", "any", "ingest", "viewer", "operator", "admin"};
+  constexpr std::array kAccessNames{"public", "public",   "any",  "ingest",
+                                    "viewer", "operator", "admin"};
   std::set<std::string> served;
   for (const Route& route : all_routes(parts_)) {
     if (route.path == "/" || route.path.starts_with("/assets/")) continue;

@@ -7,7 +7,8 @@
 namespace mscred::server {
 namespace {
 
-const std::string kSelectTokens = R"(SELECT id, name, role, created AS "created:instant" FROM tokens )";
+const std::string kSelectTokens =
+    R"(SELECT id, name, role, created AS "created:instant" FROM tokens )";
 
 void require_an_admin(Sql& sql) {
   if (sql.integer("SELECT id AS value FROM users WHERE role = 'admin'")) return;
@@ -15,15 +16,19 @@ void require_an_admin(Sql& sql) {
 }
 
 Response list_users(Parts& parts, Call& /*call*/) {
-  return parts.database.read([](Sql& sql) { return json_response({{"users", sql.query(kSelectUsers + "ORDER BY id").objects()}}); });
+  return parts.database.read([](Sql& sql) {
+    return json_response({{"users", sql.query(kSelectUsers + "ORDER BY id").objects()}});
+  });
 }
 
 Response change_user(Parts& parts, Call& call) {
   const Fields fields(call.request.body, {"role", "password"});
-  if (fields.has("role")) choose(quote("role"), fields.text("role"), {"viewer", "operator", "admin"});
+  if (fields.has("role"))
+    choose(quote("role"), fields.text("role"), {"viewer", "operator", "admin"});
   const std::string hash = fields.has("password") ? hash_password(fields.text("password")) : "";
   return parts.database.write([&](Sql& sql) {
-    if (fields.has("role")) sql.run("UPDATE users SET role = ? WHERE id = ?", fields.text("role"), call.id());
+    if (fields.has("role"))
+      sql.run("UPDATE users SET role = ? WHERE id = ?", fields.text("role"), call.id());
     if (!hash.empty()) set_password(sql, call.id(), hash, Guard::session_of(call.request));
     const Json user = user_json(sql, call.id());
     require_an_admin(sql);
@@ -33,20 +38,24 @@ Response change_user(Parts& parts, Call& call) {
 
 Response delete_user(Parts& parts, Call& call) {
   parts.database.write([&](Sql& sql) {
-    if (sql.run("DELETE FROM users WHERE id = ?", call.id()) == 0) not_found("user " + call.subject);
+    if (sql.run("DELETE FROM users WHERE id = ?", call.id()) == 0)
+      not_found("user " + call.subject);
     require_an_admin(sql);
   });
   return no_content();
 }
 
 Response list_tokens(Parts& parts, Call& /*call*/) {
-  return parts.database.read([](Sql& sql) { return json_response({{"tokens", sql.query(kSelectTokens + "ORDER BY id").objects()}}); });
+  return parts.database.read([](Sql& sql) {
+    return json_response({{"tokens", sql.query(kSelectTokens + "ORDER BY id").objects()}});
+  });
 }
 
 Response add_token(Parts& parts, Call& call) {
   const Fields fields(call.request.body, {"name", "role"});
   return parts.database.write([&](Sql& sql) {
-    const std::string secret = create_token(sql, fields.label("name", kLongestName), role_named(fields.text("role")));
+    const std::string secret =
+        create_token(sql, fields.label("name", kLongestName), role_named(fields.text("role")));
     Json token = sql.object(kSelectTokens + "WHERE digest = ?", sha256_of(secret));
     token["token"] = secret;
     return json_response(token, 201);
@@ -54,7 +63,8 @@ Response add_token(Parts& parts, Call& call) {
 }
 
 Response delete_token(Parts& parts, Call& call) {
-  const int deleted = parts.database.write([&](Sql& sql) { return sql.run("DELETE FROM tokens WHERE id = ?", call.id()); });
+  const int deleted = parts.database.write(
+      [&](Sql& sql) { return sql.run("DELETE FROM tokens WHERE id = ?", call.id()); });
   if (deleted == 0) not_found("token " + call.subject);
   return no_content();
 }
@@ -67,8 +77,10 @@ Response change_settings(Parts& parts, Call& call) {
   const Fields fields(call.request.body, {"retention_days", "silence_seconds", "signup"});
   return parts.database.write([&](Sql& sql) {
     Preferences chosen = Preferences::load(sql);
-    if (fields.has("retention_days")) chosen.retention_days = fields.whole("retention_days", 1, 36'500);
-    if (fields.has("silence_seconds")) chosen.silence_seconds = fields.whole("silence_seconds", 0, 365 * kDay);
+    if (fields.has("retention_days"))
+      chosen.retention_days = fields.whole("retention_days", 1, 36'500);
+    if (fields.has("silence_seconds"))
+      chosen.silence_seconds = fields.whole("silence_seconds", 0, 365 * kDay);
     if (fields.has("signup")) chosen.signup = fields.flag("signup");
     chosen.save(sql);
     return json_response(chosen.json());
@@ -78,15 +90,16 @@ Response change_settings(Parts& parts, Call& call) {
 }  // namespace
 
 void add_admin_routes(Routes& routes, Parts& parts) {
-  routes.insert(routes.end(),
-                {{"GET", "/api/v1/users", Access::admin, with(parts, list_users)},
-                 {"PATCH", "/api/v1/users/{id}", Access::admin, with(parts, change_user), Effort::slow},
-                 {"DELETE", "/api/v1/users/{id}", Access::admin, with(parts, delete_user)},
-                 {"GET", "/api/v1/tokens", Access::admin, with(parts, list_tokens)},
-                 {"POST", "/api/v1/tokens", Access::admin, with(parts, add_token)},
-                 {"DELETE", "/api/v1/tokens/{id}", Access::admin, with(parts, delete_token)},
-                 {"GET", "/api/v1/settings", Access::viewer, with(parts, show_settings)},
-                 {"PATCH", "/api/v1/settings", Access::admin, with(parts, change_settings)}});
+  routes.insert(
+      routes.end(),
+      {{"GET", "/api/v1/users", Access::admin, with(parts, list_users)},
+       {"PATCH", "/api/v1/users/{id}", Access::admin, with(parts, change_user), Effort::slow},
+       {"DELETE", "/api/v1/users/{id}", Access::admin, with(parts, delete_user)},
+       {"GET", "/api/v1/tokens", Access::admin, with(parts, list_tokens)},
+       {"POST", "/api/v1/tokens", Access::admin, with(parts, add_token)},
+       {"DELETE", "/api/v1/tokens/{id}", Access::admin, with(parts, delete_token)},
+       {"GET", "/api/v1/settings", Access::viewer, with(parts, show_settings)},
+       {"PATCH", "/api/v1/settings", Access::admin, with(parts, change_settings)}});
 }
 
 }  // namespace mscred::server

@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "data/refuse.h"
 #include "server/routes/routes.h"
 #include "store/csv_files.h"
 
@@ -7,6 +8,7 @@ namespace mscred::server {
 namespace {
 
 constexpr size_t kMostRowsLookedAt = 500'000;
+constexpr size_t kMostRowsLookedAtForExport = 5'000'000;
 constexpr size_t kMostExportedRows = 100'000;
 
 struct FeedRow {
@@ -19,20 +21,25 @@ struct FeedRow {
 class FeedFilter {
  public:
   explicit FeedFilter(const Call& call)
-      : stream_(call.text("stream")), cause_(call.text("cause")),
+      : stream_(call.text("stream")),
+        cause_(call.text("cause")),
         alarms_(call.flag("alarms").value_or(false) || cause_),
         status_(call.choice("status", {"ok", "warming_up", "off", "no_data"})),
-        min_score_(call.number("min_score")), from_(call.number("from").value_or(-1e19)), to_(call.number("to").value_or(1e19)),
+        min_score_(call.number("min_score")),
+        from_(call.number("from").value_or(-1e19)),
+        to_(call.number("to").value_or(1e19)),
         before_(call.whole("before").value_or(std::numeric_limits<std::int64_t>::max())) {}
 
   /// Visits at most `wanted` rows, the newest first. Returns where to go on, if there may be more.
-  std::optional<std::int64_t> scan(Sql& sql, size_t wanted, size_t most_looked_at, const std::function<void(const FeedRow&)>& visit) const {
+  std::optional<std::int64_t> scan(Sql& sql, size_t wanted, size_t most_looked_at,
+                                   const std::function<void(const FeedRow&)>& visit) const {
     Cursor row = candidates(sql);
     std::optional<std::int64_t> last;
     for (size_t looked_at = 0; row.next(); ++looked_at) {
       if (wanted == 0 || looked_at == most_looked_at) return last;
       last = row.integer("id");
-      const FeedRow item{*last, row.text("name"), static_cast<TimeKind>(row.integer("time_kind")), result_at(row)};
+      const FeedRow item{*last, row.text("name"), static_cast<TimeKind>(row.integer("time_kind")),
+                         result_at(row)};
       if (!passes(item)) continue;
       visit(item);
       --wanted;
@@ -43,19 +50,31 @@ class FeedFilter {
  private:
   /// In the order of an index, so that nothing is sorted.
   Cursor candidates(Sql& sql) const {
-    const std::string select = "SELECT rows.id, time, score, alarm, status, causes, name, time_kind FROM rows CROSS JOIN streams ON streams.id = stream WHERE ";
-    if (!stream_) return sql.query(select + (alarms_ ? "alarm = 1 AND " : "") + "rows.id < ? ORDER BY rows.id DESC", before_);
+    const std::string select =
+        "SELECT rows.id, time, score, alarm, status, causes, name, time_kind FROM rows CROSS JOIN "
+        "streams ON streams.id = stream WHERE ";
+    if (!stream_)
+      return sql.query(
+          select + (alarms_ ? "alarm = 1 AND " : "") + "rows.id < ? ORDER BY rows.id DESC",
+          before_);
     const auto id = sql.integer("SELECT id AS value FROM streams WHERE name = ?", stream_);
-    const auto kind = static_cast<TimeKind>(sql.integer("SELECT time_kind AS value FROM streams WHERE id = ?", id).value_or(0));
+    const auto kind = static_cast<TimeKind>(
+        sql.integer("SELECT time_kind AS value FROM streams WHERE id = ?", id).value_or(0));
     const std::int64_t to = ticks_of_chart_time(to_, kind, 1);
-    const std::int64_t until = std::min(to, sql.integer("SELECT time AS value FROM rows WHERE id = ? AND stream = ?", before_, id).value_or(to));
-    return sql.query(select + "stream = ? AND time BETWEEN ? AND ? AND +rows.id < ? ORDER BY time DESC", id, ticks_of_chart_time(from_, kind, -1), until, before_);
+    const std::int64_t until = std::min(
+        to, sql.integer("SELECT time AS value FROM rows WHERE id = ? AND stream = ?", before_, id)
+                .value_or(to));
+    return sql.query(
+        select + "stream = ? AND time BETWEEN ? AND ? AND +rows.id < ? ORDER BY time DESC", id,
+        ticks_of_chart_time(from_, kind, -1), until, before_);
   }
 
   bool passes(const FeedRow& row) const {
     const RowResult& result = row.result;
     const double at = chart_time(result.time, row.kind);
-    return (result.alarm || !alarms_) && (!status_ || static_cast<size_t>(result.status) == status_) && (!min_score_ || (result.score && shortest(*result.score) >= min_score_)) &&
+    return (result.alarm || !alarms_) &&
+           (!status_ || static_cast<size_t>(result.status) == status_) &&
+           (!min_score_ || (result.score && shortest(*result.score) >= min_score_)) &&
            (!cause_ || std::ranges::count(result.causes, *cause_) > 0) && at >= from_ && at <= to_;
   }
 
@@ -87,21 +106,30 @@ Response show_feed(Parts& parts, Call& call) {
 Response export_feed(Parts& parts, Call& call) {
   const FeedFilter filter(call);
   std::string csv = "stream,time,score,alarm,status,cause_1,cause_2,cause_3\n";
-  parts.database.read([&](Sql& sql) {
-    filter.scan(sql, kMostExportedRows, std::numeric_limits<size_t>::max(), [&](const FeedRow& row) {
+  size_t exported = 0;
+  const auto next = parts.database.read([&](Sql& sql) {
+    return filter.scan(sql, kMostExportedRows, kMostRowsLookedAtForExport, [&](const FeedRow& row) {
+      ++exported;
       std::array<std::string, 3> causes;
       std::ranges::transform(row.result.causes, causes.begin(), csv_field);
-      csv += fmt::format("{},{},{}\n", csv_field(row.stream), row.result.csv(row.kind), fmt::join(causes, ","));
+      csv += fmt::format("{},{},{}\n", csv_field(row.stream), row.result.csv(row.kind),
+                         fmt::join(causes, ","));
     });
   });
+  if (next && exported < kMostExportedRows) {
+    refuse("an export searches at most {}. Choose a stream and a range of times.",
+           counted(kMostRowsLookedAtForExport, "row"));
+  }
   return csv_download(std::move(csv), "feed.csv");
 }
 
 }  // namespace
 
 void add_feed_routes(Routes& routes, Parts& parts) {
-  routes.insert(routes.end(), {{"GET", "/api/v1/feed", Access::viewer, with(parts, show_feed), Effort::slow},
-                               {"GET", "/api/v1/feed.csv", Access::viewer, with(parts, export_feed), Effort::slow}});
+  routes.insert(
+      routes.end(),
+      {{"GET", "/api/v1/feed", Access::viewer, with(parts, show_feed), Effort::slow},
+       {"GET", "/api/v1/feed.csv", Access::viewer, with(parts, export_feed), Effort::slow}});
 }
 
 }  // namespace mscred::server

@@ -22,7 +22,9 @@ class Graph {
     const Relations& relations = model.relations;
     for (size_t i = 0; i < relations.partners.size(); ++i) {
       if (std::abs(relations.correlations[i]) < kWeakestLink) continue;
-      link(model.signals[i / Relations::kPartners], model.signals[static_cast<size_t>(relations.partners[i])]).correlation = relations.correlations[i];
+      link(model.signals[i / Relations::kPartners],
+           model.signals[static_cast<size_t>(relations.partners[i])])
+          .correlation = relations.correlations[i];
     }
   }
 
@@ -33,12 +35,18 @@ class Graph {
     for (const Json& part : blame) {
       double& share = shares_[part.at("signal")];
       share = std::max(share, part.at("share").get<double>());
-      if (part.at("share") >= kSuspectShare * blame[0].at("share").get<double>()) suspects.insert(part.at("signal"));
+      if (part.at("share") >= kSuspectShare * blame[0].at("share").get<double>())
+        suspects.insert(part.at("signal"));
     }
-    for (auto& [ends, one] : links_) one.broken = one.broken || (one.correlation && suspects.contains(ends.first) != suspects.contains(ends.second));
+    for (auto& [ends, one] : links_)
+      one.broken = one.broken || (one.correlation &&
+                                  suspects.contains(ends.first) != suspects.contains(ends.second));
     for (const Json& pair : incident.at("pairs")) {
-      const auto known = [&](const char* end) { return std::ranges::count(model_.signals, pair.at(end).get<std::string>()) > 0; };
-      if (known("first") && known("second")) link(pair.at("first"), pair.at("second")).broken = true;
+      const auto known = [&](const char* end) {
+        return std::ranges::count(model_.signals, pair.at(end).get<std::string>()) > 0;
+      };
+      if (known("first") && known("second"))
+        link(pair.at("first"), pair.at("second")).broken = true;
     }
   }
 
@@ -47,7 +55,9 @@ class Graph {
     for (size_t group = 0; group < model_.groups.size(); ++group) {
       for (const size_t signal : model_.groups[group].signals) {
         const auto share = shares_.find(model_.signals[signal]);
-        list.push_back({{"name", model_.signals[signal]}, {"group", group}, {"share", share == shares_.end() ? 0 : share->second}});
+        list.push_back({{"name", model_.signals[signal]},
+                        {"group", group},
+                        {"share", share == shares_.end() ? 0 : share->second}});
       }
     }
     return list;
@@ -56,13 +66,18 @@ class Graph {
   Json links() const {
     Json list = Json::array();
     for (const auto& [ends, one] : links_) {
-      list.push_back({{"source", ends.first}, {"target", ends.second}, {"correlation", one.correlation ? Json(shortest(*one.correlation)) : Json()}, {"broken", one.broken}});
+      list.push_back({{"source", ends.first},
+                      {"target", ends.second},
+                      {"correlation", one.correlation ? Json(shortest(*one.correlation)) : Json()},
+                      {"broken", one.broken}});
     }
     return list;
   }
 
  private:
-  GraphLink& link(const std::string& one, const std::string& other) { return links_[std::minmax(one, other)]; }
+  GraphLink& link(const std::string& one, const std::string& other) {
+    return links_[std::minmax(one, other)];
+  }
 
   const Model& model_;
   std::map<std::pair<std::string, std::string>, GraphLink> links_;
@@ -75,20 +90,25 @@ Response show_graph(Parts& parts, Call& call) {
   Graph graph(*glance->source.model);
   Json ids = Json::array();
   parts.database.read([&](Sql& sql) {
-    Cursor row = sql.query(kSelectIncidents + "WHERE stream = ? AND ifnull(incidents.id = ?, closed IS NULL AND kind = 'anomaly')", glance->source.stream, chosen);
+    Cursor row = sql.query(
+        kSelectIncidents +
+            "WHERE stream = ? AND ifnull(incidents.id = ?, closed IS NULL AND kind = 'anomaly')",
+        glance->source.stream, chosen);
     while (row.next()) {
       graph.mark(incident_at(row));
       ids.push_back(row.integer("id"));
     }
   });
-  if (chosen && ids.empty()) not_found(fmt::format("incident {} of {}", *chosen, quote(glance->name)));
+  if (chosen && ids.empty())
+    not_found(fmt::format("incident {} of {}", *chosen, quote(glance->name)));
   return json_response({{"incidents", ids}, {"nodes", graph.nodes()}, {"links", graph.links()}});
 }
 
 }  // namespace
 
 void add_graph_route(Routes& routes, Parts& parts) {
-  routes.push_back({"GET", "/api/v1/streams/{model}/graph", Access::viewer, with(parts, show_graph)});
+  routes.push_back(
+      {"GET", "/api/v1/streams/{model}/graph", Access::viewer, with(parts, show_graph)});
 }
 
 }  // namespace mscred::server

@@ -16,7 +16,9 @@ Response list_incidents(Parts& parts, Call& call) {
         WHERE ifnull(name = ?, 1) AND ifnull((closed IS NOT NULL) = ?, 1) AND severity >= ifnull(?, 0)
           AND ifnull(kind = ?, 1) AND ifnull((acknowledged_by IS NOT NULL) = ?, 1)
           AND incidents.id < ifnull(?, 1e19) ORDER BY incidents.id DESC)",
-        call.text("stream"), call.choice("state", {"open", "closed"}), call.choice("severity", {"low", "medium", "high"}), call.text("kind"), call.flag("acknowledged"), call.whole("before"));
+                           call.text("stream"), call.choice("state", {"open", "closed"}),
+                           call.choice("severity", {"low", "medium", "high"}), call.text("kind"),
+                           call.flag("acknowledged"), call.whole("before"));
     while (next.is_null() && row.next()) {
       if (incidents.size() < limit) {
         incidents.push_back(incident_at(row));
@@ -29,13 +31,18 @@ Response list_incidents(Parts& parts, Call& call) {
 }
 
 /// None for a silence, or if the stream has no model now.
-std::optional<std::pair<RowSource, ReportOrder>> report_order(const Parts& parts, Sql& sql, std::int64_t id) {
+std::optional<std::pair<RowSource, ReportOrder>> report_order(const Parts& parts, Sql& sql,
+                                                              std::int64_t id) {
   Cursor row = sql.query(kSelectIncidents + "WHERE incidents.id = ? AND kind = 'anomaly'", id);
   if (!row.next()) return std::nullopt;
   for (const auto& glance : parts.streams.glances()) {
     if (glance->source.stream != row.integer("stream")) continue;
-    const Event event{.peak_score = static_cast<float>(row.real("peak_score")), .severity = static_cast<Severity>(row.integer("severity"))};
-    return std::pair(glance->source, ReportOrder{glance->name, {event, row.integer("start"), row.integer("end"), row.integer("peak")}, Json::parse(row.text("diagnosis"))});
+    const Event event{.peak_score = static_cast<float>(row.real("peak_score")),
+                      .severity = static_cast<Severity>(row.integer("severity"))};
+    return std::pair(glance->source, ReportOrder{glance->name,
+                                                 {event, row.integer("start"), row.integer("end"),
+                                                  row.integer("peak")},
+                                                 Json::parse(row.text("diagnosis"))});
   }
   return std::nullopt;
 }
@@ -43,7 +50,11 @@ std::optional<std::pair<RowSource, ReportOrder>> report_order(const Parts& parts
 Response show_incident(Parts& parts, Call& call) {
   return parts.database.read([&](Sql& sql) {
     Json incident = incident_json(sql, call.id());
-    incident["timeline"] = sql.query(R"(SELECT created AS "when:instant", what, who, text FROM timeline WHERE incident = ? ORDER BY id)", call.id()).objects();
+    incident["timeline"] =
+        sql.query(
+               R"(SELECT created AS "when:instant", what, who, text FROM timeline WHERE incident = ? ORDER BY id)",
+               call.id())
+            .objects();
     const auto order = report_order(parts, sql, call.id());
     incident["has_report"] = order && can_report(sql, order->first, order->second.live.peak);
     return json_response(incident);
@@ -57,7 +68,9 @@ Response show_report(Parts& parts, Call& call) {
     return incident_report(sql, order->first, order->second, parts.backend);
   });
   // The page brings the rest of its policy along.
-  return {.content_type = "text/html; charset=utf-8", .body = std::move(page), .headers = {{"Content-Security-Policy", "frame-ancestors 'none'"}}};
+  return {.content_type = "text/html; charset=utf-8",
+          .body = std::move(page),
+          .headers = {{"Content-Security-Policy", "frame-ancestors 'none'"}}};
 }
 
 Response change_incident(Parts& parts, Call& call) {
@@ -66,14 +79,18 @@ Response change_incident(Parts& parts, Call& call) {
   const std::string who = call.caller_name();
   parts.news.incident(parts.database.write([&](Sql& sql) {
     const Json before = incident_json(sql, id);
-    if (fields.has("acknowledged") && fields.flag("acknowledged") == before.at("acknowledged_by").is_null()) {
+    if (fields.has("acknowledged") &&
+        fields.flag("acknowledged") == before.at("acknowledged_by").is_null()) {
       const bool acknowledged = fields.flag("acknowledged");
-      sql.run("UPDATE incidents SET acknowledged_by = ? WHERE id = ?", acknowledged ? std::optional(who) : std::nullopt, id);
+      sql.run("UPDATE incidents SET acknowledged_by = ? WHERE id = ?",
+              acknowledged ? std::optional(who) : std::nullopt, id);
       add_to_timeline(sql, id, acknowledged ? "acknowledged" : "unacknowledged", "", who);
     }
-    if (fields.has("false_alarm") && fields.flag("false_alarm") != before.at("false_alarm").get<bool>()) {
+    if (fields.has("false_alarm") &&
+        fields.flag("false_alarm") != before.at("false_alarm").get<bool>()) {
       sql.run("UPDATE incidents SET false_alarm = NOT false_alarm WHERE id = ?", id);
-      add_to_timeline(sql, id, fields.flag("false_alarm") ? "marked_false" : "marked_real", "", who);
+      add_to_timeline(sql, id, fields.flag("false_alarm") ? "marked_false" : "marked_real", "",
+                      who);
     }
     return incident_json(sql, id);
   }));
@@ -83,7 +100,8 @@ Response change_incident(Parts& parts, Call& call) {
 Response add_note(Parts& parts, Call& call) {
   constexpr size_t kLongestNote = 4000;
   const std::string text = Fields(call.request.body, {"text"}).text("text");
-  if (text.find_first_not_of(" \t\r\n") == std::string::npos || text_length(text) > kLongestNote) refuse("a note needs from 1 to 4,000 characters.");
+  if (text.find_first_not_of(" \t\r\n") == std::string::npos || text_length(text) > kLongestNote)
+    refuse("a note needs from 1 to 4,000 characters.");
   parts.news.incident(parts.database.write([&](Sql& sql) {
     Json incident = incident_json(sql, call.id());
     add_to_timeline(sql, call.id(), "note", text, call.caller_name());
@@ -99,8 +117,13 @@ Response export_exclusions(Parts& parts, Call& call) {
   const TimeKind kind = glance->source.kind;
   std::string csv = "start,end\n";
   parts.database.read([&](Sql& sql) {
-    Cursor row = sql.query("SELECT start, end FROM incidents WHERE stream = ? AND time_kind = ? AND kind = 'anomaly' AND NOT false_alarm ORDER BY start", glance->source.stream, kind);
-    while (row.next()) csv += fmt::format("{},{}\n", time_text(row.integer("start"), kind), time_text(row.integer("end"), kind));
+    Cursor row = sql.query(
+        "SELECT start, end FROM incidents WHERE stream = ? AND time_kind = ? AND kind = 'anomaly' "
+        "AND NOT false_alarm ORDER BY start",
+        glance->source.stream, kind);
+    while (row.next())
+      csv += fmt::format("{},{}\n", time_text(row.integer("start"), kind),
+                         time_text(row.integer("end"), kind));
   });
   return csv_download(std::move(csv), "exclusions.csv");
 }
@@ -115,7 +138,8 @@ void add_incident_routes(Routes& routes, Parts& parts) {
                  {"GET", one + "/report", Access::viewer, with(parts, show_report), Effort::slow},
                  {"PATCH", one, Access::operator_, with(parts, change_incident)},
                  {"POST", one + "/notes", Access::operator_, with(parts, add_note)},
-                 {"GET", "/api/v1/streams/{model}/exclusions.csv", Access::viewer, with(parts, export_exclusions)}});
+                 {"GET", "/api/v1/streams/{model}/exclusions.csv", Access::viewer,
+                  with(parts, export_exclusions)}});
 }
 
 }  // namespace mscred::server

@@ -10,6 +10,7 @@
 #include "data/condition.h"
 #include "data/refuse.h"
 #include "detect/detection.h"
+#include "server/http_error.h"
 #include "server/routes/routes.h"
 
 namespace mscred::server {
@@ -89,6 +90,7 @@ std::vector<double> input_values(const Json& request, std::string_view binary, s
     refuse("the input must be [rows, {}], but its shape is {} and it has {}.", columns,
            printable(json_text(input.at("shape")), 40), counted(values.size(), "value"));
   }
+  limit_rows(values.size() / columns);
   std::ranges::replace_if(values, [](double value) { return std::isinf(value); }, kAbsent);
   return values;
 }
@@ -113,7 +115,7 @@ Series series_of(std::span<const double> values, const Model& model) {
 }
 
 Json infer(const Json& request, std::string_view binary, const Model& model,
-           const std::shared_ptr<const Backend>& backend) {
+           const std::shared_ptr<const Backend>& backend, StopRequest abandoned) {
   const Series series =
       series_of(input_values(request, binary, input_columns(model).size()), model);
   Json outputs = output_tensors(model, static_cast<std::int64_t>(series.rows()));
@@ -124,19 +126,22 @@ Json infer(const Json& request, std::string_view binary, const Model& model,
     if (asked.size() > outputs.size()) refuse("an output is asked for twice.");
   }
   std::array<Json, 4> data;
+  const size_t blamed =
+      asked.empty() || std::ranges::count(asked, 3) > 0 ? model.signals.size() : 0;
   detect(model, series, backend, 0, [&](const RowScore& score) {
+    abandoned.throw_if_requested();
     // The protocol has no value for none.
     const bool ok = score.status == Status::ok;
     data[0].push_back(ok ? shortest(score.score) : 0);
     data[1].push_back(score.alarm);
     data[2].push_back(name_of(score.status));
-    for (size_t signal = 0; signal < model.signals.size(); ++signal)
+    for (size_t signal = 0; signal < blamed; ++signal)
       data[3].push_back(ok ? shortest(score.contributions[signal]) : 0);
   });
   for (size_t i = 0; i < data.size(); ++i) outputs[i]["data"] = std::move(data[i]);
   if (asked.empty()) return outputs;
   Json chosen = Json::array();
-  for (const size_t index : asked) chosen.push_back(outputs[index]);
+  for (const size_t index : asked) chosen.push_back(std::move(outputs[index]));
   return chosen;
 }
 
@@ -150,7 +155,8 @@ Response answer_inference(const Call& call, const Model& model,
   const Json request = parse_json(body.substr(0, json_bytes));
   try {
     Json reply{{"model_name", call.subject}, {"id", request.value("id", "")}};
-    reply["outputs"] = infer(request, body.substr(json_bytes), model, backend);
+    reply["outputs"] =
+        infer(request, body.substr(json_bytes), model, backend, call.request.abandoned);
     return json_response(reply);
   } catch (const Json::exception& error) {
     refuse("this is no inference request: {}.", json_fault(error));
@@ -171,13 +177,20 @@ void add_inference_routes(Routes& routes, const ModelFolder& models,
     models.get(call.subject);
     return json_response({{"name", call.subject}, {"ready", true}});
   };
+  const auto any_ready = [&models](Call& /*call*/) {
+    const auto entries = models.entries();
+    const auto failed = [](const auto& item) { return !item.second.model; };
+    if (!entries.empty() && std::ranges::all_of(entries, failed))
+      throw HttpError(503, "no model could be loaded.");
+    return json_response({{"ready", true}});
+  };
   const auto answer = [&models, backend](Call& call) {
     return answer_inference(call, *models.get(call.subject), backend);
   };
   routes.insert(
       routes.end(),
-      {{"GET", "/v2/health/live", Access::everyone, fixed({{"live", true}})},
-       {"GET", "/v2/health/ready", Access::everyone, fixed({{"ready", true}})},
+      {{"GET", "/v2/health/live", Access::probes, fixed({{"live", true}})},
+       {"GET", "/v2/health/ready", Access::probes, any_ready},
        {"GET", "/v2", Access::any_role,
         fixed({{"name", "mscred"}, {"version", program_version()}, {"extensions", Json::array()}})},
        {"GET", "/v2/models/{model}", Access::any_role, metadata},

@@ -4,7 +4,9 @@ namespace mscred::server {
 
 Routes all_routes(Parts& parts) {
   Routes routes;
-  for (const auto add : {add_session_routes, add_admin_routes, add_stream_routes, add_graph_route, add_feed_routes, add_incident_routes, add_trend_route, add_rule_routes, add_system_routes}) {
+  for (const auto add :
+       {add_session_routes, add_admin_routes, add_stream_routes, add_graph_route, add_feed_routes,
+        add_incident_routes, add_trend_route, add_rule_routes, add_system_routes}) {
     add(routes, parts);
   }
   add_inference_routes(routes, parts.models, parts.backend);

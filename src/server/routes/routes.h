@@ -20,7 +20,8 @@ void add_incident_routes(Routes& routes, Parts& parts);
 void add_trend_route(Routes& routes, Parts& parts);
 void add_rule_routes(Routes& routes, Parts& parts);
 void add_system_routes(Routes& routes, Parts& parts);
-void add_inference_routes(Routes& routes, const ModelFolder& models, const std::shared_ptr<const Backend>& backend);
+void add_inference_routes(Routes& routes, const ModelFolder& models,
+                          const std::shared_ptr<const Backend>& backend);
 
 /// A route's answer, from a function that also takes the parts.
 inline auto with(Parts& parts, Response (*answer)(Parts&, Call&)) {

@@ -7,7 +7,8 @@
 namespace mscred::server {
 namespace {
 
-const std::string kSelectRules = R"(SELECT id, name, stream, severity, kind, url, enabled AS "enabled:flag" FROM rules )";
+const std::string kSelectRules =
+    R"(SELECT id, name, stream, severity, kind, url, enabled AS "enabled:flag" FROM rules )";
 
 /// The URL is a secret.
 Json for_browser(Json rule) {
@@ -28,10 +29,13 @@ Fields rule_fields(const Call& call) {
 }
 
 void apply_rule_fields(Sql& sql, std::int64_t id, const Fields& fields) {
-  const auto set = [&](const char* column, const auto& value) { sql.run(fmt::format("UPDATE rules SET {} = ? WHERE id = ?", column), value, id); };
+  const auto set = [&](const char* column, const auto& value) {
+    sql.run(fmt::format("UPDATE rules SET {} = ? WHERE id = ?", column), value, id);
+  };
   if (fields.has("name")) set("name", fields.label("name", 64));
   if (fields.has("stream")) set("stream", fields.label("stream", 255));
-  if (fields.has("severity")) set("severity", choose(quote("severity"), fields.text("severity"), {"low", "medium", "high"}));
+  if (fields.has("severity"))
+    set("severity", choose(quote("severity"), fields.text("severity"), {"low", "medium", "high"}));
   if (fields.has("kind")) {
     choose(quote("kind"), fields.text("kind"), {"webhook", "slack"});
     set("kind", fields.text("kind"));
@@ -40,16 +44,21 @@ void apply_rule_fields(Sql& sql, std::int64_t id, const Fields& fields) {
     const std::string url = fields.label("url", 2000);
     if (host_of(url).empty()) refuse("\"url\" must be a whole http or https URL.");
     set("url", url);
-    sql.run("UPDATE alerts SET next_attempt = ? WHERE rule = ? AND state = 'pending'", seconds_now(), id);
+    sql.run("UPDATE alerts SET next_attempt = ? WHERE rule = ? AND state = 'pending'",
+            seconds_now(), id);
   }
   if (!fields.has("enabled")) return;
   set("enabled", fields.flag("enabled"));
   if (fields.flag("enabled")) return;
-  sql.run("UPDATE alerts SET state = 'failed', error = 'the rule was turned off', next_attempt = NULL WHERE rule = ? AND state = 'pending'", id);
+  sql.run(
+      "UPDATE alerts SET state = 'failed', error = 'the rule was turned off', next_attempt = NULL "
+      "WHERE rule = ? AND state = 'pending'",
+      id);
 }
 
 Response list_rules(Parts& parts, Call& /*call*/) {
-  Json rules = parts.database.read([](Sql& sql) { return sql.query(kSelectRules + "ORDER BY id").objects(); });
+  Json rules = parts.database.read(
+      [](Sql& sql) { return sql.query(kSelectRules + "ORDER BY id").objects(); });
   for (Json& rule : rules) rule = for_browser(rule);
   return json_response({{"rules", std::move(rules)}});
 }
@@ -57,8 +66,13 @@ Response list_rules(Parts& parts, Call& /*call*/) {
 Response add_rule(Parts& parts, Call& call) {
   const Fields fields = rule_fields(call);
   return parts.database.write([&](Sql& sql) {
-    if (sql.integer("SELECT count(*) AS value FROM rules") >= kMostRules) throw HttpError(409, fmt::format("the limit is {} rules. A pattern such as pump-* covers many streams.", kMostRules));
-    const std::int64_t id = sql.insert("INSERT INTO rules VALUES (NULL, ?, '*', 0, ?, ?, 1)", fields.text("name"), fields.text("kind"), fields.text("url"));
+    if (sql.integer("SELECT count(*) AS value FROM rules") >= kMostRules)
+      throw HttpError(
+          409, fmt::format("the limit is {} rules. A pattern such as pump-* covers many streams.",
+                           kMostRules));
+    const std::int64_t id =
+        sql.insert("INSERT INTO rules VALUES (NULL, ?, '*', 0, ?, ?, 1)", fields.text("name"),
+                   fields.text("kind"), fields.text("url"));
     apply_rule_fields(sql, id, fields);
     return json_response(rule_json(sql, id), 201);
   });
@@ -73,7 +87,8 @@ Response change_rule(Parts& parts, Call& call) {
 }
 
 Response delete_rule(Parts& parts, Call& call) {
-  const int deleted = parts.database.write([&](Sql& sql) { return sql.run("DELETE FROM rules WHERE id = ?", call.id()); });
+  const int deleted = parts.database.write(
+      [&](Sql& sql) { return sql.run("DELETE FROM rules WHERE id = ?", call.id()); });
   if (deleted == 0) not_found("rule " + call.subject);
   return no_content();
 }
@@ -88,7 +103,8 @@ Response test_rule(Parts& parts, Call& call) {
 
 Response list_alerts(Parts& parts, Call& /*call*/) {
   return parts.database.read([](Sql& sql) {
-    Cursor rows = sql.query(R"(SELECT alerts.id, name AS rule, incident, event, state, attempts, error,
+    Cursor rows =
+        sql.query(R"(SELECT alerts.id, name AS rule, incident, event, state, attempts, error,
                                  created AS "created:instant", next_attempt AS "next_attempt:instant"
                                FROM alerts JOIN rules ON rules.id = alerts.rule ORDER BY alerts.id DESC LIMIT 100)");
     return json_response({{"alerts", rows.objects()}});

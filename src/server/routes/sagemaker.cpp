@@ -30,9 +30,11 @@ Response invoke(Call& call, const Model& model, const std::shared_ptr<const Back
     const Alignment alignment = plan_alignment(readings, options);
     return align(readings, alignment);
   });
+  limit_rows(series.rows());
   const Timeline& times = series.times;
   std::vector<RowResult> results;
   const Detection detection = detect(model, series, backend, 0, [&](const RowScore& score) {
+    call.request.abandoned.throw_if_requested();
     const std::int64_t time = times.ticks.empty()
                                   ? static_cast<std::int64_t>(score.row) * kTicksPerUnit
                                   : times.ticks[score.row];

@@ -8,54 +8,63 @@
 namespace mscred::server {
 namespace {
 
-Response with_cookie(Response response, const Parts& parts, const std::string& session) {
-  response.headers.emplace_back("Set-Cookie", parts.guard.cookie(session));
+Response with_cookie(Response response, const Parts& parts, const Call& call,
+                     const std::string& session) {
+  response.headers.emplace_back("Set-Cookie", parts.guard.cookie(call.request, session));
   return response;
 }
 
 Response show_session(Parts& parts, Call& call) {
   return parts.database.read([&](Sql& sql) {
     const bool setup = !has_users(sql);
-    return json_response({{"user", call.caller && call.caller->user ? user_json(sql, *call.caller->user) : Json()},
-                          {"setup", setup},
-                          {"needs_code", setup && !parts.setup_code.empty()},
-                          {"signup", Preferences::load(sql).signup},
-                          {"demo", parts.demo},
-                          {"version", program_version()}});
+    return json_response(
+        {{"user", call.caller && call.caller->user ? user_json(sql, *call.caller->user) : Json()},
+         {"setup", setup},
+         {"needs_code", setup && !parts.setup_code.empty()},
+         {"signup", Preferences::load(sql).signup},
+         {"demo", parts.demo},
+         {"version", program_version()}});
   });
 }
 
 /// Returns the user's id, if the password is theirs.
-std::optional<std::int64_t> try_password(Parts& parts, const Call& call, const std::string& name, const std::string& password) {
-  parts.attempts.begin(name, call.request.address, seconds_now());
-  const Json user = parts.database.read([&](Sql& sql) { return sql.object("SELECT id, password_hash FROM users WHERE name = ?", name); });
+std::optional<std::int64_t> try_password(Parts& parts, const Call& call, const std::string& name,
+                                         const std::string& password) {
+  parts.attempts.begin(name, parts.guard.address_of(call.request), seconds_now());
+  const Json user = parts.database.read([&](Sql& sql) {
+    return sql.object("SELECT id, password_hash FROM users WHERE name = ?", name);
+  });
   if (!password_fits(password, user.is_null() ? "" : user.at("password_hash"))) return std::nullopt;
-  parts.attempts.forgive(name, call.request.address);
+  parts.attempts.forgive(name, parts.guard.address_of(call.request));
   return user.at("id").get<std::int64_t>();
 }
 
 Response sign_in(Parts& parts, Call& call) {
   const Fields fields(call.request.body, {"name", "password"});
-  const auto user = try_password(parts, call, fields.label("name", kLongestName), fields.text("password"));
+  const auto user =
+      try_password(parts, call, fields.label("name", kLongestName), fields.text("password"));
   if (!user) throw HttpError(401, "the name or the password is wrong.");
   return parts.database.write([&](Sql& sql) {
     const Json body{{"user", user_json(sql, *user)}};
-    return with_cookie(json_response(body), parts, create_session(sql, *user));
+    return with_cookie(json_response(body), parts, call, create_session(sql, *user));
   });
 }
 
 Response sign_out(Parts& parts, Call& call) {
-  if (call.caller) parts.database.write([&](Sql& sql) { end_session(sql, Guard::session_of(call.request)); });
-  return with_cookie(no_content(), parts, "");
+  if (call.caller)
+    parts.database.write([&](Sql& sql) { end_session(sql, Guard::session_of(call.request)); });
+  return with_cookie(no_content(), parts, call, "");
 }
 
 Response change_password(Parts& parts, Call& call) {
   const std::optional<std::int64_t> user = call.caller ? call.caller->user : std::nullopt;
   if (!user) refuse("a token has no password.");
   const Fields fields(call.request.body, {"current", "password"});
-  if (!try_password(parts, call, call.caller_name(), fields.text("current"))) throw HttpError(403, "the current password is wrong.");
+  if (!try_password(parts, call, call.caller_name(), fields.text("current")))
+    throw HttpError(403, "the current password is wrong.");
   const std::string hash = hash_password(fields.text("password"));
-  parts.database.write([&](Sql& sql) { set_password(sql, *user, hash, Guard::session_of(call.request)); });
+  parts.database.write(
+      [&](Sql& sql) { set_password(sql, *user, hash, Guard::session_of(call.request)); });
   return no_content();
 }
 
@@ -67,41 +76,54 @@ bool is_admin(const Call& call) {
 Role role_of_new_user(Sql& sql, const Call& call) {
   if (!has_users(sql)) return Role::admin;
   if (is_admin(call) || Preferences::load(sql).signup) return Role::viewer;
-  throw HttpError(call.caller ? 403 : 401, "only an admin may add an account. Ask one, or sign in.");
+  throw HttpError(call.caller ? 403 : 401,
+                  "only an admin may add an account. Ask one, or sign in.");
 }
 
 Response add_user(Parts& parts, Call& call) {
-  const bool first = parts.database.read([&](Sql& sql) { return role_of_new_user(sql, call); }) == Role::admin;
+  const bool first =
+      parts.database.read([&](Sql& sql) { return role_of_new_user(sql, call); }) == Role::admin;
   const Fields fields(call.request.body, {"name", "password", "code"});
   const std::string name = fields.label("name", kLongestName);
   if (first && !parts.setup_code.empty() && !is_admin(call)) {
-    parts.attempts.begin("", call.request.address, seconds_now());
+    parts.attempts.begin("", parts.guard.address_of(call.request), seconds_now());
     // Comparing digests shows nothing of the code by its timing.
     if (!fields.has("code") || sha256_of(fields.text("code")) != sha256_of(parts.setup_code)) {
-      throw HttpError(403, "the first account needs the setup code that the server printed at its start.");
+      throw HttpError(
+          403, "the first account needs the setup code that the server printed at its start.");
     }
-    parts.attempts.forgive("", call.request.address);
+    parts.attempts.forgive("", parts.guard.address_of(call.request));
   }
+  if (first && parts.setup_code.empty() && !is_admin(call) && Guard::is_forwarded(call.request)) {
+    throw HttpError(403,
+                    "this came through a proxy. Start the server with --url, and use the setup "
+                    "code that it prints.");
+  }
+  // Strangers must not fill the database.
+  if (!first && !is_admin(call))
+    parts.signups.begin(name, parts.guard.address_of(call.request), seconds_now());
   const std::string hash = hash_password(fields.text("password"));
-  // Strangers' accounts count like failed attempts, so that they cannot fill the database.
-  if (!first && !is_admin(call)) parts.attempts.begin(name, call.request.address, seconds_now());
   return parts.database.write([&](Sql& sql) {
-    if (sql.integer("SELECT id AS value FROM users WHERE name = ?", name)) throw HttpError(409, fmt::format("the name {} is taken.", quote(name)));
-    const std::int64_t id = sql.insert("INSERT INTO users VALUES (NULL, ?, ?, ?, ?)", name, name_of(role_of_new_user(sql, call)), hash, seconds_now());
+    if (sql.integer("SELECT id AS value FROM users WHERE name = ?", name))
+      throw HttpError(409, fmt::format("the name {} is taken.", quote(name)));
+    const std::int64_t id = sql.insert("INSERT INTO users VALUES (NULL, ?, ?, ?, ?)", name,
+                                       name_of(role_of_new_user(sql, call)), hash, seconds_now());
     const Response made = json_response(user_json(sql, id), 201);
-    return call.caller ? made : with_cookie(made, parts, create_session(sql, id));
+    return call.caller ? made : with_cookie(made, parts, call, create_session(sql, id));
   });
 }
 
 }  // namespace
 
 void add_session_routes(Routes& routes, Parts& parts) {
-  routes.insert(routes.end(),
-                {{"GET", "/api/v1/session", Access::everyone, with(parts, show_session)},
-                 {"POST", "/api/v1/session", Access::everyone, with(parts, sign_in), Effort::slow},
-                 {"DELETE", "/api/v1/session", Access::everyone, with(parts, sign_out)},
-                 {"PUT", "/api/v1/session/password", Access::viewer, with(parts, change_password), Effort::slow},
-                 {"POST", "/api/v1/users", Access::everyone, with(parts, add_user), Effort::slow}});
+  routes.insert(
+      routes.end(),
+      {{"GET", "/api/v1/session", Access::everyone, with(parts, show_session)},
+       {"POST", "/api/v1/session", Access::everyone, with(parts, sign_in), Effort::password},
+       {"DELETE", "/api/v1/session", Access::everyone, with(parts, sign_out)},
+       {"PUT", "/api/v1/session/password", Access::viewer, with(parts, change_password),
+        Effort::password},
+       {"POST", "/api/v1/users", Access::everyone, with(parts, add_user), Effort::password}});
 }
 
 }  // namespace mscred::server

@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "data/refuse.h"
+#include "data/time_text.h"
 #include "server/diagnosis.h"
 #include "server/http_error.h"
 #include "server/routes/routes.h"
@@ -11,7 +12,8 @@ namespace {
 Json stream_json(const Glance& glance) {
   const Model& model = *glance.source.model;
   Json recent = Json::array();
-  for (const std::optional<float>& score : glance.recent) recent.push_back(score ? Json(shortest(*score)) : Json());
+  for (const std::optional<float>& score : glance.recent)
+    recent.push_back(score ? Json(shortest(*score)) : Json());
   return {{"name", glance.name},
           {"signals", model.signals.size()},
           {"detector", model.settings.members.name()},
@@ -39,7 +41,8 @@ Response show_stream(Parts& parts, Call& call) {
   Json stream = stream_json(*glance);
   stream["names"] = model.signals;
   stream["units"] = model.units;
-  for (size_t signal = 0; signal < model.signals.size(); ++signal) stream["normal"].push_back(Json::array({model.normal_low[signal], model.normal_high[signal]}));
+  for (size_t signal = 0; signal < model.signals.size(); ++signal)
+    stream["normal"].push_back(Json::array({model.normal_low[signal], model.normal_high[signal]}));
   stream["blame"] = Json::array();
   for (const Blame& blame : glance->blame) stream["blame"].push_back(blame_json(blame, model));
   return json_response(stream);
@@ -50,62 +53,97 @@ Response post_rows(Parts& parts, Call& call) {
   return json_response(stream.add_rows(Upload(call)));
 }
 
-std::vector<size_t> asked_signals(const Call& call, const Model& model) {
+std::vector<std::string> asked_signals(const Call& call, const Model& model) {
   constexpr size_t kMostSignals = 12;
-  std::vector<size_t> signals;
+  std::vector<std::string> signals;
   for (auto [item, end] = call.request.query.equal_range("signal"); item != end; ++item) {
     const auto found = std::ranges::find(model.signals, item->second);
     if (found == model.signals.end()) refuse("the model has no signal {}.", quote(item->second));
-    signals.push_back(static_cast<size_t>(found - model.signals.begin()));
+    signals.push_back(*found);
   }
-  if (signals.size() > kMostSignals) refuse("ask for at most {} at a time.", counted(kMostSignals, "signal"));
+  if (signals.size() > kMostSignals)
+    refuse("ask for at most {} at a time.", counted(kMostSignals, "signal"));
   return signals;
+}
+
+/// Where the signals are in a stored row, which may be from an earlier model.
+std::vector<size_t> places_in_layout(Sql& sql, std::int64_t layout,
+                                     const std::vector<std::string>& signals) {
+  const std::string text =
+      sql.object("SELECT description FROM layouts WHERE id = ?", layout).at("description");
+  const std::vector<std::string> names = Json::parse(text).at("signals");
+  std::vector<size_t> places;
+  places.reserve(signals.size());
+  for (const std::string& signal : signals)
+    places.push_back(static_cast<size_t>(std::ranges::find(names, signal) - names.begin()));
+  return places;
 }
 
 Response get_rows(Parts& parts, Call& call) {
   const auto glance = parts.streams.glance(call.subject);
   const RowSource& source = glance->source;
-  const std::vector<size_t> signals = asked_signals(call, *source.model);
+  const std::vector<std::string> signals = asked_signals(call, *source.model);
+  std::map<std::int64_t, std::vector<size_t>> places;
   Json rows = Json::array();
   parts.database.read([&](Sql& sql) {
-    Cursor row = sql.query("SELECT * FROM rows WHERE stream = ? AND time BETWEEN ? AND ? ORDER BY time DESC LIMIT ?", source.stream,
-                           ticks_of_chart_time(call.number("from").value_or(-1e19), source.kind, -1),
-                           ticks_of_chart_time(call.number("to").value_or(1e19), source.kind, 1), call.whole("limit", 1, 5000).value_or(600));
+    Cursor row = sql.query(
+        "SELECT * FROM rows WHERE stream = ? AND time BETWEEN ? AND ? ORDER BY time DESC LIMIT ?",
+        source.stream, ticks_of_chart_time(call.number("from").value_or(-1e19), source.kind, -1),
+        ticks_of_chart_time(call.number("to").value_or(1e19), source.kind, 1),
+        call.whole("limit", 1, 5000).value_or(600));
     while (row.next()) {
-      const auto cells = row.integer("layout") == source.layout ? row.array<double>("cells") : std::vector<double>();
+      const auto cells = row.array<double>("cells");
+      const std::int64_t layout = row.integer("layout");
+      if (!places.contains(layout)) places[layout] = places_in_layout(sql, layout, signals);
       Json item = charted_result(result_at(row), source.kind);
       item["id"] = row.integer("id");
       item["stream"] = glance->name;
       item["values"] = Json::array();
-      for (const size_t signal : signals) item["values"].push_back(signal < cells.size() ? Json(cells[signal]) : Json());
+      for (const size_t place : places[layout])
+        item["values"].push_back(place < cells.size() ? Json(cells[place]) : Json());
       rows.push_back(std::move(item));
     }
   });
   std::reverse(rows.begin(), rows.end());
-  return json_response({{"dated", has_dates(source.kind)}, {"threshold", source.model->threshold()}, {"rows", std::move(rows)}});
+  return json_response({{"dated", has_dates(source.kind)},
+                        {"threshold", source.model->threshold()},
+                        {"rows", std::move(rows)}});
 }
 
 Response delete_rows(Parts& parts, Call& call) {
-  parts.streams.get(call.subject).forget();
+  const TimeKind kind = parts.streams.glance(call.subject)->source.kind;
+  // A person copies the time from a reply, and a chart counts it.
+  const auto written = parse_time(call.request.parameter("from"), DateOrder::year_first);
+  parts.streams.get(call.subject)
+      .forget(written && has_dates(kind) ? chart_time(written->ticks, kind)
+                                         : call.number("from").value_or(-1e19));
   return no_content();
 }
 
 std::string drift_advice(const Glance& glance) {
-  if (glance.drift_rows < glance.needed_drift_rows) return fmt::format("It is too early to say: that takes {}, and {} have come.", counted(glance.needed_drift_rows, "row"), fmt::group_digits(glance.drift_rows));
+  if (glance.drift_rows < glance.needed_drift_rows)
+    return fmt::format("It is too early to say: that takes {}, and {} have come.",
+                       counted(glance.needed_drift_rows, "row"),
+                       fmt::group_digits(glance.drift_rows));
   if (glance.drifted.empty()) return "The signals are spread as they were in training.";
   std::vector<std::string> names;
   names.reserve(glance.drifted.size());
   for (const size_t signal : glance.drifted) names.push_back(glance.source.model->signals[signal]);
-  return fmt::format("{} {} no longer spread as in training. If the machine is sound, retrain on recent rows.", name_list(names), names.size() == 1 ? "is" : "are");
+  return fmt::format(
+      "{} {} no longer spread as in training. If the machine is sound, retrain on recent rows.",
+      name_list(names), names.size() == 1 ? "is" : "are");
 }
 
 Response show_drift(Parts& parts, Call& call) {
   const auto glance = parts.streams.glance(call.subject);
   std::vector<size_t> order(glance->drift.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](size_t signal) { return std::pair(-glance->drift[signal], signal); });
+  std::ranges::sort(order, {},
+                    [&](size_t signal) { return std::pair(-glance->drift[signal], signal); });
   Json signals = Json::array();
-  for (const size_t signal : order) signals.push_back({{"name", glance->source.model->signals[signal]}, {"psi", glance->drift[signal]}});
+  for (const size_t signal : order)
+    signals.push_back(
+        {{"name", glance->source.model->signals[signal]}, {"psi", glance->drift[signal]}});
   return json_response({{"rows", glance->drift_rows},
                         {"needed_rows", glance->needed_drift_rows},
                         {"ready", glance->drift_rows >= glance->needed_drift_rows},
@@ -136,7 +174,8 @@ void add_stream_routes(Routes& routes, Parts& parts) {
   routes.insert(routes.end(),
                 {{"GET", "/api/v1/streams", Access::viewer, with(parts, list_streams)},
                  {"GET", one, Access::viewer, with(parts, show_stream)},
-                 {"POST", one + "/rows", Access::ingest, with(parts, post_rows), Effort::quick, kLargeBodyBytes},
+                 {"POST", one + "/rows", Access::ingest, with(parts, post_rows), Effort::quick,
+                  kLargeBodyBytes},
                  {"GET", one + "/rows", Access::viewer, with(parts, get_rows)},
                  {"DELETE", one + "/rows", Access::admin, with(parts, delete_rows), Effort::slow},
                  {"GET", one + "/drift", Access::viewer, with(parts, show_drift)},

@@ -11,10 +11,15 @@ namespace mscred::server {
 namespace {
 
 Response asset(const std::string& name) {
-  static const std::map<std::string, std::string> types{{".html", "text/html"}, {".css", "text/css"}, {".js", "text/javascript"}, {".json", "application/json"}, {".svg", "image/svg+xml"}};
+  static const std::map<std::string, std::string> types{{".html", "text/html"},
+                                                        {".css", "text/css"},
+                                                        {".js", "text/javascript"},
+                                                        {".json", "application/json"},
+                                                        {".svg", "image/svg+xml"}};
   const auto found = assets().find(name);
   if (found == assets().end()) not_found("file " + quote(name));
-  return {.content_type = types.at(std::filesystem::path(name).extension()) + "; charset=utf-8", .body = std::string(found->second)};
+  return {.content_type = types.at(std::filesystem::path(name).extension()) + "; charset=utf-8",
+          .body = std::string(found->second)};
 }
 
 Response list_models(Parts& parts, Call& /*call*/) {
@@ -22,12 +27,15 @@ Response list_models(Parts& parts, Call& /*call*/) {
   Json failed = Json::array();
   parts.database.read([&](Sql& sql) {
     for (const auto& [name, entry] : parts.models.entries()) {
-      if (!entry.error.empty()) failed.push_back({{"file", name + ".mscred"}, {"error", entry.error}});
+      if (!entry.error.empty())
+        failed.push_back({{"file", name + ".mscred"}, {"error", entry.error}});
       if (!entry.model) continue;
       Json model{{"name", name}, {"loaded", instant_text(entry.loaded)}, {"bytes", entry.bytes}};
       model.update(model_summary(*entry.model, name + ".mscred"));
-      model.update(sql.object(R"(SELECT count(*) AS incidents, ifnull(sum(false_alarm), 0) AS false_alarms
-                                 FROM streams JOIN incidents ON stream = streams.id WHERE name = ? AND kind = 'anomaly')", name));
+      model.update(
+          sql.object(R"(SELECT count(*) AS incidents, ifnull(sum(false_alarm), 0) AS false_alarms
+                                 FROM streams JOIN incidents ON stream = streams.id WHERE name = ? AND kind = 'anomaly')",
+                     name));
       models.push_back(std::move(model));
     }
   });
@@ -36,7 +44,9 @@ Response list_models(Parts& parts, Call& /*call*/) {
 
 Json stated_limits() {
   Json limits = Json::array();
-  const auto add = [&](const char* name, const std::string& value) { limits.push_back({{"name", name}, {"value", value}}); };
+  const auto add = [&](const char* name, const std::string& value) {
+    limits.push_back({{"name", name}, {"value", value}});
+  };
   add("Body of rows", fmt::format("{} MiB", kLargeBodyBytes >> 20U));
   add("Other bodies", fmt::format("{} KiB", kSmallBodyBytes >> 10U));
   add("Headers", fmt::format("{} KiB", kMostHeaderBytes >> 10U));
@@ -45,7 +55,8 @@ Json stated_limits() {
   add("Idle time", fmt::format("{} s", kIdleTime.count()));
   add("Time for a body", fmt::format("{} s", kTransferTime.count()));
   add("WebSocket backlog", fmt::format("{} MiB", kMostBacklogBytes >> 20U));
-  add("Failed sign-ins", fmt::format("{} in {} min", Attempts::kForNameAndAddress, Attempts::kWindowSeconds / kMinute));
+  add("Failed sign-ins", fmt::format("{} in {} min", Attempts::kForNameAndAddress,
+                                     Attempts::kWindowSeconds / kMinute));
   add("Rules", std::to_string(kMostRules));
   return limits;
 }
@@ -53,13 +64,19 @@ Json stated_limits() {
 Response show_status(Parts& parts, Call& /*call*/) {
   Json routes = Json::array();
   for (const auto& [route, tally] : parts.traffic.routes()) {
-    routes.push_back({{"route", route}, {"requests", tally.requests}, {"errors", tally.errors()}, {"p50_ms", tally.recent_milliseconds(0.5)}, {"p99_ms", tally.recent_milliseconds(0.99)}, {"max_ms", tally.recent_milliseconds(1)}});
+    routes.push_back({{"route", route},
+                      {"requests", tally.requests},
+                      {"errors", tally.errors()},
+                      {"p50_ms", tally.recent_milliseconds(0.5)},
+                      {"p99_ms", tally.recent_milliseconds(0.99)},
+                      {"max_ms", tally.recent_milliseconds(1)}});
   }
   const auto glances = parts.streams.glances();
   std::int64_t rows = 0;
   for (const auto& glance : glances) rows += glance->rows_since_start;
   return json_response({{"version", program_version()},
-                        {"uptime_seconds", (std::chrono::steady_clock::now() - parts.started) / std::chrono::seconds(1)},
+                        {"uptime_seconds", (std::chrono::steady_clock::now() - parts.started) /
+                                               std::chrono::seconds(1)},
                         {"backend", parts.backend->name()},
                         {"memory_bytes", resident_bytes()},
                         {"database_bytes", parts.database.bytes()},
@@ -74,19 +91,22 @@ Response show_status(Parts& parts, Call& /*call*/) {
 }
 
 Response show_metrics(Parts& parts, Call& /*call*/) {
-  return {.content_type = "text/plain; version=0.0.4; charset=utf-8", .body = prometheus_text(parts)};
+  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+          .body = prometheus_text(parts)};
 }
 
 }  // namespace
 
 void add_system_routes(Routes& routes, Parts& parts) {
-  routes.insert(routes.end(),
-                {{"GET", "/", Access::everyone, [](Call& /*call*/) { return asset("index.html"); }},
-                 {"GET", "/assets/{file}", Access::everyone, [](Call& call) { return asset(call.subject); }},
-                 {"GET", "/api/v1/openapi.json", Access::everyone, [](Call& /*call*/) { return asset("openapi.json"); }},
-                 {"GET", "/api/v1/models", Access::viewer, with(parts, list_models)},
-                 {"GET", "/api/v1/status", Access::viewer, with(parts, show_status)},
-                 {"GET", "/metrics", Access::viewer, with(parts, show_metrics)}});
+  routes.insert(
+      routes.end(),
+      {{"GET", "/", Access::everyone, [](Call& /*call*/) { return asset("index.html"); }},
+       {"GET", "/assets/{file}", Access::everyone, [](Call& call) { return asset(call.subject); }},
+       {"GET", "/api/v1/openapi.json", Access::everyone,
+        [](Call& /*call*/) { return asset("openapi.json"); }},
+       {"GET", "/api/v1/models", Access::viewer, with(parts, list_models)},
+       {"GET", "/api/v1/status", Access::viewer, with(parts, show_status)},
+       {"GET", "/metrics", Access::viewer, with(parts, show_metrics)}});
 }
 
 }  // namespace mscred::server

@@ -9,16 +9,21 @@ struct TrendRange {
   std::int64_t buckets;
 };
 
-constexpr std::array<TrendRange, 4> kTrendRanges{{{kMinute, kMinute, 60}, {kHour, kHour, 24}, {kHour, 6 * kHour, 28}, {kHour, kDay, 30}}};
+constexpr std::array<TrendRange, 4> kTrendRanges{
+    {{kMinute, kMinute, 60}, {kHour, kHour, 24}, {kHour, 6 * kHour, 28}, {kHour, kDay, 30}}};
 
 /// Runs a query in which `chosen`, `sums` and `found` are the streams, activity and incidents of
 /// the range, the last two with their `bucket`.
 class TrendQuery {
  public:
-  TrendQuery(Sql& sql, const TrendRange& range, std::optional<std::string> stream) : sql_(sql), range_(range), stream_(std::move(stream)) {
-    const auto newest = sql.integer(R"(SELECT max((SELECT max(moment) FROM activity WHERE stream = id AND seconds = ?)) AS value
-                                       FROM streams WHERE ifnull(name = ?, 1))", range.stored_seconds, stream_);
-    first_ = bucket_of(newest.value_or(seconds_now()), range.bucket_seconds) - (range.buckets - 1) * range.bucket_seconds;
+  TrendQuery(Sql& sql, const TrendRange& range, std::optional<std::string> stream)
+      : sql_(sql), range_(range), stream_(std::move(stream)) {
+    const auto newest = sql.integer(
+        R"(SELECT max((SELECT max(moment) FROM activity WHERE stream = id AND seconds = ?)) AS value
+                                       FROM streams WHERE ifnull(name = ?, 1))",
+        range.stored_seconds, stream_);
+    first_ = bucket_of(newest.value_or(seconds_now()), range.bucket_seconds) -
+             (range.buckets - 1) * range.bucket_seconds;
   }
 
   std::int64_t first() const { return first_; }
@@ -31,7 +36,10 @@ class TrendQuery {
       found AS (SELECT name, severity, false_alarm, diagnosis, (moment - ?2) / ?3 AS bucket
                 FROM incidents JOIN chosen ON stream = chosen.id
                 WHERE moment >= ?2 AND moment < ?2 + ?3 * ?5) )";
-    return sql_.query(with + select, stream_, first_, range_.bucket_seconds, range_.stored_seconds, range_.buckets).objects();
+    return sql_
+        .query(with + select, stream_, first_, range_.bucket_seconds, range_.stored_seconds,
+               range_.buckets)
+        .objects();
   }
 
  private:
@@ -44,16 +52,24 @@ class TrendQuery {
 Json trend_buckets(const TrendQuery& query, const TrendRange& range) {
   Json buckets = Json::array();
   for (std::int64_t i = 0; i < range.buckets; ++i) {
-    buckets.push_back({{"at", 1000 * (query.first() + i * range.bucket_seconds)}, {"rows", 0}, {"scored", 0}, {"alarms", 0}, {"mean_score", nullptr}, {"max_score", nullptr}, {"incidents", {{"low", 0}, {"medium", 0}, {"high", 0}}}});
+    buckets.push_back({{"at", 1000 * (query.first() + i * range.bucket_seconds)},
+                       {"rows", 0},
+                       {"scored", 0},
+                       {"alarms", 0},
+                       {"mean_score", nullptr},
+                       {"max_score", nullptr},
+                       {"incidents", {{"low", 0}, {"medium", 0}, {"high", 0}}}});
   }
-  for (Json& sums : query(R"(SELECT bucket, sum(rows) AS rows, sum(scored) AS scored, sum(alarms) AS alarms,
+  for (Json& sums :
+       query(R"(SELECT bucket, sum(rows) AS rows, sum(scored) AS scored, sum(alarms) AS alarms,
                                sum(score_sum) / sum(scored) AS mean_score,
                                iif(sum(scored), max(score_max), NULL) AS max_score FROM sums GROUP BY bucket)")) {
     Json& bucket = buckets.at(sums.at("bucket").get<size_t>());
     sums.erase("bucket");
     bucket.update(sums);
   }
-  for (const Json& found : query("SELECT bucket, severity, count(*) AS count FROM found GROUP BY 1, 2")) {
+  for (const Json& found :
+       query("SELECT bucket, severity, count(*) AS count FROM found GROUP BY 1, 2")) {
     const std::string severity(name_of(found.at("severity").get<Severity>()));
     buckets.at(found.at("bucket").get<size_t>())["incidents"][severity] = found.at("count");
   }
@@ -61,7 +77,8 @@ Json trend_buckets(const TrendQuery& query, const TrendRange& range) {
 }
 
 Response show_trends(Parts& parts, Call& call) {
-  const TrendRange& range = kTrendRanges.at(call.choice("range", {"hour", "day", "week", "month"}).value_or(1));
+  const TrendRange& range =
+      kTrendRanges.at(call.choice("range", {"hour", "day", "week", "month"}).value_or(1));
   return parts.database.read([&](Sql& sql) {
     const TrendQuery query(sql, range, call.text("stream"));
     return json_response({{"bucket_seconds", range.bucket_seconds},
@@ -81,7 +98,8 @@ Response show_trends(Parts& parts, Call& call) {
 }  // namespace
 
 void add_trend_route(Routes& routes, Parts& parts) {
-  routes.push_back({"GET", "/api/v1/trends", Access::viewer, with(parts, show_trends), Effort::slow});
+  routes.push_back(
+      {"GET", "/api/v1/trends", Access::viewer, with(parts, show_trends), Effort::slow});
 }
 
 }  // namespace mscred::server

@@ -8,7 +8,8 @@
 namespace mscred::server {
 
 inline constexpr size_t kLongestName = 64;
-inline const std::string kSelectUsers = R"(SELECT id, name, role, created AS "created:instant" FROM users )";
+inline const std::string kSelectUsers =
+    R"(SELECT id, name, role, created AS "created:instant" FROM users )";
 
 /// Throws a 404 if there is none.
 inline Json user_json(Sql& sql, std::int64_t id) {
