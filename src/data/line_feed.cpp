@@ -91,7 +91,9 @@ Batch LineFeed::add(std::string_view line, std::optional<std::int64_t> next_time
   if (line.starts_with("\xEF\xBB\xBF")) line.remove_prefix(3);
   std::string rows = std::string(line) + '\n';
   if (has_header_) {
-    if (line.find_first_not_of(" \t,;|") == std::string_view::npos || is_comment(line)) return {};
+    const std::size_t indent = line.find_first_not_of(" \t,;|");
+    if (indent == std::string_view::npos) return {};
+    if (is_comment(line) || line.substr(indent).starts_with("//")) return {};
     if (header_.starts_with(rows) || header_.find('\n' + rows) != std::string::npos) return {};
     if (!is_digit(line[0]) && names_columns(line)) {
       header_.clear();

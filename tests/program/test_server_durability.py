@@ -90,7 +90,8 @@ def test_a_new_model_of_other_signals_starts_afresh(mscred, server, quick, feed,
     assert_same_results(found, later.detect(mscred, model).results)
     rows = server.get("streams/pump/rows", signal=["flow", "m02"])["rows"]
     assert rows[0]["values"] == [None, pytest.approx(feed.rows[0]["m02"])]
-    server.call("GET", f"incidents/{server.incidents()[-1]['id']}/report")
+    assert not server.get("incidents/1")["has_report"]
+    assert "other signals" in server.get("incidents/1/report", status=404)["error"]
 
 
 def test_a_damaged_file_is_listed_while_the_last_good_model_goes_on(mscred, server, quick, feed):
