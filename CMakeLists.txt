@@ -4,6 +4,7 @@ project(mscred VERSION 0.1.0 LANGUAGES CXX)
 option(MSCRED_TESTS "Build the tests and benchmarks" OFF)
 option(MSCRED_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(MSCRED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MSCRED_UNITY "Compile the server's files in batches; clang-tidy needs them apart" ON)
 option(MSCRED_FUZZ "Build the fuzzers; needs Clang and MSCRED_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -71,7 +72,7 @@ include(cmake/web.cmake)
 mscred_layer(cli USES server LIBRARIES CLI11::CLI11)
 
 # Each of its many small files would compile the JSON library again.
-set_target_properties(mscred_server PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
+set_target_properties(mscred_server PROPERTIES UNITY_BUILD ${MSCRED_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 if(MSCRED_SANITIZE)
   # One translation unit for each folder, so a folder's private names must differ.
   set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_store

@@ -59,7 +59,7 @@ fuzz:
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
 	@scripts/install.sh build test lint
-	$(configure) -B $(BUILD)/lint -DMSCRED_TESTS=ON -DMSCRED_CUDA=OFF
+	$(configure) -B $(BUILD)/lint -DMSCRED_TESTS=ON -DMSCRED_CUDA=OFF -DMSCRED_UNITY=OFF
 	scripts/lint.sh $(BUILD)/lint
 
 format:

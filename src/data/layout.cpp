@@ -19,9 +19,9 @@ namespace {
 
 using std::size_t;
 
-constexpr size_t kSampleRecords = 1000;
-constexpr size_t kSampleBytes = size_t{4} << 20U;
-constexpr size_t kSampleCells = 200'000;
+constexpr size_t kExcerptRecords = 1000;
+constexpr size_t kExcerptBytes = size_t{4} << 20U;
+constexpr size_t kExcerptCells = 200'000;
 constexpr size_t kMaxColumns = 10'000;
 // More lines of numbers than this above the first names mean that the names are no header.
 constexpr size_t kMaxStrayRows = 2;
@@ -48,35 +48,35 @@ struct Line {
   }
 };
 
-struct Sample {
+struct Excerpt {
   char delimiter = ',';
   std::vector<Line> lines;
   size_t values = 0;
   bool splits = false;  ///< The delimiter occurs.
 };
 
-Sample take_sample(std::string_view text, char delimiter) {
-  Sample sample{delimiter};
-  RecordReader reader(text.substr(0, kSampleBytes), delimiter);
+Excerpt take_excerpt(std::string_view text, char delimiter) {
+  Excerpt excerpt{delimiter};
+  RecordReader reader(text.substr(0, kExcerptBytes), delimiter);
   size_t cells = 0;
   for (Record record;
-       sample.lines.size() < kSampleRecords && cells < kSampleCells && reader.next(record);) {
+       excerpt.lines.size() < kExcerptRecords && cells < kExcerptCells && reader.next(record);) {
     Line line{record};
     for (const std::string& field : record.fields) line.cells.push_back(content_of(field));
     line.values = static_cast<size_t>(std::ranges::count_if(line.cells, is_value));
     // InfluxDB annotates each column with true or false, above every block of rows.
     if (record.field(0) == "#group") line.values = 0;
     cells += line.cells.size();
-    sample.values += line.values;
-    sample.splits = sample.splits || line.cells.size() > 1;
-    sample.lines.push_back(std::move(line));
+    excerpt.values += line.values;
+    excerpt.splits = excerpt.splits || line.cells.size() > 1;
+    excerpt.lines.push_back(std::move(line));
   }
-  return sample;
+  return excerpt;
 }
 
-size_t texts_beside_values(const Sample& sample) {
+size_t texts_beside_values(const Excerpt& excerpt) {
   size_t texts = 0;
-  for (const Line& line : sample.lines) {
+  for (const Line& line : excerpt.lines) {
     if (line.values > 0)
       texts += static_cast<size_t>(std::ranges::count(line.cells, Content::text));
   }
@@ -85,7 +85,7 @@ size_t texts_beside_values(const Sample& sample) {
 
 // Spaces also stand inside names, times and numbers. So they must split the names and every row,
 // and make values of what the other delimiter leaves as text.
-bool spaces_do_better(const Sample& aligned, const Sample& other) {
+bool spaces_do_better(const Excerpt& aligned, const Excerpt& other) {
   const auto first_row = std::ranges::find_if(aligned.lines, &Line::values);
   const bool all_split = std::all_of(
       first_row - (first_row == aligned.lines.begin() ? 0 : 1), aligned.lines.end(),
@@ -97,20 +97,20 @@ bool spaces_do_better(const Sample& aligned, const Sample& other) {
 
 // The right delimiter leaves the most numbers and times whole. A comma comes last, since it also
 // splits decimal commas.
-Sample take_best_sample(std::string_view text) {
+Excerpt take_best_excerpt(std::string_view text) {
   const std::string start = lower_case(text.substr(text.starts_with('"') ? 1 : 0, 5));
   if (start.size() == 5 && start.starts_with("sep=")) {
-    Sample declared = take_sample(text, start.back());
+    Excerpt declared = take_excerpt(text, start.back());
     if (!declared.lines.empty()) declared.lines.erase(declared.lines.begin());
     return declared;
   }
-  Sample best = take_sample(text, '\t');
+  Excerpt best = take_excerpt(text, '\t');
   for (const char delimiter : {';', '|', ','}) {
-    Sample sample = take_sample(text, delimiter);
-    if (std::tie(sample.values, sample.splits) > std::tie(best.values, best.splits))
-      best = std::move(sample);
+    Excerpt excerpt = take_excerpt(text, delimiter);
+    if (std::tie(excerpt.values, excerpt.splits) > std::tie(best.values, best.splits))
+      best = std::move(excerpt);
   }
-  Sample aligned = take_sample(text, ' ');
+  Excerpt aligned = take_excerpt(text, ' ');
   return spaces_do_better(aligned, best) ? aligned : best;
 }
 
@@ -238,12 +238,12 @@ void note_skipped(Layout& layout, std::span<const Line> lines, std::string_view 
                                      counted(lines.size(), "line"), where, layout.header.line));
 }
 
-void check_has_values(const Sample& sample, const std::string& file) {
-  if (sample.lines.empty()) refuse("{} is empty.", file);
-  if (sample.values > 0) return;
-  const Record& last = sample.lines.back().record;
+void check_has_values(const Excerpt& excerpt, const std::string& file) {
+  if (excerpt.lines.empty()) refuse("{} is empty.", file);
+  if (excerpt.values > 0) return;
+  const Record& last = excerpt.lines.back().record;
   if (last.open_quote) refuse("{}, line {}: a quote is never closed.", file, last.line);
-  if (sample.lines.size() == 1) throw NoRows(file);
+  if (excerpt.lines.size() == 1) throw NoRows(file);
   refuse(
       "{} has no rows of numbers: line {} holds {}. Fields must be separated by commas, "
       "semicolons, tabs, spaces or |.",
@@ -253,10 +253,10 @@ void check_has_values(const Sample& sample, const std::string& file) {
 }  // namespace
 
 Layout find_layout(const TextFile& file) {
-  Sample sample = take_best_sample(file.text);
-  check_has_values(sample, file.name);
-  const std::span<Line> lines = sample.lines;
-  Layout layout{.delimiter = sample.delimiter, .contents = column_contents(lines)};
+  Excerpt excerpt = take_best_excerpt(file.text);
+  check_has_values(excerpt, file.name);
+  const std::span<Line> lines = excerpt.lines;
+  Layout layout{.delimiter = excerpt.delimiter, .contents = column_contents(lines)};
   if (layout.contents.size() > kMaxColumns) {
     refuse("{} has {}; the limit is {}. Each signal must be a column, and each time a row.",
            file.name, counted(layout.contents.size(), "column"), fmt::group_digits(kMaxColumns));
