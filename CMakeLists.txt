@@ -63,9 +63,10 @@ mscred_layer(nn USES kernels)
 mscred_layer(models USES nn LIBRARIES Eigen3::Eigen)
 mscred_layer(data USES core LIBRARIES FastFloat::fast_float ZLIB::ZLIB ${CCTZ} ${CSV})
 mscred_layer(detect USES models data)
+mscred_layer(classify USES models data)
 mscred_layer(net USES core LIBRARIES Boost::headers CURL::libcurl)
-mscred_layer(store USES detect net LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml)
-mscred_layer(report USES detect LIBRARIES nlohmann_json::nlohmann_json)
+mscred_layer(store USES detect classify net LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml)
+mscred_layer(report USES detect classify LIBRARIES nlohmann_json::nlohmann_json)
 include(cmake/report_page.cmake)
 mscred_layer(server USES store report LIBRARIES SQLiteCpp)
 include(cmake/web.cmake)
@@ -75,8 +76,8 @@ mscred_layer(cli USES server LIBRARIES CLI11::CLI11)
 set_target_properties(mscred_server PROPERTIES UNITY_BUILD ${MSCRED_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 if(MSCRED_SANITIZE)
   # One translation unit for each folder, so a folder's private names must differ.
-  set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_store
-    PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_classify
+    mscred_store PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")

@@ -4,9 +4,11 @@
 // has to compile the argument parser.
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "classify/classifier_settings.h"
 #include "cli/console.h"
 #include "cli/device.h"
 #include "data/reader.h"
@@ -47,12 +49,38 @@ struct TrainCommand {
   }
 };
 
+struct ClassifyTrainCommand {
+  Input input;
+  std::vector<std::string> categorical;
+  std::filesystem::path model;
+  ClassifierSettings settings;
+  Device device;
+};
+
+struct ClassifyPredictCommand {
+  std::filesystem::path model;
+  Input input;
+  std::filesystem::path predictions;  ///< Each output is empty unless it is wanted.
+  std::filesystem::path report;
+  bool causes = false;
+  std::optional<double> block_confidence;  ///< in place of the model's
+  Device device;
+};
+
+struct ClassifyEvaluateCommand {
+  ClassifyPredictCommand predict;
+  std::string label;   ///< empty for the column that training had
+  double epsilon = 0;  ///< of the attacks; 0 for none
+};
+
 struct SageMakerTrainCommand {
   std::filesystem::path prefix = "/opt/ml";
 };
 
 /// Reads the arguments of `train`, as a SageMaker job gives them.
 TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console);
+ClassifyTrainCommand parse_classifier_hyperparameters(std::vector<std::string> arguments,
+                                                      Console& console);
 
 struct DetectCommand {
   std::filesystem::path model;
@@ -117,6 +145,9 @@ Exit run(const BenchCommand& command, const Console& console);
 Exit run(const SynthCommand& command, const Console& console);
 Exit run(const InspectCommand& command, const Console& console);
 Exit run(const TrainCommand& command, const Console& console);
+Exit run(const ClassifyTrainCommand& command, const Console& console);
+Exit run(const ClassifyPredictCommand& command, const Console& console);
+Exit run(const ClassifyEvaluateCommand& command, const Console& console);
 Exit run(const SageMakerTrainCommand& command, const Console& console);
 Exit run(const DetectCommand& command, const Console& console);
 Exit run(const EvaluateCommand& command, const Console& console);

@@ -4,6 +4,7 @@
 
 #include "cli/commands.h"
 #include "core/text.h"
+#include "store/classifier_file.h"
 #include "store/model_file.h"
 
 namespace mscred::cli {
@@ -72,7 +73,8 @@ std::string overview(const Model& model) {
        {"Settings", settings_text(model.settings)}});
 }
 
-std::string loss_table(const TrainingRecord& record) {
+template <class Record>
+std::string loss_table(const Record& record) {
   if (record.training_losses.empty()) return "";
   std::vector<std::vector<std::string>> rows{{"Epoch", "Loss", "Held-out loss"}};
   for (size_t epoch = 0; epoch < record.training_losses.size(); ++epoch) {
@@ -99,6 +101,37 @@ std::string signal_table(const Model& model) {
   return columns(rows);
 }
 
+std::string classifier_text(const Classifier& classifier, const Json& summary) {
+  const ClassifierRecord& record = classifier.record;
+  std::vector<std::string> flags;
+  for (const auto& [key, value] : summary.at("settings").items()) {
+    if (!value.is_string() || !value.get<std::string>().empty())
+      flags.push_back(as_flag(key, value));
+  }
+  std::vector<std::vector<std::string>> classes{{"Class", "Records"}};
+  for (size_t i = 0; i < classifier.classes.size(); ++i)
+    classes.push_back({printable(classifier.classes[i]),
+                       fmt::to_string(fmt::group_digits(record.class_rows[i]))});
+  std::vector<std::vector<std::string>> features{{"Feature", "Enters as"}};
+  for (const NumericFeature& feature : classifier.features.numeric)
+    features.push_back({printable(feature.name), feature.logarithmic ? "a logarithm" : "a number"});
+  for (const CategoricalFeature& feature : classifier.features.categorical)
+    features.push_back(
+        {printable(feature.name), fmt::format("one of {} categories", feature.categories.size())});
+  const std::string head =
+      columns({{"Detector",
+                classifier.has_autoencoder() ? "a classifier and an autoencoder" : "a classifier"},
+               {"Trained on", counted(record.rows, "record")},
+               {"Held out", fmt::format("accuracy {:.1f}%, macro-F1 {:.3f}",
+                                        100 * record.held_out_accuracy, record.held_out_macro_f1)},
+               {"Data SHA-256", printable(record.data_hash)},
+               {"Made by",
+                printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
+               {"Format version", std::to_string(kClassifierFormatVersion)},
+               {"Settings", printable(fmt::to_string(fmt::join(flags, " ")), 2000)}});
+  return fmt::format("{}\n{}{}\n{}", head, loss_table(record), columns(classes), columns(features));
+}
+
 }  // namespace
 
 std::string threshold_text(const Model& model) {
@@ -110,7 +143,13 @@ std::string threshold_text(const Model& model) {
 }
 
 Exit run(const InfoCommand& command, const Console& console) {
-  const Model model = load_model(command.model);
+  const auto loaded = load_model_or_classifier(command.model);
+  if (const auto* classifier = std::get_if<Classifier>(&loaded)) {
+    const Json summary = classifier_summary(*classifier, command.model);
+    console.result(summary, classifier_text(*classifier, summary));
+    return Exit::done;
+  }
+  const auto& model = std::get<Model>(loaded);
   console.result(
       model_summary(model, command.model),
       fmt::format("{}\n{}{}", overview(model), loss_table(model.record), signal_table(model)));

@@ -51,6 +51,7 @@ CLI::Option* add_choice(CLI::App& app, const std::string& flag, Choice& choice,
     choice = static_cast<Choice>(std::find(names.begin(), names.end(), name) - names.begin());
   };
   return app.add_option_function<std::string>(flag, set, help)
+      ->default_str(names.at(static_cast<size_t>(choice)))
       ->check(CLI::IsMember(std::vector<std::string>(names.begin(), names.end())));
 }
 
@@ -79,7 +80,7 @@ void add_form(CLI::App& app, ReadOptions& options) {
   }
 }
 
-void add_input(CLI::App& app, Input& input) {
+void add_files(CLI::App& app, Input& input) {
   const auto set = [&input](const std::vector<std::string>& files) {
     input.files.assign(files.begin(), files.end());
   };
@@ -87,6 +88,10 @@ void add_input(CLI::App& app, Input& input) {
          "FILE", set, "CSV files, or folders of them; - for standard input")
       ->required()
       ->type_name("PATH");
+}
+
+void add_input(CLI::App& app, Input& input) {
+  add_files(app, input);
   ReadOptions& options = input.options;
   add_form(app, options);
   for (CLI::Option* option :
@@ -115,9 +120,8 @@ void add_device(CLI::App& app, Device& device) {
   add_threads(app, device.threads);
   CudaOptions& cuda = device.cuda;
   for (CLI::Option* option :
-       {add_choice(app, "--precision", cuda.precision, kPrecisionNames,
-                   "Of products (default: tf32)"),
-        add_choice(app, "--kernel", cuda.kernel, kKernelNames, "Of convolutions (default: tensor)"),
+       {add_choice(app, "--precision", cuda.precision, kPrecisionNames, "Of products"),
+        add_choice(app, "--kernel", cuda.kernel, kKernelNames, "Of convolutions"),
         app.add_option("--tile", cuda.tile, "Of the shared kernel (default: 16)")
             ->check(CLI::IsMember({8, 16, 32}))}) {
     option->group("On a GPU");
@@ -213,6 +217,70 @@ void add_flags(CLI::App& app, TrainCommand& command) {
   app.add_flag("--resume", command.resume, "Go on from the checkpoint that Ctrl-C left");
   add_settings(app, command.settings);
   add_device(app, command.device);
+}
+
+void add_record_files(CLI::App& app, Input& input) {
+  add_files(app, input);
+  app.add_option("--encoding", input.options.encoding, "If not UTF-8: windows-1252, UTF-16...");
+}
+
+void add_flags(CLI::App& app, ClassifyTrainCommand& command) {
+  ClassifierSettings& settings = command.settings;
+  add_record_files(app, command.input);
+  app.add_option("--label", settings.label, "The column of classes")->required();
+  app.add_option("--normal", settings.normal,
+                 "The class that is no attack; adds the autoencoder and the verdicts");
+  add_path(app, "-o,--out", command.model, "The model file to write")->required();
+  add_names(app, "--ignore", command.input.options.ignore, "Columns to leave out");
+  add_names(app, "--categorical", command.categorical,
+            "Columns whose numbers are names, such as ports");
+  for (CLI::Option* option :
+       {add_count(app, "--hidden", settings.hidden, "The hidden layers' widths")
+            ->delimiter(',')
+            ->allow_extra_args(false)
+            ->type_name("N,N"),
+        add_choice(app, "--loss", settings.loss, kLossNames, "Focal loss dwells on hard records"),
+        add_choice(app, "--class-weights", settings.class_weights, kClassWeightNames,
+                   "How much more a rare class's records count"),
+        add_count(app, "--epochs", settings.epochs, "0 chooses by the number of records"),
+        add_count(app, "--batch", settings.batch, "Records per optimiser step"),
+        app.add_option("--learning-rate", settings.learning_rate, "Adam's highest rate"),
+        add_choice(app, "--schedule", settings.schedule, kScheduleNames, "Of the learning rate"),
+        app.add_option("--weight-decay", settings.weight_decay, "Above 0, Adam becomes AdamW"),
+        app.add_option("--holdout", settings.holdout,
+                       "Each class's share that is kept for the best epoch and the threshold"),
+        app.add_option("--suspect-share", settings.suspect_share,
+                       "The share of normal records whose error counts as high"),
+        app.add_option("--block-confidence", settings.block_confidence,
+                       "The least for the verdict block"),
+        add_choice(app, "--adversarial", settings.adversarial, kAttackNames,
+                   "Also train on attacked records"),
+        app.add_option("--epsilon", settings.epsilon,
+                       "How far that attack moves a number, in standard deviations"),
+        add_count(app, "--seed", settings.seed, "The same seed gives the same model")}) {
+    option->group("Model")->capture_default_str();
+  }
+  add_device(app, command.device);
+}
+
+void add_flags(CLI::App& app, ClassifyPredictCommand& command) {
+  add_path(app, "MODEL", command.model, "A model that classify train wrote")->required();
+  add_record_files(app, command.input);
+  CLI::Option* out = add_path(app, "-o,--out", command.predictions,
+                              "Write each record's class and verdict as CSV");
+  app.add_flag("--causes", command.causes, "Add the three features with most of the error")
+      ->needs(out);
+  add_path(app, "--report", command.report, "Write a self-contained HTML report");
+  app.add_option("--block-confidence", command.block_confidence, "In place of the model's");
+  add_device(app, command.device);
+}
+
+void add_flags(CLI::App& app, ClassifyEvaluateCommand& command) {
+  add_flags(app, command.predict);
+  app.add_option("--label", command.label, "The column of classes, if not that of training");
+  app.add_option("--epsilon", command.epsilon,
+                 "Also attack by FGSM and PGD, this many standard deviations far")
+      ->check(CLI::Range(0.0, 10.0).description(""));
 }
 
 void add_flags(CLI::App& app, SageMakerTrainCommand& command) {
@@ -340,6 +408,14 @@ Exit parse_and_run(int argc, char** argv) {
   CLI::App& token =
       *program.add_subcommand("token", "Manage the server's API tokens")->require_subcommand(1);
   add_command<TokenCommand>(token, "create", "Make one, and print it", exit);
+  CLI::App& classify =
+      *program.add_subcommand("classify", "Name known attacks in records, and flag new ones")
+           ->require_subcommand(1);
+  add_command<ClassifyTrainCommand>(classify, "train", "Learn from labelled records", exit);
+  add_command<ClassifyPredictCommand>(classify, "predict", "Give each record a class and a verdict",
+                                      exit);
+  add_command<ClassifyEvaluateCommand>(classify, "evaluate", "Judge a classifier against labels",
+                                       exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
@@ -367,11 +443,10 @@ int report_failure(const char* message, Exit exit) {
   return static_cast<int>(exit);
 }
 
-}  // namespace
-
-TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console) {
+template <class Command>
+Command parse_job(std::vector<std::string> arguments, Console& console, const char* name) {
   CLI::App app;
-  TrainCommand command;
+  Command command;
   add_flags(app, command);
   app.add_flag("--json", console.json);
   app.add_flag("--quiet", console.quiet);
@@ -379,10 +454,21 @@ TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& 
   try {
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}. The hyperparameters are the flags of mscred train --help.",
-                                 printable(error.what(), 400)));
+    throw InputError(fmt::format("{}. The hyperparameters are the flags of mscred {} --help.",
+                                 printable(error.what(), 400), name));
   }
   return command;
+}
+
+}  // namespace
+
+TrainCommand parse_hyperparameters(std::vector<std::string> arguments, Console& console) {
+  return parse_job<TrainCommand>(std::move(arguments), console, "train");
+}
+
+ClassifyTrainCommand parse_classifier_hyperparameters(std::vector<std::string> arguments,
+                                                      Console& console) {
+  return parse_job<ClassifyTrainCommand>(std::move(arguments), console, "classify train");
 }
 
 int run_program(int argc, char** argv) {

@@ -76,6 +76,12 @@ Exit run_training_job(const fs::path& prefix, Console console) {
   const fs::path data = prefix / "input/data";
   flags.insert(flags.end(),
                {"--out", prefix / "model/model.mscred", "--", training_channel(data).string()});
+  if (std::ranges::any_of(flags,
+                          [](const std::string& flag) { return flag.starts_with("--label="); })) {
+    fs::create_directories(prefix / "model");
+    ClassifyTrainCommand classify = parse_classifier_hyperparameters(std::move(flags), console);
+    return run_staged(std::move(classify), console);
+  }
   TrainCommand train = parse_hyperparameters(std::move(flags), console);
   if (const std::array exclude{data / "exclude"}; fs::is_directory(exclude[0]))
     std::ranges::copy(list_files(exclude).files, std::back_inserter(train.exclusions));

@@ -25,6 +25,12 @@ void stage_scoring(DetectCommand& command, S3Stage& stage) {
   stage_input(command.input, stage);
 }
 
+void stage_judging(ClassifyPredictCommand& command, S3Stage& stage) {
+  for (auto* output : {&command.predictions, &command.report}) stage.expect(*output);
+  stage.fetch_file(command.model);
+  stage_input(command.input, stage);
+}
+
 template <class Command>
 Exit run_and_publish(const Command& command, Console console, S3Stage& stage) {
   if (!stage.has_outputs()) return run(command, console);
@@ -83,6 +89,26 @@ Exit run_staged(EvaluateCommand command, const Console& console) {
   std::filesystem::path labels = command.labels;
   stage.fetch_file(labels);
   command.labels = labels;
+  return run_and_publish(command, console, stage);
+}
+
+Exit run_staged(ClassifyTrainCommand command, const Console& console) {
+  command.settings.validate();
+  S3Stage stage;
+  stage.expect(command.model);
+  stage_input(command.input, stage);
+  return run_and_publish(command, console, stage);
+}
+
+Exit run_staged(ClassifyPredictCommand command, const Console& console) {
+  S3Stage stage;
+  stage_judging(command, stage);
+  return run_and_publish(command, console, stage);
+}
+
+Exit run_staged(ClassifyEvaluateCommand command, const Console& console) {
+  S3Stage stage;
+  stage_judging(command.predict, stage);
   return run_and_publish(command, console, stage);
 }
 

@@ -1,12 +1,10 @@
 #include <fmt/format.h>
 
-#include <map>
-
 #include "cli/commands.h"
 #include "cli/info.h"
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
-#include "cli/progress_bar.h"
+#include "cli/training_bars.h"
 #include "core/path_name.h"
 #include "core/text.h"
 #include "data/ranges.h"
@@ -19,24 +17,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void show_progress(ProgressBar& bar, Member network, const TrainingProgress& progress) {
-  const std::string state = fmt::format("{}  epoch {}/{}  loss {:.4g}", name_of(network),
-                                        progress.epoch, progress.epochs, progress.loss);
-  bar.show(progress.steps_done, progress.steps, state);
-  if (!progress.epoch_finished) return;
-  const bool more = progress.steps_done < progress.steps && !bar.time_left().empty();
-  bar.keep(fmt::format("{}  held out {:.4g}{}", state, progress.held_out_loss,
-                       more ? "  " + bar.time_left() : ""));
-}
-
 Model fit_or_save_checkpoint(const Series& series, TrainingRun& run,
                              const std::shared_ptr<const Backend>& backend,
                              const TrainCommand& command, const Console& console) {
   try {
-    // Each network goes at its own pace.
-    std::map<Member, ProgressBar> bars;
+    TrainingBars bars(console);
     const auto show = [&](Member network, const TrainingProgress& now) {
-      show_progress(bars.try_emplace(network, console).first->second, network, now);
+      bars.show(name_of(network), now);
     };
     return fit(series, run, backend, show, catch_interrupts());
   } catch (const Interrupted&) {

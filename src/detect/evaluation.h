@@ -44,7 +44,7 @@ struct BlameQuality {
 
 /// A detection against what really happened. Undefined figures are empty.
 struct Evaluation {
-  Confusion rows;
+  AlarmCounts rows;
   RankingQuality ranking;
   size_t vus_buffer = 0;
   std::vector<MemberQuality> members;  ///< as in the detection, if it has two or more

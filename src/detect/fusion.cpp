@@ -5,13 +5,13 @@
 
 namespace mscred {
 
-void Verdict::remember(Memento& memento) {
-  memento.keep("verdict.score", score);
-  memento.keep("verdict.fresh_score", fresh_score);
-  memento.keep_list("verdict.members", members);
-  memento.keep_list("verdict.contributions", contributions);
-  memento.keep_list("verdict.fresh_contributions", fresh_contributions);
-  memento.keep_list("verdict.expected", expected);
+void Assessment::remember(Memento& memento) {
+  memento.keep("assessment.score", score);
+  memento.keep("assessment.fresh_score", fresh_score);
+  memento.keep_list("assessment.members", members);
+  memento.keep_list("assessment.contributions", contributions);
+  memento.keep_list("assessment.fresh_contributions", fresh_contributions);
+  memento.keep_list("assessment.expected", expected);
 }
 
 Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.members.list()) {
@@ -50,24 +50,24 @@ double Fusion::geometric_mean() const {
 }
 
 void Fusion::judge(const Evidence& evidence, std::span<const Presence> presence,
-                   Verdict& verdict) const {
-  const float excess = assign_blame(evidence, presence, verdict);
-  verdict.score = std::max(excess, static_cast<float>(geometric_mean() / model_.score_unit));
-  verdict.fresh_score =
+                   Assessment& assessment) const {
+  const float excess = assign_blame(evidence, presence, assessment);
+  assessment.score = std::max(excess, static_cast<float>(geometric_mean() / model_.score_unit));
+  assessment.fresh_score =
       static_cast<float>(mean_of({}, &StatisticTrack::fresh_score) / model_.score_unit);
-  verdict.members.clear();
+  assessment.members.clear();
   for (const Member member : members_) {
     const auto score = static_cast<float>(mean_of(Members(member), &StatisticTrack::score));
-    verdict.members.push_back(member == Member::linear ? std::max(score, excess) : score);
+    assessment.members.push_back(member == Member::linear ? std::max(score, excess) : score);
   }
 }
 
 float Fusion::assign_blame(const Evidence& evidence, std::span<const Presence> presence,
-                           Verdict& verdict) const {
+                           Assessment& assessment) const {
   const size_t signals = model_.signals.size();
-  verdict.contributions.resize(signals);
-  verdict.fresh_contributions.resize(signals);
-  verdict.expected.resize(signals);
+  assessment.contributions.resize(signals);
+  assessment.fresh_contributions.resize(signals);
+  assessment.expected.resize(signals);
   float highest_excess = 0;
   for (size_t signal = 0; signal < signals; ++signal) {
     // The source that blames a signal most says what it should have been.
@@ -90,10 +90,10 @@ float Fusion::assign_blame(const Evidence& evidence, std::span<const Presence> p
       highest_excess = std::max(highest_excess, excess);
       if (excess > 0) total += tamed_square(excess);
     }
-    verdict.contributions[signal] = static_cast<float>(total);
-    verdict.fresh_contributions[signal] = static_cast<float>(fresh);
+    assessment.contributions[signal] = static_cast<float>(total);
+    assessment.fresh_contributions[signal] = static_cast<float>(fresh);
     // A forecast follows a signal that has gone astray, but nobody would expect it there.
-    verdict.expected[signal] =
+    assessment.expected[signal] =
         std::clamp(model_.scaler.in_own_unit(signal, evidence.of(accuser).expected[signal]),
                    model_.normal_low[signal], model_.normal_high[signal]);
   }

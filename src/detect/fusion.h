@@ -8,7 +8,7 @@
 namespace mscred {
 
 /// What a model makes of one row.
-struct Verdict {
+struct Assessment {
   float score = 0;
   float fresh_score = 0;  ///< without what has been wrong for a while
   /// Each member's own score, as `Members::list` orders them; 1 is the top of its normal range.
@@ -36,14 +36,15 @@ class Fusion {
   /// Of the statistics' scores, without the range guard or the model's unit.
   double geometric_mean() const;
   /// On the row that was added last, which `evidence` must still be on.
-  void judge(const Evidence& evidence, std::span<const Presence> presence, Verdict& verdict) const;
+  void judge(const Evidence& evidence, std::span<const Presence> presence,
+             Assessment& assessment) const;
 
  private:
   /// The weighted geometric mean of the members' statistics.
   double mean_of(Members members, double (StatisticTrack::*score)() const) const;
   /// Returns the range guard's highest excess.
   float assign_blame(const Evidence& evidence, std::span<const Presence> presence,
-                     Verdict& verdict) const;
+                     Assessment& assessment) const;
 
   const Model& model_;
   std::vector<Member> members_;

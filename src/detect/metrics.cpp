@@ -16,25 +16,25 @@ std::optional<double> share_of(size_t part, size_t whole) {
 
 }  // namespace
 
-std::optional<double> Confusion::precision() const {
+std::optional<double> AlarmCounts::precision() const {
   return share_of(true_alarms, alarms());
 }
 
-std::optional<double> Confusion::recall() const {
+std::optional<double> AlarmCounts::recall() const {
   return share_of(true_alarms, labelled());
 }
 
-std::optional<double> Confusion::f1() const {
+std::optional<double> AlarmCounts::f1() const {
   if (labelled() == 0) return std::nullopt;
   return share_of(2 * true_alarms, labelled() + alarms());
 }
 
-std::optional<double> Confusion::false_alarm_rate() const {
+std::optional<double> AlarmCounts::false_alarm_rate() const {
   return share_of(false_alarms, normal());
 }
 
-Confusion count_rows(std::span<const std::uint8_t> labels, std::span<const std::uint8_t> alarms) {
-  Confusion counts;
+AlarmCounts count_rows(std::span<const std::uint8_t> labels, std::span<const std::uint8_t> alarms) {
+  AlarmCounts counts;
   for (size_t row = 0; row < labels.size(); ++row) {
     if (labels[row] != 0) {
       ++(alarms[row] != 0 ? counts.true_alarms : counts.missed);

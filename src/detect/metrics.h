@@ -13,7 +13,7 @@
 namespace mscred {
 
 /// Each row counts for itself: an alarm earns nothing for the rest of its incident.
-struct Confusion {
+struct AlarmCounts {
   std::size_t true_alarms = 0;
   std::size_t false_alarms = 0;
   std::size_t missed = 0;
@@ -29,7 +29,7 @@ struct Confusion {
   std::optional<double> false_alarm_rate() const;
 };
 
-Confusion count_rows(std::span<const std::uint8_t> labels, std::span<const std::uint8_t> alarms);
+AlarmCounts count_rows(std::span<const std::uint8_t> labels, std::span<const std::uint8_t> alarms);
 
 /// The runs of labelled rows.
 std::vector<RowRange> incidents_of(std::span<const std::uint8_t> labels);

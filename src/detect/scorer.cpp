@@ -107,28 +107,28 @@ RowScore Scorer::score_row(std::span<const double> values, std::span<const Prese
   const bool warm = rows_since_restart_ >= warm_up_rows_;
   if (warm) fusion_.add(evidence_, presence);
   if (warm && (rows_since_restart_ - warm_up_rows_) % stride_ == 0) {
-    fusion_.judge(evidence_, presence, verdict_);
+    fusion_.judge(evidence_, presence, assessment_);
     observed_.assign(values.begin(), values.end());
     if (model_.counts()) {
-      verdict_.contributions = verdict_.fresh_contributions = counts_;
-      verdict_.score = std::accumulate(counts_.begin(), counts_.end(), 0.0F);
+      assessment_.contributions = assessment_.fresh_contributions = counts_;
+      assessment_.score = std::accumulate(counts_.begin(), counts_.end(), 0.0F);
     }
   }
   if (!warm) return {.status = Status::warming_up};
-  return standing_result(gate_.add(verdict_.score));
+  return standing_result(gate_.add(assessment_.score));
 }
 
 RowScore Scorer::standing_result(bool alarm) const {
   return {.status = Status::ok,
           .alarm = alarm,
-          .score = verdict_.score,
-          .fresh_score = verdict_.fresh_score,
+          .score = assessment_.score,
+          .fresh_score = assessment_.fresh_score,
           .fired = fired_,
-          .members = verdict_.members,
-          .contributions = verdict_.contributions,
-          .fresh_contributions = verdict_.fresh_contributions,
+          .members = assessment_.members,
+          .contributions = assessment_.contributions,
+          .fresh_contributions = assessment_.fresh_contributions,
           .observed = observed_,
-          .expected = verdict_.expected};
+          .expected = assessment_.expected};
 }
 
 void Scorer::remember(Memento& memento) {
@@ -138,7 +138,7 @@ void Scorer::remember(Memento& memento) {
   evidence_.remember(memento);
   fusion_.remember(memento);
   gate_.remember(memento);
-  verdict_.remember(memento);
+  assessment_.remember(memento);
   memento.keep_list("scorer.observed", observed_);
   memento.keep("scorer.fired", fired_);
   memento.keep_list("scorer.counts", counts_);

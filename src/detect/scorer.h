@@ -17,7 +17,7 @@ enum class Status : std::uint8_t { ok, warming_up, off, no_data };
 std::string_view name_of(Status status);
 
 /// What is known about one row. All but `row` and `status` are set only when the status is ok;
-/// `Verdict` explains them.
+/// `Assessment` explains them.
 struct RowScore {
   size_t row = 0;
   Status status = Status::warming_up;
@@ -72,7 +72,7 @@ class Scorer {
   AlarmGate gate_;
   std::vector<float> scaled_;
   std::vector<Presence> presence_;  ///< likewise [rows, signals]
-  Verdict verdict_;                 ///< stands until the next, like the two below
+  Assessment assessment_;           ///< stands until the next, like the two below
   std::vector<double> observed_;
   std::array<bool, kScales> fired_{};
   std::vector<float> counts_;  ///< the paper's contributions

@@ -190,6 +190,30 @@ struct SquaredError {
   View gradient;  ///< of that term with respect to `output`; or absent
 };
 
+/// With c = labels[slots[b]] and p the softmax of logits[b] at c,
+/// loss += weight * sum of -class_weights[c] * (1 - p)^gamma * ln p. With no gamma, this is
+/// cross-entropy.
+struct FocalLoss {
+  ConstView logits;  ///< [batch, classes]
+  ConstView labels;
+  ConstView slots;
+  ConstView class_weights;
+  double gamma = 0;
+  double weight = 1;
+  View loss;      ///< [1]
+  View gradient;  ///< of that term with respect to `logits`; or absent
+};
+
+/// Moves each value by `share` of its column's reach in the direction of its gradient's sign, but
+/// no further than that reach from its origin.
+struct SignStep {
+  ConstView gradient;  ///< [rows, columns]
+  ConstView origin;
+  ConstView reach;  ///< [columns]
+  double share = 1;
+  View values;
+};
+
 /// With z = (frames[slots[b]] - rebuilt[b] - mean) / deviation, scores[b, i, s] sums up the row
 /// z[i, :, s]: its mean square, or how many of its squares exceed `count_above` if that is set.
 struct ResidualScores {
@@ -223,6 +247,6 @@ using Operation =
     std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient, LeakyRelu,
                  LeakyReluGradient, BatchStatistics, BatchNorm, BatchNormGradient, LstmStep,
                  LstmStepGradient, Attention, AttentionGradient, ChannelCopy, Gather, SquaredError,
-                 ResidualScores, AdamStep>;
+                 FocalLoss, SignStep, ResidualScores, AdamStep>;
 
 }  // namespace mscred

@@ -7,10 +7,11 @@ namespace mscred {
 namespace {
 
 constexpr auto kOperationNames = std::to_array<std::string_view>(
-    {"Signatures", "Convolution", "WeightGradient", "BiasGradient", "SeluGradient", "LeakyRelu",
-     "LeakyReluGradient", "BatchStatistics", "BatchNorm", "BatchNormGradient", "LstmStep",
-     "LstmStepGradient", "Attention", "AttentionGradient", "ChannelCopy", "Gather", "SquaredError",
-     "ResidualScores", "AdamStep"});
+    {"Signatures", "Convolution",       "WeightGradient",  "BiasGradient",      "SeluGradient",
+     "LeakyRelu",  "LeakyReluGradient", "BatchStatistics", "BatchNorm",         "BatchNormGradient",
+     "LstmStep",   "LstmStepGradient",  "Attention",       "AttentionGradient", "ChannelCopy",
+     "Gather",     "SquaredError",      "FocalLoss",       "SignStep",          "ResidualScores",
+     "AdamStep"});
 static_assert(kOperationNames.size() == std::variant_size_v<Operation>);
 
 /// Multiplications and additions of products. Activations and copies count for nothing.

@@ -1,9 +1,7 @@
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include "models/autoencoder_shape.h"
+#include "nn/trained_perceptron.h"
 
 namespace mscred {
 
@@ -11,15 +9,14 @@ namespace mscred {
 class Autoencoder {
  public:
   /// `weights` are in the order of the shape's `parameter_layout`.
-  Autoencoder(Engine& engine, const AutoencoderShape& shape, std::span<const float> weights);
+  Autoencoder(Engine& engine, const AutoencoderShape& shape, std::span<const float> weights)
+      : network_(engine, shape.network(), weights) {}
 
   /// `rows` and the result are [any count, inputs], scaled. Each row is rebuilt from itself alone.
-  std::vector<float> rebuild(std::span<const float> rows);
+  std::vector<float> rebuild(std::span<const float> rows) { return network_.apply(rows); }
 
  private:
-  Engine& engine_;
-  View piece_;
-  Perceptron network_;
+  TrainedPerceptron network_;
 };
 
 }  // namespace mscred

@@ -24,7 +24,10 @@ class DenseLayer {
   /// Adds to the gradients of the weights and the bias, and sets `input_gradient` unless absent.
   void backward(ConstView input, View output_gradient, View input_gradient) const {
     convolution_.backward(as_pixels(input), {}, as_pixels(output_gradient));
-    if (input_gradient.empty()) return;
+    if (!input_gradient.empty()) set_input_gradient(output_gradient, input_gradient);
+  }
+
+  void set_input_gradient(ConstView output_gradient, View input_gradient) const {
     convolution_.set_input_gradient(as_pixels(output_gradient), as_pixels(input_gradient));
   }
 

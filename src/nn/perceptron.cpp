@@ -76,4 +76,17 @@ void Perceptron::backward(ConstView input) const {
   }
 }
 
+void Perceptron::backward_to_input(View input_gradient) const {
+  const size_t rows = input_gradient.items();
+  for (size_t i = layers_.size(); i-- > 0;) {
+    const Layer& layer = layers_[i];
+    if (layer.norm) throw std::logic_error("a batch norm has no gradient for its input alone");
+    const View gradient = layer.gradient.first(rows);
+    if (i + 1 < layers_.size())
+      engine_.run(LeakyReluGradient{layer.output.first(rows), leak_, gradient});
+    layer.dense.set_input_gradient(gradient,
+                                   i == 0 ? input_gradient : layers_[i - 1].gradient.first(rows));
+  }
+}
+
 }  // namespace mscred

@@ -39,6 +39,8 @@ class Perceptron {
   View output_gradient(size_t rows) const { return layers_.back().gradient.first(rows); }
   /// After a `forward` of `input` in training, adds to the parameters' gradient.
   void backward(ConstView input) const;
+  /// Instead sets the input's gradient alone. No layer may be normalised.
+  void backward_to_input(View input_gradient) const;
 
  private:
   struct Layer {

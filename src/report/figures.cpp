@@ -30,7 +30,7 @@ std::string part_text(size_t part, size_t whole, std::string_view noun) {
 }
 
 std::vector<Figure> row_figures(const Evaluation& evaluation) {
-  const Confusion& rows = evaluation.rows;
+  const AlarmCounts& rows = evaluation.rows;
   const double chance =
       static_cast<double>(rows.labelled()) / static_cast<double>(rows.labelled() + rows.normal());
   return {

@@ -4,8 +4,8 @@
 
 #include "core/atomic_file.h"
 #include "detect/grouping.h"
+#include "store/network_weights.h"
 #include "store/records.h"
-#include "store/tensor_file.h"
 
 namespace mscred {
 namespace {
@@ -143,12 +143,9 @@ void save_model(const Model& model, const std::filesystem::path& path) {
                   [&](const std::string& name, const auto& values, const auto& shape) {
                     file.put(name, values, shape);
                   });
-  for_each_network(model, [&](const std::string& prefix, const std::vector<float>& weights,
-                              const ParameterLayout& layout) {
-    for (const ParameterSpec& spec : layout.specs()) {
-      file.put(prefix + spec.name, to_torch(spec, weights), torch_shape(spec));
-    }
-  });
+  for_each_network(
+      model, [&](const std::string& prefix, const std::vector<float>& weights,
+                 const ParameterLayout& layout) { put_weights(file, prefix, layout, weights); });
   AtomicFile output(path);
   output.write(file.bytes());
   output.commit();
@@ -177,13 +174,9 @@ Model load_model(const std::filesystem::path& path) {
                   [&]<class T>(const std::string& name, std::vector<T>& values, const auto& shape) {
                     values = file.get<T>(name, shape);
                   });
-  for_each_network(model, [&](const std::string& prefix, std::vector<float>& weights,
-                              const ParameterLayout& layout) {
-    weights.resize(layout.size());
-    for (const ParameterSpec& spec : layout.specs()) {
-      from_torch(spec, file.get<float>(prefix + spec.name, torch_shape(spec)), weights);
-    }
-  });
+  for_each_network(
+      model, [&](const std::string& prefix, std::vector<float>& weights,
+                 const ParameterLayout& layout) { weights = get_weights(file, prefix, layout); });
   for (const float partner : model.relations.partners) {
     const bool known = partner >= 0 && partner < static_cast<float>(model.signals.size());
     if (!known) file.reject("a related signal is unknown");

@@ -131,8 +131,13 @@ void TensorFile::parse(std::string_view header, std::span<const std::byte> data)
   entries.at("__metadata__").get_to(metadata_);
   entries.erase("__metadata__");
   if (text("format") != format_name(format_)) {
-    throw InputError(fmt::format("{} is not an mscred {}: its format is {}.", source_, format_.kind,
-                                 quote(text("format"))));
+    const std::string& found = text("format");
+    const char* const hint = found == "mscred-classifier"
+                                 ? " Use it with mscred classify."
+                                 : (found == "mscred-model" ? " Use it with mscred detect." : "");
+    throw OtherFormat(fmt::format("{} is not an mscred {}: its format is {}.{}", source_,
+                                  format_.kind, quote(found), hint),
+                      found);
   }
   if (const int version = json::parse(text("format_version")); version > format_.version) {
     throw InputError(fmt::format(

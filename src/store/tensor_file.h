@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/view.h"
+#include "mscred/error.h"
 
 namespace mscred {
 
@@ -14,6 +15,14 @@ struct FileFormat {
   std::string_view kind;  ///< "model" is stored as "mscred-model"
   int version = 1;
   std::string_view remedy = "train again";  ///< for a damaged one
+};
+
+/// The file is sound, but holds something else.
+struct OtherFormat : InputError {
+  OtherFormat(const std::string& message, std::string found)
+      : InputError(message), format(std::move(found)) {}
+
+  std::string format;
 };
 
 /// A safetensors file with a format, a version and a checksum in its metadata.

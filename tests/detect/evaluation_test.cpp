@@ -30,7 +30,7 @@ Evaluation judged(size_t rows, const RowRanges& incidents, const RowRanges& even
 }
 
 TEST(Metrics, EachRowFigureHasItsOwnDenominator) {
-  const Confusion rows = count_rows(Marks{1, 1, 1, 0, 0, 0, 0, 0}, Marks{1, 0, 0, 1, 1, 1, 0, 0});
+  const AlarmCounts rows = count_rows(Marks{1, 1, 1, 0, 0, 0, 0, 0}, Marks{1, 0, 0, 1, 1, 1, 0, 0});
   EXPECT_THAT(rows.precision(), Optional(DoubleEq(1.0 / 4)));
   EXPECT_THAT(rows.recall(), Optional(DoubleEq(1.0 / 3)));
   EXPECT_THAT(rows.f1(), Optional(DoubleEq(2.0 / 7)));

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/classifier_math.h"
 #include "kernels/cpu/operators.h"
 
 namespace mscred::cpu {
@@ -104,6 +105,39 @@ void run(const Launch& launch, const SquaredError& op) {
     return sum;
   });
   *op.loss.as<float>() += static_cast<float>(op.weight * squares);
+}
+
+void run(const Launch& launch, const FocalLoss& op) {
+  const size_t classes = op.logits.shape().item_size();
+  float* gradient = op.gradient.as<float>();
+  const double total = sum_in_pieces(launch, op.logits.items(), [&](size_t first, size_t end) {
+    double sum = 0;
+    for (size_t row = first; row < end; ++row) {
+      const size_t label = index_at(op.labels, index_at(op.slots, row));
+      sum += focal_term(op.logits.as<float>() + row * classes, classes, label,
+                        static_cast<float>(op.gamma),
+                        static_cast<float>(op.weight) * op.class_weights.as<float>()[label],
+                        gradient == nullptr ? nullptr : gradient + row * classes);
+    }
+    return sum;
+  });
+  *op.loss.as<float>() += static_cast<float>(total);
+}
+
+void run(const Launch& launch, const SignStep& op) {
+  const size_t columns = op.reach.size();
+  launch.for_each_stretch(
+      op.values.items(), ceil_div(kStretch, columns), [&](size_t first, size_t end) {
+        const float* gradient = op.gradient.as<float>();
+        const float* origin = op.origin.as<float>();
+        const float* reach = op.reach.as<float>();
+        float* values = op.values.as<float>();
+        for (size_t start = first * columns; start < end * columns; start += columns) {
+          for (size_t i = start; i < start + columns; ++i)
+            values[i] = sign_step(values[i], gradient[i], origin[i], reach[i - start],
+                                  static_cast<float>(op.share));
+        }
+      });
 }
 
 void run(const Launch& launch, const ResidualScores& op) {

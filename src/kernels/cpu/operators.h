@@ -44,6 +44,8 @@ void run(const Launch& launch, const LeakyReluGradient& op);
 void run(const Launch& launch, const Gather& op);
 void run(const Launch& launch, const ChannelCopy& op);
 void run(const Launch& launch, const SquaredError& op);
+void run(const Launch& launch, const FocalLoss& op);
+void run(const Launch& launch, const SignStep& op);
 void run(const Launch& launch, const ResidualScores& op);
 void run(const Launch& launch, const AdamStep& op);
 

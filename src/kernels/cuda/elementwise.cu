@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "kernels/classifier_math.h"
 #include "kernels/cuda/launch.cuh"
 
 namespace mscred::cuda {
@@ -72,6 +73,18 @@ void run(const Launch& launch, const LeakyReluGradient& op) {
   const auto leak = static_cast<float>(op.leak);
   for_each(launch, op.output.size(),
            [=] __device__(size_t i) { gradient[i] *= output[i] > 0 ? 1 : leak; });
+}
+
+void run(const Launch& launch, const SignStep& op) {
+  const float* gradient = op.gradient.as<float>();
+  const float* origin = op.origin.as<float>();
+  const float* reach = op.reach.as<float>();
+  float* values = op.values.as<float>();
+  const size_t columns = op.reach.size();
+  const auto share = static_cast<float>(op.share);
+  for_each(launch, op.values.size(), [=] __device__(size_t i) {
+    values[i] = sign_step(values[i], gradient[i], origin[i], reach[i % columns], share);
+  });
 }
 
 void run(const Launch& launch, const BatchNorm& op) {

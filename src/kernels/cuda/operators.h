@@ -54,6 +54,8 @@ void run(const Launch& launch, const BatchNormGradient& op);
 void run(const Launch& launch, const Attention& op);
 void run(const Launch& launch, const AttentionGradient& op);
 void run(const Launch& launch, const SquaredError& op);
+void run(const Launch& launch, const FocalLoss& op);
+void run(const Launch& launch, const SignStep& op);
 /// Both leave their result in the queue's scratch, at `place` 0 or 1, and return where that is.
 const float* sum_of_squares(const Launch& launch, ConstView values);
 const float* largest_size(const Launch& launch, ConstView values, size_t place);

@@ -1,5 +1,6 @@
 // Operations that sum many values into few. Shapes alone fix the order, so that runs repeat.
 
+#include "kernels/classifier_math.h"
 #include "kernels/cuda/launch.cuh"
 #include "mscred/error.h"
 
@@ -248,6 +249,23 @@ void run(const Launch& launch, const AttentionGradient& op) {
           weights[t] * d_summary[i] + d_likeness * last + (t + 1 == steps ? d_last : 0);
     }
   });
+}
+
+void run(const Launch& launch, const FocalLoss& op) {
+  const float* logits = op.logits.as<float>();
+  const auto* labels = op.labels.as<std::int32_t>();
+  const auto* slots = op.slots.as<std::int32_t>();
+  const float* class_weights = op.class_weights.as<float>();
+  float* gradient = op.gradient.as<float>();
+  const size_t classes = op.logits.shape().item_size();
+  const auto gamma = static_cast<float>(op.gamma);
+  const auto weight = static_cast<float>(op.weight);
+  const auto term = [=] __device__(size_t row) {
+    const auto label = static_cast<size_t>(labels[slots[row]]);
+    return focal_term(logits + row * classes, classes, label, gamma, weight * class_weights[label],
+                      gradient == nullptr ? nullptr : gradient + row * classes);
+  };
+  sum_all(launch, op.logits.items(), term, 1, true, op.loss.as<float>());
 }
 
 void run(const Launch& launch, const SquaredError& op) {

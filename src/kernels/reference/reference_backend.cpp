@@ -336,6 +336,39 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
+  void apply(const Context&, const FocalLoss& op) const {
+    const size_t classes = op.logits.shape().item_size();
+    for (size_t row = 0; row < op.logits.items(); ++row) {
+      const std::span logits(op.logits.as<double>() + row * classes, classes);
+      const size_t label = index_at(op.labels, index_at(op.slots, row));
+      const double top = std::ranges::max(logits);
+      double total = 0;
+      for (const double logit : logits) total += std::exp(logit - top);
+      const double log_p = logits[label] - top - std::log(total);
+      const double miss = -std::expm1(log_p);
+      const double weight = op.weight * op.class_weights.as<double>()[label];
+      *op.loss.as<double>() -= weight * std::pow(miss, op.gamma) * log_p;
+      const double by_focus =
+          miss > 0 ? op.gamma * std::pow(miss, op.gamma - 1) * std::exp(log_p) * log_p : 0;
+      const double by_log_p = weight * (by_focus - std::pow(miss, op.gamma));
+      for (size_t i = 0; i < classes && !op.gradient.empty(); ++i) {
+        op.gradient.as<double>()[row * classes + i] =
+            by_log_p * ((i == label ? 1 : 0) - std::exp(logits[i] - top) / total);
+      }
+    }
+  }
+
+  void apply(const Context&, const SignStep& op) const {
+    for (size_t i = 0; i < op.values.size(); ++i) {
+      const double reach = op.reach.as<double>()[i % op.reach.size()];
+      const double origin = op.origin.as<double>()[i];
+      double& value = op.values.as<double>()[i];
+      if (const double slope = op.gradient.as<double>()[i]; slope != 0)
+        value += std::copysign(op.share * reach, slope);
+      value = std::clamp(value, origin - reach, origin + reach);
+    }
+  }
+
   void apply(const Context& context, const ResidualScores& op) const {
     const size_t signals = op.rebuilt.shape()[1];
     const size_t size = op.rebuilt.shape().item_size();

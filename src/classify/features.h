@@ -1,0 +1,53 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/record_table.h"
+
+namespace mscred {
+
+/// Enters as (x - offset) / scale, within `Features::kClip`, and as 0 if it is missing.
+struct NumericFeature {
+  std::string name;
+  bool logarithmic = false;  ///< x is first replaced by sign(x) ln(1 + |x|).
+  double offset = 0;
+  double scale = 1;
+};
+
+/// Enters as a 1 among 0s, with a last input for all other categories.
+struct CategoricalFeature {
+  std::string name;
+  std::vector<std::string> categories;  ///< sorted
+  std::vector<double> usual_shares;     ///< of each input, among the normal training records
+
+  std::size_t inputs() const { return categories.size() + 1; }
+  std::size_t input_of(const std::string& word) const;
+};
+
+/// How a record becomes the networks' inputs: the numbers, and then the categories.
+struct Features {
+  static constexpr double kClip = 10;
+  static constexpr std::size_t kMostCategories = 100;
+
+  std::vector<NumericFeature> numeric;
+  std::vector<CategoricalFeature> categorical;
+
+  /// Takes all columns of `records`, and leaves only those that it uses. `is_normal` is by row.
+  static Features fit(RecordTable& records, const std::vector<bool>& is_normal);
+
+  std::size_t count() const { return numeric.size() + categorical.size(); }
+  std::size_t inputs() const;
+  const std::string& name(std::size_t feature) const;
+  RecordColumns columns() const;
+
+  /// [count, inputs], of records that were read with `columns`.
+  std::vector<float> encode(const RecordTable& records, std::size_t first, std::size_t count) const;
+  /// About categories that training did not have.
+  std::vector<std::string> notes_on(const RecordTable& records) const;
+  /// `epsilon` for each input that is a number, and else 0.
+  std::vector<float> reach(double epsilon) const;
+};
+
+}  // namespace mscred

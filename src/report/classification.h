@@ -1,0 +1,33 @@
+#pragma once
+
+#include "classify/confusion.h"
+
+namespace mscred {
+
+/// A table for the terminal and for the page alike.
+struct TitledTable {
+  std::string title;
+  std::vector<std::vector<std::string>> rows;  ///< the first holds the headings
+  std::vector<std::vector<double>> shades;     ///< from 0 to 1, for each cell; or none
+};
+
+/// What a classifier made of some records.
+struct Classification {
+  struct Attacked {
+    Attack attack = Attack::none;
+    double epsilon = 0;
+    Confusion confusion;
+  };
+
+  const Classifier& classifier;
+  std::span<const Judgement> judgements;
+  std::optional<Confusion> confusion;  ///< if there are labels
+  std::vector<Attacked> attacks;
+
+  std::string headline() const;
+  std::vector<TitledTable> tables() const;
+  /// One HTML page that needs no script, other file or network.
+  std::string page(const std::string& source, const std::string& model_name) const;
+};
+
+}  // namespace mscred

@@ -1,0 +1,192 @@
+#include "store/classifier_file.h"
+
+#include "core/atomic_file.h"
+#include "core/path_name.h"
+#include "data/refuse.h"
+#include "store/model_file.h"
+#include "store/network_weights.h"
+
+namespace mscred {
+namespace {
+
+constexpr FileFormat kClassifierFormat{"classifier", kClassifierFormatVersion};
+
+/// Writes or reads the fields that `list_fields` names, so that each key stands once.
+template <bool kReading>
+struct FieldCopier {
+  Json& json;
+
+  template <class Value>
+  void operator()(const char* key, Value& value) const {
+    if constexpr (kReading) {
+      json.at(key).get_to(value);
+    } else {
+      json[key] = value;
+    }
+  }
+
+  template <class Choice, size_t kCount>
+  void operator()(const char* key, Choice& choice,
+                  const std::array<const char*, kCount>& names) const {
+    std::string name = names.at(static_cast<size_t>(choice));
+    (*this)(key, name);
+    const auto found = std::find(names.begin(), names.end(), name);
+    if (found == names.end()) refuse("{} is unknown", key);
+    choice = static_cast<Choice>(found - names.begin());
+  }
+};
+
+void list_fields(ClassifierSettings& settings, const auto& field) {
+  field("label", settings.label);
+  field("normal", settings.normal);
+  field("hidden", settings.hidden);
+  field("loss", settings.loss, kLossNames);
+  field("class_weights", settings.class_weights, kClassWeightNames);
+  field("epochs", settings.epochs);
+  field("batch", settings.batch);
+  field("learning_rate", settings.learning_rate);
+  field("schedule", settings.schedule, kScheduleNames);
+  field("weight_decay", settings.weight_decay);
+  field("holdout", settings.holdout);
+  field("suspect_share", settings.suspect_share);
+  field("block_confidence", settings.block_confidence);
+  field("adversarial", settings.adversarial, kAttackNames);
+  field("epsilon", settings.epsilon);
+  field("seed", settings.seed);
+}
+
+void list_fields(ClassifierRecord& record, const auto& field) {
+  field("program_version", record.program_version);
+  field("backend", record.backend);
+  field("data_sha256", record.data_hash);
+  field("rows", record.rows);
+  field("held_out_rows", record.held_out_rows);
+  field("class_rows", record.class_rows);
+  field("training_losses", record.training_losses);
+  field("held_out_losses", record.held_out_losses);
+  field("best_epoch", record.best_epoch);
+  field("held_out_accuracy", record.held_out_accuracy);
+  field("held_out_macro_f1", record.held_out_macro_f1);
+}
+
+void list_fields(NumericFeature& feature, const auto& field) {
+  field("name", feature.name);
+  field("logarithmic", feature.logarithmic);
+  field("offset", feature.offset);
+  field("scale", feature.scale);
+}
+
+void list_fields(CategoricalFeature& feature, const auto& field) {
+  field("name", feature.name);
+  field("categories", feature.categories);
+  field("usual_shares", feature.usual_shares);
+}
+
+template <class Part>
+Json written(Part part) {
+  Json json;
+  list_fields(part, FieldCopier<false>{json});
+  return json;
+}
+
+template <class Part>
+Json written(const std::vector<Part>& parts) {
+  Json list = Json::array();
+  for (const Part& part : parts) list.push_back(written(part));
+  return list;
+}
+
+template <class Part>
+void read_part(Json json, Part& part) {
+  list_fields(part, FieldCopier<true>{json});
+}
+
+template <class Part>
+void read_part(Json list, std::vector<Part>& parts) {
+  for (Json& item : list) read_part(std::move(item), parts.emplace_back());
+}
+
+Json description_of(const Classifier& classifier) {
+  return {{"classes", classifier.classes},
+          {"numeric", written(classifier.features.numeric)},
+          {"categorical", written(classifier.features.categorical)},
+          {"threshold", classifier.threshold},
+          {"settings", written(classifier.settings)},
+          {"training", written(classifier.record)}};
+}
+
+bool can_judge(const Classifier& classifier) {
+  const Features& features = classifier.features;
+  const ClassifierRecord& record = classifier.record;
+  const auto has_scale = [](const NumericFeature& feature) { return feature.scale > 0; };
+  const auto is_whole = [](const CategoricalFeature& feature) {
+    return feature.usual_shares.size() == feature.inputs() &&
+           std::ranges::is_sorted(feature.categories);
+  };
+  return classifier.classes.size() > 1 && features.count() > 0 && classifier.threshold > 0 &&
+         record.class_rows.size() == classifier.classes.size() &&
+         record.training_losses.size() == record.held_out_losses.size() &&
+         classifier.has_autoencoder() ==
+             classifier.class_named(classifier.settings.normal).has_value() &&
+         std::ranges::all_of(features.numeric, has_scale) &&
+         std::ranges::all_of(features.categorical, is_whole);
+}
+
+}  // namespace
+
+void save_classifier(const Classifier& classifier, const std::filesystem::path& path) {
+  TensorFile file(kClassifierFormat);
+  const Json description = description_of(classifier);
+  for (const auto& [key, value] : description.items()) file.put_text(key, value.dump());
+  put_weights(file, "classifier.", classifier.network().parameter_layout(), classifier.weights);
+  if (classifier.has_autoencoder())
+    put_weights(file, "autoencoder.", classifier.autoencoder_shape().parameter_layout(),
+                classifier.autoencoder);
+  AtomicFile output(path);
+  output.write(file.bytes());
+  output.commit();
+}
+
+Classifier load_classifier(const std::filesystem::path& path) {
+  const TensorFile file = TensorFile::read(path, kClassifierFormat);
+  Classifier classifier;
+  try {
+    const auto part = [&](const char* key) { return Json::parse(file.text(key)); };
+    part("classes").get_to(classifier.classes);
+    part("threshold").get_to(classifier.threshold);
+    read_part(part("numeric"), classifier.features.numeric);
+    read_part(part("categorical"), classifier.features.categorical);
+    read_part(part("settings"), classifier.settings);
+    read_part(part("training"), classifier.record);
+  } catch (const Json::exception& error) {
+    file.reject(error.what());
+  }
+  classifier.settings.validate();
+  if (!can_judge(classifier)) file.reject("it cannot judge");
+  classifier.weights = get_weights(file, "classifier.", classifier.network().parameter_layout());
+  if (classifier.has_autoencoder())
+    classifier.autoencoder =
+        get_weights(file, "autoencoder.", classifier.autoencoder_shape().parameter_layout());
+  classifier.checksum = file.text("checksum");
+  return classifier;
+}
+
+std::variant<Model, Classifier> load_model_or_classifier(const std::filesystem::path& path) {
+  try {
+    return load_model(path);
+  } catch (const OtherFormat& other) {
+    if (other.format != "mscred-classifier") throw;
+  }
+  return load_classifier(path);
+}
+
+Json classifier_summary(const Classifier& classifier, const std::filesystem::path& path) {
+  Json summary{{"model", path_name(path)},
+               {"format_version", kClassifierFormatVersion},
+               {"detector", "classifier"},
+               {"weights", classifier.weights.size() + classifier.autoencoder.size()}};
+  summary.update(description_of(classifier));
+  return summary;
+}
+
+}  // namespace mscred
