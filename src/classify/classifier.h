@@ -34,6 +34,8 @@ struct Classifier {
   std::vector<float> autoencoder;  ///< empty without a normal class
   double threshold = 1;            ///< the mean squared error that makes a novelty of 1
   ClassifierRecord record;
+  /// The training file's, in order, without the label. One that had no name is empty.
+  std::vector<std::string> columns;
   std::string checksum;  ///< of the file that it was loaded from
 
   std::optional<size_t> class_named(const std::string& name) const {

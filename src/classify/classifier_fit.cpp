@@ -211,7 +211,8 @@ Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settin
                           const std::shared_ptr<const Backend>& backend,
                           const ClassifierProgress& progress, StopRequest stop) {
   settings.validate();
-  Classifier classifier{.settings = settings};
+  Classifier classifier{.settings = settings, .columns = records.header};
+  std::erase(classifier.columns, settings.label);
   const TextColumn labels = std::move(records.texts.back());
   records.texts.pop_back();
   find_classes(labels, records, classifier);

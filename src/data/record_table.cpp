@@ -51,6 +51,7 @@ class RecordGatherer {
 
   void add(const TextFile& file) {
     const Layout layout = find_record_layout(file);
+    if (records.header.empty()) records.header = layout.names;
     Table table{.file = file.name,
                 .delimiter = layout.delimiter,
                 .from_feed = from_feed_,

@@ -40,6 +40,7 @@ struct RecordTable {
   std::vector<TextColumn> extras;
   std::vector<std::size_t> lines;
   std::vector<std::string> notes;
+  std::vector<std::string> header;  ///< of the first file, with the columns that were not read
 
   std::size_t rows() const { return lines.size(); }
 };

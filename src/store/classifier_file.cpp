@@ -108,6 +108,7 @@ void read_part(Json list, std::vector<Part>& parts) {
 
 Json description_of(const Classifier& classifier) {
   return {{"classes", classifier.classes},
+          {"columns", classifier.columns},
           {"numeric", written(classifier.features.numeric)},
           {"categorical", written(classifier.features.categorical)},
           {"threshold", classifier.threshold},
@@ -153,6 +154,7 @@ Classifier load_classifier(const std::filesystem::path& path) {
   try {
     const auto part = [&](const char* key) { return Json::parse(file.text(key)); };
     part("classes").get_to(classifier.classes);
+    part("columns").get_to(classifier.columns);
     part("threshold").get_to(classifier.threshold);
     read_part(part("numeric"), classifier.features.numeric);
     read_part(part("categorical"), classifier.features.categorical);
