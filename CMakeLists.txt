@@ -46,6 +46,8 @@ find_package(TBB REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(CCTZ cctz REQUIRED)
 find_library(CSV csv REQUIRED)
+find_library(ONNX_PROTO onnx_proto REQUIRED)
+find_library(PROTOBUF protobuf REQUIRED)
 find_library(SODIUM sodium REQUIRED)
 
 include(cmake/layers.cmake)
@@ -70,7 +72,9 @@ mscred_layer(report USES detect classify LIBRARIES nlohmann_json::nlohmann_json)
 include(cmake/report_page.cmake)
 mscred_layer(server USES store report LIBRARIES SQLiteCpp)
 include(cmake/web.cmake)
-mscred_layer(cli USES server LIBRARIES CLI11::CLI11)
+mscred_layer(export USES detect classify LIBRARIES nlohmann_json::nlohmann_json ${ONNX_PROTO} ${PROTOBUF})
+target_compile_definitions(mscred_export PRIVATE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+mscred_layer(cli USES server export LIBRARIES CLI11::CLI11)
 
 # Each of its many small files would compile the JSON library again.
 set_target_properties(mscred_server PROPERTIES UNITY_BUILD ${MSCRED_UNITY} UNITY_BUILD_BATCH_SIZE 12)
@@ -83,7 +87,7 @@ set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
 # Flags, JSON and HTTP take long to optimise, and little time to run.
 if(NOT MSCRED_SANITIZE)
-  foreach(layer cli net report server store)
+  foreach(layer cli export net report server store)
     target_compile_options(mscred_${layer} PRIVATE -O1)
   endforeach()
 endif()

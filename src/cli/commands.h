@@ -129,6 +129,12 @@ struct InfoCommand {
   std::filesystem::path model;
 };
 
+struct ExportCommand {
+  std::filesystem::path model;
+  std::filesystem::path onnx;
+  std::string network;  ///< a member's name; empty for the first network that the model has
+};
+
 struct DoctorCommand {};
 
 struct BenchCommand {
@@ -156,5 +162,6 @@ Exit run(const ServeCommand& command, const Console& console);
 Exit run(const SageMakerServeCommand& command, const Console& console);
 Exit run(const TokenCommand& command, const Console& console);
 Exit run(const InfoCommand& command, const Console& console);
+Exit run(const ExportCommand& command, const Console& console);
 
 }  // namespace mscred::cli

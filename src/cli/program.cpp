@@ -362,6 +362,13 @@ void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
 
+void add_flags(CLI::App& app, ExportCommand& command) {
+  add_path(app, "MODEL", command.model, "A model that train or classify train wrote")->required();
+  add_path(app, "--onnx", command.onnx, "The ONNX file to write")->required();
+  app.add_option("--network", command.network, "Which, if the model has both (default: mscred)")
+      ->check(CLI::IsMember({"mscred", "autoencoder"}));
+}
+
 void add_flags(CLI::App& app, BenchCommand& command) {
   const auto up_to_a_thousand = CLI::Range(size_t{1}, size_t{1000}).description("");
   add_count(app, "--signals", command.signals, "Of one matrix")
@@ -417,6 +424,7 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<ClassifyEvaluateCommand>(classify, "evaluate", "Judge a classifier against labels",
                                        exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
+  add_command<ExportCommand>(program, "export", "Write a model's network as ONNX", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);
   add_command<BenchCommand>(program, "bench", "Time each stage of MSCRED on this CPU", exit);
   add_command<DoctorCommand>(program, "doctor", "Check this machine's CPU and GPUs", exit);

@@ -118,6 +118,13 @@ Exit run_staged(InfoCommand command, const Console& console) {
   return run(command, console);
 }
 
+Exit run_staged(ExportCommand command, const Console& console) {
+  S3Stage stage;
+  stage.expect(command.onnx);
+  stage.fetch_file(command.model);
+  return run_and_publish(command, console, stage);
+}
+
 Exit run_staged(WatchCommand command, const Console& console) {
   require_local("--state", command.state);
   S3Stage stage;

@@ -14,6 +14,7 @@ Exit run_staged(ClassifyTrainCommand command, const Console& console);
 Exit run_staged(ClassifyPredictCommand command, const Console& console);
 Exit run_staged(ClassifyEvaluateCommand command, const Console& console);
 Exit run_staged(InfoCommand command, const Console& console);
+Exit run_staged(ExportCommand command, const Console& console);
 Exit run_staged(WatchCommand command, const Console& console);
 Exit run_staged(ServeCommand command, const Console& console);
 Exit run_staged(const TokenCommand& command, const Console& console);

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "detect/moments.h"
+#include "detect/score_limits.h"
 #include "mscred/error.h"
 
 namespace mscred {
@@ -13,7 +14,6 @@ constexpr double kStandardClip = 8;
 // The paper does not clip. This only keeps the products of wild values within float32.
 constexpr double kPaperClip = 1e4;
 constexpr float kDeviationsPerRange = 6;
-constexpr float kMostDeviations = 50;
 
 std::pair<double, double> offset_and_scale(const std::vector<double>& values, Scaling scaling) {
   const auto [low, high] = std::ranges::minmax(values);

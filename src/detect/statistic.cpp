@@ -4,14 +4,12 @@
 #include <cmath>
 
 #include "detect/grouping.h"
+#include "detect/score_limits.h"
 
 namespace mscred {
 namespace {
 
 constexpr std::size_t kLeadingSignals = 8;
-constexpr float kTamedFrom = 250;
-// Keeps a geometric mean away from 0 where signals stand still.
-constexpr double kLeastScore = 0.01;
 
 /// docs/method.md says why these, and docs/benchmarks.md what each member is worth. MSCRED's is not
 /// averaged, so that a stride does not change its value.

@@ -139,6 +139,13 @@ def test_every_command_gives_what_it_gives_on_files(s3, mscred, small, tmp_path)
 
 
 @any_server
+def test_a_model_is_exported_from_a_bucket_into_it(s3, mscred, small, tmp_path):
+    mscred("export", small.model, "--onnx", tmp_path / "m.onnx")
+    done = s3.run("export", s3.put("m.mscred", small.model), "--onnx", s3 / "m.onnx", "--json")
+    assert json.loads(done.stdout)["onnx"] == s3 / "m.onnx"
+    assert s3.get("m.onnx") == (tmp_path / "m.onnx").read_bytes()
+
+
 def test_a_prefix_is_read_as_a_folder_over_several_pages(s3, mscred, small, tmp_path):
     header, *rows = small.train.read_text().splitlines(True)
     folder = tmp_path / ODD

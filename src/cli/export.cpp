@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/outputs.h"
+#include "core/atomic_file.h"
+#include "core/path_name.h"
+#include "core/text.h"
+#include "data/refuse.h"
+#include "export/onnx_export.h"
+#include "store/classifier_file.h"
+
+namespace mscred::cli {
+namespace {
+
+Member choose_network(const Model& model, const ExportCommand& command, const Console& console) {
+  const std::string file = printable(path_name(command.model));
+  const std::string members = model.settings.members.name();
+  if (!model.has(Member::mscred) && !model.has(Member::autoencoder)) {
+    refuse(
+        "{} has no network to export: it was trained with --detector {}. Train with mscred or "
+        "autoencoder among the members.",
+        file, members);
+  }
+  Member network = model.has(Member::mscred) ? Member::mscred : Member::autoencoder;
+  if (!command.network.empty()) network = Members::named(command.network).list().front();
+  if (!model.has(network))
+    refuse("{} has no {}: it was trained with --detector {}.", file, name_of(network), members);
+  if (!model.settings.members.only(network)) {
+    console.note(fmt::format(
+        "the graph gives the score of one member, {0}, and not the joint score of detect. To get "
+        "that, train with --detector {0}.",
+        name_of(network)));
+  }
+  if (command.network.empty() && model.has(Member::mscred) && model.has(Member::autoencoder))
+    console.note("--network autoencoder exports the model's other network.");
+  return network;
+}
+
+OnnxGraph graph_of(const ExportCommand& command, const Console& console) {
+  const auto loaded = load_model_or_classifier(command.model);
+  if (const Model* model = std::get_if<Model>(&loaded))
+    return detector_graph(*model, choose_network(*model, command, console));
+  if (!command.network.empty()) {
+    refuse("{} is a classifier, whose networks share one graph. Leave out --network.",
+           printable(path_name(command.model)));
+  }
+  return classifier_graph(std::get<Classifier>(loaded));
+}
+
+const char* type_name(OnnxGraph::Type type) {
+  if (type == OnnxGraph::Type::string) return "string";
+  return type == OnnxGraph::Type::float64 ? "float64" : "float32";
+}
+
+/// Also adds a line for each port to `table`.
+Json list_ports(const char* side, const std::vector<OnnxGraph::Port>& ports,
+                std::vector<std::vector<std::string>>& table) {
+  Json list = Json::array();
+  for (const OnnxGraph::Port& port : ports) {
+    Json shape = Json::array({"batch"});
+    std::string shape_text = "[batch";
+    for (const size_t size : port.item) {
+      shape.push_back(size);
+      shape_text += fmt::format(", {}", size);
+    }
+    list.push_back({{"name", port.name}, {"type", type_name(port.type)}, {"shape", shape}});
+    table.push_back({side, port.name, type_name(port.type), shape_text + ']'});
+  }
+  return list;
+}
+
+}  // namespace
+
+Exit run(const ExportCommand& command, const Console& console) {
+  check_outputs({command.onnx}, {command.model});
+  const OnnxGraph graph = graph_of(command, console);
+  const std::string bytes = graph.bytes();
+  AtomicFile file(command.onnx);
+  file.write(bytes);
+  file.commit();
+
+  std::vector<std::vector<std::string>> table;
+  Json summary{{"onnx", path_name(command.onnx)},
+               {"network", graph.name()},
+               {"opset", OnnxGraph::kOpset},
+               {"bytes", bytes.size()}};
+  summary["inputs"] = list_ports("input", graph.inputs(), table);
+  summary["outputs"] = list_ports("output", graph.outputs(), table);
+  console.result(summary,
+                 fmt::format("Wrote {}: {}, in {}.\n{}", printable(path_name(command.onnx)),
+                             graph.name(), counted(bytes.size(), "byte"), columns(table)));
+  return Exit::done;
+}
+
+}  // namespace mscred::cli

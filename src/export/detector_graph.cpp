@@ -1,0 +1,172 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <functional>
+
+#include "detect/score_limits.h"
+#include "export/onnx_export.h"
+#include "export/onnx_networks.h"
+#include "mscred/error.h"
+
+namespace mscred {
+namespace {
+
+using Value = OnnxGraph::Value;
+using Type = OnnxGraph::Type;
+
+struct Results {
+  Value score;          ///< [batch]
+  Value contributions;  ///< [batch, signals]
+};
+
+/// As `Scaler::apply`, with 0 for a missing value.
+Value scale(OnnxGraph& graph, const Scaler& scaler, const Value& raw, const Value& missing) {
+  std::vector<double> scales = scaler.scale;
+  std::vector<float> moves(scales.size());
+  std::ranges::transform(scales, moves.begin(), [](double one) { return one == 0 ? 0.0F : 1.0F; });
+  std::ranges::replace(scales, 0.0, 1.0);
+  const Value moved = graph.add("Sub", {raw, graph.doubles(scaler.offset)});
+  const Value scaled = graph.add(
+      "Where", {graph.cast(graph.floats(moves), Type::boolean),
+                graph.add("Div", {moved, graph.doubles(scales)}), graph.add("Sign", {moved})});
+  return graph.add("Where", {missing, graph.scalar(0),
+                             graph.clip(graph.cast(scaled, Type::float32), scaler.clip)});
+}
+
+/// Gives `run` each group's columns of `values`, and puts its results back in the signals' order.
+Value by_group(OnnxGraph& graph, const Model& model, const Value& values, size_t axis,
+               const std::function<Value(size_t group, const Value& columns)>& run) {
+  std::vector<Value> parts;
+  OnnxGraph::Sizes places(model.signals.size());
+  size_t next = 0;
+  for (size_t group = 0; group < model.groups.size(); ++group) {
+    const std::vector<size_t>& signals = model.groups[group].signals;
+    parts.push_back(run(group, graph.gather(values, graph.indices(signals), axis)));
+    for (const size_t signal : signals) places[signal] = next++;
+  }
+  return graph.gather(graph.join(parts), graph.indices(places), 1);
+}
+
+/// As `ResidualScores`, at the shortest scale.
+Value sum_up_rows(OnnxGraph& graph, const Model& model, const Group& group,
+                  const Value& residuals) {
+  const auto shortest = [&](const std::vector<float>& cells) {
+    std::vector<float> plane(cells.size() / kScales);
+    for (size_t cell = 0; cell < plane.size(); ++cell) plane[cell] = cells[cell * kScales];
+    return graph.floats(plane, {group.size(), group.size()});
+  };
+  const Value centred = graph.add("Sub", {residuals, shortest(group.residual_mean)});
+  const Value standard = graph.add("Div", {centred, shortest(group.residual_deviation)});
+  const Value squares = graph.add("Mul", {standard, standard});
+  if (!model.counts()) return graph.mean(squares, {2});
+  const Value broken = graph.add("Greater", {squares, graph.scalar(model.mscred.count_above)});
+  return graph.sum(graph.cast(broken, Type::float32), {2});
+}
+
+const Statistic& statistic_of(const Model& model, Source source) {
+  const auto found = std::ranges::find(model.statistics, source, &Statistic::source);
+  if (found == model.statistics.end())
+    throw InputError("the model has no statistic for that network. Train it again.");
+  return *found;
+}
+
+/// As `StatisticTrack` and `Fusion` treat a statistic, but without any average over rows.
+Results judge(OnnxGraph& graph, const Model& model, Source source, const Value& residuals) {
+  const Statistic& statistic = statistic_of(model, source);
+  const Value deviations = graph.add("Div", {residuals, graph.floats(statistic.deviation)});
+  // In float32, 1 + x would lose a small x.
+  const Value squares = graph.cast(graph.add("Mul", {deviations, deviations}), Type::float64);
+  const Value tamed_from = graph.doubles(std::array<double, 1>{kTamedFrom});
+  const Value growth = graph.add("Div", {graph.add("Add", {squares, tamed_from}), tamed_from});
+  const Value tamed = graph.add("Mul", {graph.add("Log", {growth}), tamed_from});
+  const Value parts =
+      graph.add("Div", {graph.cast(tamed, Type::float32), graph.floats(statistic.damping)});
+
+  const size_t leading = std::min(statistic.leading, model.signals.size());
+  const Value mean = graph.mean(leading > 0 ? graph.highest(parts, leading) : parts, {1});
+  const bool alone = model.settings.members.only(member_of(source));
+  std::vector<float> blame = statistic.damping;
+  for (float& weight : blame) weight = std::sqrt(weight);
+  return {graph.add("Div", {graph.add("Add", {mean, graph.scalar(kLeastScore)}),
+                            graph.scalar(statistic.top * (alone ? model.score_unit : 1))}),
+          graph.add("Mul", {parts, graph.floats(blame)})};
+}
+
+Results add_mscred(OnnxGraph& graph, const Model& model, const Value& scaled) {
+  const Value rows = by_group(graph, model, scaled, 2, [&](size_t index, const Value& windows) {
+    const Group& group = model.groups[index];
+    return sum_up_rows(
+        graph, model, group,
+        add_mscred_residuals(graph, model.shape(group), model.mscred.weights, windows));
+  });
+  if (model.counts()) return {graph.sum(rows, {1}), rows};
+  return judge(graph, model, Source::mscred, graph.add("Sqrt", {rows}));
+}
+
+Value standardise(OnnxGraph& graph, const Scaler& scaler, const Value& scaled) {
+  const Value centred = graph.add("Sub", {scaled, graph.floats(scaler.mean)});
+  return graph.clip(graph.add("Div", {centred, graph.floats(scaler.deviation)}), kMostDeviations);
+}
+
+Value in_own_units(OnnxGraph& graph, const Scaler& scaler, const Value& standard) {
+  const Value centred = graph.add("Mul", {standard, graph.floats(scaler.deviation)});
+  const Value scaled =
+      graph.cast(graph.add("Add", {centred, graph.floats(scaler.mean)}), Type::float64);
+  return graph.add("Add", {graph.add("Mul", {scaled, graph.doubles(scaler.scale)}),
+                           graph.doubles(scaler.offset)});
+}
+
+Value add_autoencoders(OnnxGraph& graph, const Model& model, const Value& standard) {
+  return by_group(graph, model, standard, 1, [&](size_t index, const Value& rows) {
+    const Group& group = model.groups[index];
+    return add_perceptron(graph, fmt::format("group.{}.autoencoder.", index),
+                          AutoencoderShape{group.size()}.network(), group.autoencoder, rows);
+  });
+}
+
+void describe(OnnxGraph& graph, const Model& model, Member network) {
+  graph.describe("checksum", model.checksum);
+  graph.describe("signals", model.signals);
+  graph.describe("units", model.units);
+  graph.describe("step_seconds", fmt::to_string(model.record.step_seconds));
+  graph.describe("threshold",
+                 fmt::to_string(model.settings.members.only(network) ? model.threshold() : 1));
+}
+
+}  // namespace
+
+OnnxGraph detector_graph(const Model& model, Member network) {
+  const size_t signals = model.signals.size();
+  const bool by_window = network == Member::mscred;
+  OnnxGraph graph{std::string(name_of(network))};
+  describe(graph, model, network);
+  const Value raw =
+      by_window
+          ? graph.input({"windows", Type::float64, {model.settings.shape(signals).span(), signals}})
+          : graph.input({"rows", Type::float64, {signals}});
+  const Value narrow = graph.cast(raw, Type::float32);
+  const Value missing = graph.add("IsNaN", {narrow});
+  const Value scaled = scale(graph, model.scaler, raw, missing);
+
+  // NaN for an item with a missing value, and else 0. A count or a clip would hide the NaN.
+  const Value gaps = graph.sum(graph.add("Where", {missing, narrow, graph.scalar(0)}),
+                               by_window ? OnnxGraph::Sizes{1, 2} : OnnxGraph::Sizes{1});
+  const Value gap_column = graph.reshape(gaps, {1});
+  const auto output = [&](const Results& results) {
+    graph.output({"score"}, graph.add("Add", {results.score, gaps}));
+    graph.output({"contributions", Type::float32, {signals}},
+                 graph.add("Add", {results.contributions, gap_column}));
+  };
+  if (by_window) {
+    output(add_mscred(graph, model, scaled));
+    return graph;
+  }
+  const Value standard = standardise(graph, model.scaler, scaled);
+  const Value rebuilt = add_autoencoders(graph, model, standard);
+  output(judge(graph, model, Source::autoencoder, graph.add("Sub", {standard, rebuilt})));
+  graph.output({"rebuilt", Type::float64, {signals}},
+               in_own_units(graph, model.scaler, graph.add("Add", {rebuilt, gap_column})));
+  return graph;
+}
+
+}  // namespace mscred
