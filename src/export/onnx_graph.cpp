@@ -1,6 +1,6 @@
 #include "export/onnx_graph.h"
 
-#include <onnx/onnx_pb.h>
+#include <onnx.pb.h>
 
 #include <algorithm>
 #include <bit>
