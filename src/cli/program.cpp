@@ -342,7 +342,8 @@ void add_flags(CLI::App& app, ServeCommand& command) {
   app.add_option("--url", options.url, "Where browsers reach it, if through a proxy");
   app.add_option("--cloudwatch", options.cloudwatch, "Print embedded metrics every minute")
       ->type_name("NAMESPACE");
-  app.add_flag("--demo", options.demo, "Simulate three machines; needs no other flag");
+  add_path(app, "--geoip", options.geoip, "A MaxMind-format database, for a map of sources");
+  app.add_flag("--demo", options.demo, "Simulate machines and a network; needs no other flag");
   app.add_option("--device", "The server scores on the CPU")->check(CLI::IsMember({"auto", "cpu"}));
   add_count(app, "--threads", options.listening.threads, "The most requests to work on at once");
 }

@@ -6,12 +6,12 @@
 namespace mscred {
 
 void Assessment::remember(Memento& memento) {
-  memento.keep("assessment.score", score);
-  memento.keep("assessment.fresh_score", fresh_score);
-  memento.keep_list("assessment.members", members);
-  memento.keep_list("assessment.contributions", contributions);
-  memento.keep_list("assessment.fresh_contributions", fresh_contributions);
-  memento.keep_list("assessment.expected", expected);
+  memento.keep("verdict.score", score);
+  memento.keep("verdict.fresh_score", fresh_score);
+  memento.keep_list("verdict.members", members);
+  memento.keep_list("verdict.contributions", contributions);
+  memento.keep_list("verdict.fresh_contributions", fresh_contributions);
+  memento.keep_list("verdict.expected", expected);
 }
 
 Fusion::Fusion(const Model& model) : model_(model), members_(model.settings.members.list()) {

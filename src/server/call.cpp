@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/series_keys.h"
+#include "net/ip_network.h"
 #include "server/http_error.h"
 
 namespace mscred::server {
@@ -122,6 +123,15 @@ std::optional<std::int64_t> Call::whole(const char* name, std::int64_t least,
   const std::optional<std::int64_t> value = number_in<std::int64_t>(request.parameter(name));
   if (!value || *value < least || *value > most) refuse_range(name, least, most);
   return value;
+}
+
+std::optional<std::string> Call::address(const char* name) const {
+  const auto written = text(name);
+  if (!written) return std::nullopt;
+  const auto parsed = IpNetwork::parse(*written);
+  if (!parsed || !parsed->is_single())
+    refuse("?{}= takes an IP address, not {}.", name, quote(*written));
+  return parsed->text();
 }
 
 std::optional<bool> Call::flag(const char* name) const {

@@ -46,6 +46,8 @@ struct Call {
   std::optional<std::int64_t> whole(const char* name, std::int64_t least = 0,
                                     std::int64_t most = std::int64_t{1} << 53U) const;
   std::optional<bool> flag(const char* name) const;
+  /// An IP address, spelt as it is stored.
+  std::optional<std::string> address(const char* name) const;
   /// The index of the parameter among `names`.
   std::optional<size_t> choice(const char* name,
                                std::initializer_list<std::string_view> names) const;

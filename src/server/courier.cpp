@@ -31,7 +31,13 @@ std::string alert_text(const std::string& event, const Json& incident) {
 }
 
 std::string alert_body(const Json& alert, const std::string& dashboard) {
-  const Json incident = Json::parse(alert.at("subject").get<std::string>());
+  const Json subject = Json::parse(alert.at("subject").get<std::string>());
+  if (alert.at("event") == "response") {
+    Json body{{"event", "response"}, {"id", alert.at("id")}, {"rule", alert.at("name")}};
+    body.update(subject);
+    return json_text(body);
+  }
+  const Json& incident = subject;
   const std::string link =
       dashboard + (incident.is_null() ? "/" : "/#/incidents/" + incident.at("id").dump());
   std::string text = alert_text(alert.at("event"), incident);

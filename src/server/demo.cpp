@@ -7,6 +7,7 @@
 #include "core/random.h"
 #include "data/refuse.h"
 #include "detect/fit.h"
+#include "server/records/demo_traffic.h"
 #include "store/model_file.h"
 
 namespace mscred::server {
@@ -120,12 +121,16 @@ void train_demo_models(const std::filesystem::path& folder,
   create_directories(folder);
   for (const std::filesystem::path& file : std::filesystem::directory_iterator(folder)) {
     const auto is_its = [&](const Machine& machine) { return file.stem() == machine.name; };
-    if (file.extension() != ".mscred" || std::ranges::any_of(demo_machines(), is_its)) continue;
+    if (file.extension() != ".mscred" || file.stem() == kDemoGateway ||
+        std::ranges::any_of(demo_machines(), is_its))
+      continue;
     refuse(
         "--demo would mix its streams with {}. Leave --models and --data out, or name empty "
         "folders.",
         printable(file.string()));
   }
+  const std::filesystem::path gateway = folder / (std::string(kDemoGateway) + ".mscred");
+  if (!exists(gateway)) train_demo_gateway(gateway, backend);
   for (size_t index = 0; index < demo_machines().size(); ++index) {
     const std::filesystem::path file =
         folder / (std::string(demo_machines()[index].name) + ".mscred");
@@ -139,7 +144,8 @@ void train_demo_models(const std::filesystem::path& folder,
   }
 }
 
-void feed_demo(Streams& streams) {
+void feed_demo(Streams& streams, Database& database) {
+  feed_demo_gateway(streams, database);
   const std::int64_t now = seconds_now();
   for (size_t index = 0; index < demo_machines().size(); ++index) {
     const Machine& machine = demo_machines()[index];

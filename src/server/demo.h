@@ -11,6 +11,6 @@ void train_demo_models(const std::filesystem::path& folder,
                        const std::shared_ptr<const Backend>& backend);
 
 /// Posts the simulated machines' rows up to now: at most an hour of them.
-void feed_demo(Streams& streams);
+void feed_demo(Streams& streams, Database& database);
 
 }  // namespace mscred::server

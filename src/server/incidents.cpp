@@ -41,6 +41,9 @@ Json incident_at(const Cursor& row) {
       {"causes", causes}};
   for (const char* key : {"summary", "blame", "first_mover", "pairs"})
     incident[key] = diagnosis.at(key);
+  if (row.is_null("source")) return incident;
+  incident["source"] = row.text("source").empty() ? Json() : Json(row.text("source"));
+  for (const char* key : {"causes", "records", "classes"}) incident[key] = diagnosis.at(key);
   return incident;
 }
 
@@ -114,7 +117,8 @@ void IncidentBook::close_anomalies(const std::string& reason) {
 }
 
 void IncidentBook::close_all(const std::string& reason) {
-  for (const char* kind : {"anomaly", "silence"}) close_kind(kind, reason);
+  for (const char* kind : {"anomaly", "silence", "attack", "suspect", "mix", "host"})
+    close_kind(kind, reason);
 }
 
 void IncidentBook::close_kind(const char* kind, const std::string& reason) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "detect/monitor.h"
+#include "server/records/finding.h"
 #include "server/row_store.h"
 
 namespace mscred::server {
@@ -23,6 +24,11 @@ class IncidentBook {
 
   /// Opens, updates or closes the event's incident.
   void record(const LiveEvent& live, const std::shared_ptr<const Backend>& backend);
+  /// Adds each to the open incident of its kind and source, or opens one.
+  void record(std::span<const Finding> findings);
+  /// An incident of records that has had no finding for long.
+  std::optional<std::int64_t> next_quiet() const;
+  void close_quiet();
   void open_silence(std::int64_t last_time, double seconds);
   void close_silence(std::int64_t time);
   void close_anomalies(const std::string& reason);
@@ -33,6 +39,8 @@ class IncidentBook {
 
  private:
   std::int64_t open(const char* kind, Severity severity, std::int64_t start);
+  Json open_for(const Finding& finding) const;
+  void record(const Finding& finding);
   void close(std::int64_t id, const std::string& reason);
   void close_kind(const char* kind, const std::string& reason);
   void announce(std::int64_t id, const char* what, const std::string& text);

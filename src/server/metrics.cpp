@@ -79,6 +79,16 @@ void expose_streams(Exposition& out, const Streams& streams) {
          &Glance::received);
 }
 
+void expose_records(Exposition& out, const Streams& streams) {
+  out.family("records_total", "counter", "Classified records since the start, by verdict.");
+  for (const RecordStream* stream : streams.record_streams()) {
+    for (const Verdict verdict : {Verdict::pass, Verdict::suspect, Verdict::known, Verdict::block})
+      out.sample(stream->count(verdict),
+                 fmt::format("{},verdict=\"{}\"", prometheus_label("stream", stream->name()),
+                             name_of(verdict)));
+  }
+}
+
 void expose_traffic(Exposition& out, const Traffic& traffic) {
   const auto routes = traffic.routes();
   out.family("http_requests_total", "counter", "Requests, by route and status.");
@@ -111,6 +121,7 @@ size_t resident_bytes() {
 std::string prometheus_text(const Parts& parts) {
   Exposition out;
   expose_streams(out, parts.streams);
+  expose_records(out, parts.streams);
   expose_traffic(out, parts.traffic);
   out.gauge("connections", "Open connections.", parts.http.connections());
   out.gauge("websockets", "WebSocket clients.", parts.http.websockets());
@@ -177,6 +188,16 @@ std::string CloudWatchLines::next(const Parts& parts) {
     if (glance->last && glance->last->score && metrics[0].value > 0)
       metrics.push_back({"Score", "None", shortest(*glance->last->score)});
     lines += line(glance->name, metrics);
+  }
+  for (const RecordStream* stream : parts.streams.record_streams()) {
+    const auto risen = [&](const char* name, Verdict verdict) {
+      return Metric{name, "Count",
+                    rise(name + (" of " + stream->name()), real(stream->count(verdict)))};
+    };
+    lines += line(
+        stream->name(),
+        std::array{risen("PassRecords", Verdict::pass), risen("SuspectRecords", Verdict::suspect),
+                   risen("KnownRecords", Verdict::known), risen("BlockRecords", Verdict::block)});
   }
   return lines;
 }

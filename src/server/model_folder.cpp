@@ -5,7 +5,7 @@
 #include "data/refuse.h"
 #include "server/http_error.h"
 #include "server/log.h"
-#include "store/model_file.h"
+#include "store/classifier_file.h"
 
 namespace mscred::server {
 
@@ -42,20 +42,25 @@ void ModelFolder::look_at(const std::filesystem::path& file) {
                       status.st_ctim.tv_sec, status.st_ctim.tv_nsec}};
   if (std::exchange(sightings_[name], now).stamp == now.stamp) return;
   try {
-    auto model = std::make_shared<const Model>(load_model(file));
+    auto loaded = load_model_or_classifier(file);
+    Entry fresh{.loaded = seconds_now(), .bytes = static_cast<std::uintmax_t>(status.st_size)};
+    if (auto* const model = std::get_if<Model>(&loaded)) {
+      fresh.model = std::make_shared<const Model>(std::move(*model));
+    } else {
+      fresh.classifier =
+          std::make_shared<const Classifier>(std::get<Classifier>(std::move(loaded)));
+    }
     const std::scoped_lock lock(mutex_);
     Entry& entry = entries_[name];
     entry.error.clear();
-    if (entry.model && entry.model->checksum == model->checksum) return;
-    if (entry.model) log_line("the model {} was replaced.", quote(name));
-    entry = {.model = std::move(model),
-             .loaded = seconds_now(),
-             .bytes = static_cast<std::uintmax_t>(status.st_size)};
+    if (entry.in_use() && entry.checksum() == fresh.checksum()) return;
+    if (entry.in_use()) log_line("the model {} was replaced.", quote(name));
+    entry = std::move(fresh);
   } catch (const std::exception& error) {
     const std::scoped_lock lock(mutex_);
     entries_[name].error = error.what();
     log_line("{}{}", error.what(),
-             entries_[name].model ? " The model before it stays in use." : "");
+             entries_[name].in_use() ? " The model before it stays in use." : "");
   }
 }
 
@@ -65,9 +70,22 @@ std::map<std::string, ModelFolder::Entry> ModelFolder::entries() const {
 }
 
 std::shared_ptr<const Model> ModelFolder::get(const std::string& name) const {
+  if (auto model = entry(name).model) return model;
+  throw HttpError(404,
+                  fmt::format("{} is a classifier, which takes records at its stream's /records.",
+                              quote(name)));
+}
+
+std::shared_ptr<const Classifier> ModelFolder::classifier(const std::string& name) const {
+  if (auto found = entry(name).classifier) return found;
+  throw HttpError(
+      404, fmt::format("{} is no classifier, and takes rows at its stream's /rows.", quote(name)));
+}
+
+ModelFolder::Entry ModelFolder::entry(const std::string& name) const {
   const std::scoped_lock lock(mutex_);
   if (const auto found = entries_.find(name); found != entries_.end()) {
-    if (found->second.model) return found->second.model;
+    if (found->second.in_use()) return found->second;
     throw HttpError(404, fmt::format("the model {} could not be loaded. The server's log says why.",
                                      quote(name)));
   }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 
+#include "classify/classifier.h"
 #include "detect/model.h"
 
 namespace mscred::server {
@@ -14,10 +15,15 @@ namespace mscred::server {
 class ModelFolder {
  public:
   struct Entry {
-    std::shared_ptr<const Model> model;  ///< the last that could be loaded; null if none could
-    std::string error;                   ///< why the file as it is now cannot
+    // The last that could be loaded is one of these.
+    std::shared_ptr<const Model> model;
+    std::shared_ptr<const Classifier> classifier;
+    std::string error;  ///< why the file as it is now cannot
     std::int64_t loaded = 0;
     std::uintmax_t bytes = 0;
+
+    bool in_use() const { return model || classifier; }
+    std::string checksum() const { return classifier ? classifier->checksum : model->checksum; }
   };
 
   /// Throws `InputError` if it is no folder.
@@ -28,8 +34,10 @@ class ModelFolder {
 
   const std::filesystem::path& path() const { return folder_; }
   std::map<std::string, Entry> entries() const;
-  /// Throws a 404 that names the closest.
+  /// Each throws a 404 that names the closest, or says that the model is of the other kind.
+  Entry entry(const std::string& name) const;
   std::shared_ptr<const Model> get(const std::string& name) const;
+  std::shared_ptr<const Classifier> classifier(const std::string& name) const;
 
  private:
   struct Sighting {

@@ -10,14 +10,14 @@ class Newsroom {
  public:
   explicit Newsroom(HttpServer& server) : server_(server) {}
 
-  void rows(const std::string& stream, std::span<const ScoredRow> scored, TimeKind kind) const {
+  /// `result_of` is called only if anyone listens.
+  void rows(const std::string& stream, size_t count,
+            const std::function<Json(size_t)>& result_of) const {
     constexpr size_t kRowsPerMessage = 1000;
-    for (size_t first = 0; first < scored.size() && server_.websockets() > 0;
-         first += kRowsPerMessage) {
+    for (size_t first = 0; first < count && server_.websockets() > 0; first += kRowsPerMessage) {
       Json results = Json::array();
-      for (const ScoredRow& row :
-           scored.subspan(first, std::min(kRowsPerMessage, scored.size() - first)))
-        results.push_back(charted_result(row.result, kind));
+      for (size_t row = first; row < std::min(first + kRowsPerMessage, count); ++row)
+        results.push_back(result_of(row));
       server_.publish(stream,
                       json_text({{"type", "rows"}, {"stream", stream}, {"results", results}}));
     }

@@ -13,6 +13,7 @@ inline void queue_alerts(Sql& sql, std::int64_t id, const Json& incident) {
   const bool open = incident.at("open");
   const std::string due =
       open ? R"(SELECT rules.id FROM rules, incidents WHERE incidents.id = ?1 AND enabled
+                                    AND fires_on IS NULL
                                     AND incidents.severity >= rules.severity
                                     AND (?5 = rules.stream OR ?5 GLOB rules.stream))"
            : R"(SELECT rule FROM alerts JOIN rules ON rules.id = rule
@@ -24,11 +25,19 @@ inline void queue_alerts(Sql& sql, std::int64_t id, const Json& incident) {
           incident.at("stream").get<std::string>());
 }
 
-inline void queue_test_alert(Sql& sql, std::int64_t rule) {
+/// One that is of no incident: a "test" or a "response".
+inline void queue_message(Sql& sql, std::int64_t rule, const char* event, const Json& subject) {
   sql.run(
-      "INSERT INTO alerts (rule, event, subject, created, next_attempt) VALUES (?1, 'test', "
-      "'null', ?2, ?2)",
-      rule, seconds_now());
+      "INSERT INTO alerts (rule, event, subject, created, next_attempt) VALUES (?1, ?2, ?3, ?4, "
+      "?4)",
+      rule, event, json_text(subject), seconds_now());
+}
+
+inline void cancel_alerts(Sql& sql, std::int64_t rule, const char* reason) {
+  sql.run(
+      "UPDATE alerts SET state = 'failed', error = ?, next_attempt = NULL WHERE rule = ? AND state "
+      "= 'pending'",
+      reason, rule);
 }
 
 inline std::int64_t pending_alerts(Sql& sql) {

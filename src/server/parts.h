@@ -19,6 +19,7 @@ struct Parts {
   std::shared_ptr<const Backend> backend;
   std::string setup_code;  ///< for the first account; empty if none is needed
   bool demo = false;
+  std::filesystem::path geoip;
   Attempts attempts;
   Attempts signups;
   std::chrono::steady_clock::time_point started = std::chrono::steady_clock::now();

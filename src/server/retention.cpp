@@ -48,6 +48,8 @@ void sweep(Database& database, const std::stop_token& stop) {
   delete_all(R"(DELETE FROM alerts WHERE state != 'pending' AND created < ? AND NOT EXISTS (
                   SELECT 1 FROM incidents WHERE incidents.id = incident AND closed IS NULL))",
              oldest);
+  delete_all("DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE created < ? LIMIT 500)",
+             std::min(oldest, now - 365 * kDay));
   const Json streams =
       database.read([](Sql& sql) { return sql.query("SELECT id FROM streams").objects(); });
   for (const Json& stream : streams) {
@@ -59,6 +61,10 @@ void sweep(Database& database, const std::stop_token& stop) {
                     WHERE received < ?2 AND number <= (SELECT state_reading FROM streams WHERE id = ?1)))",
                id, now - kDay);
     delete_all("DELETE FROM batch_keys WHERE stream = ? AND received < ?", id, now - kDay);
+    delete_all(R"(DELETE FROM talks WHERE stream = ?1 AND (hour, source, destination) IN (
+                    SELECT hour, source, destination FROM (
+                      SELECT * FROM talks WHERE stream = ?1 ORDER BY hour LIMIT 500) WHERE received < ?2))",
+               id, oldest);
     // Minutes serve only the last hour's trend.
     delete_all(R"(DELETE FROM activity WHERE stream = ?1 AND seconds = ?2 AND moment <
                     (SELECT max(moment) - ?3 FROM activity WHERE stream = ?1 AND seconds = ?2))",

@@ -31,7 +31,7 @@ void add_activity(Sql& sql, const RowSource& source, std::span<const ScoredRow> 
     sums.score_max = std::max(sums.score_max, score);
   }
   for (const auto& [moment, sums] : buckets) {
-    sql.run(R"(INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+    sql.run(R"(INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, 0, 0, 0, 0)
                ON CONFLICT DO UPDATE SET received = ?4, rows = rows + ?5, scored = scored + ?6,
                  alarms = alarms + ?7, score_sum = score_sum + ?8, score_max = max(score_max, ?9))",
             source.stream, seconds, moment, seconds_now(), sums.rows, sums.scored, sums.alarms,
@@ -64,6 +64,15 @@ std::int64_t bucket_of(std::int64_t moment, std::int64_t seconds) {
   return moment - (moment % seconds + seconds) % seconds;
 }
 
+std::int64_t stream_id(Sql& sql, const std::string& name) {
+  const auto known = sql.integer("SELECT id AS value FROM streams WHERE name = ?", name);
+  return known ? *known : sql.insert("INSERT INTO streams (name) VALUES (?)", name);
+}
+
+std::optional<std::int64_t> newest_time(Sql& sql, std::int64_t stream) {
+  return sql.integer("SELECT max(time) AS value FROM rows WHERE stream = ?", stream);
+}
+
 std::int64_t layout_id(Sql& sql, const Model& model) {
   const std::string description = json_text({{"signals", model.signals},
                                              {"totals", model.alignment.totals},
@@ -77,9 +86,11 @@ void store_rows(Sql& sql, const RowSource& source, std::span<const ScoredRow> ro
   for (const auto& [result, state, values] : rows) {
     const auto causes =
         result.causes.empty() ? std::nullopt : std::optional(json_text(result.causes));
-    sql.run("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", source.stream,
-            result.time, seconds_now(), result.score, result.alarm, result.status, causes, state,
-            source.layout, Blob::of(values));
+    sql.run(
+        R"(INSERT INTO rows (stream, time, received, score, alarm, status, causes, state, layout, cells)
+               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?))",
+        source.stream, result.time, seconds_now(), result.score, result.alarm, result.status,
+        causes, state, source.layout, Blob::of(values));
   }
   for (const std::int64_t seconds : {kMinute, kHour}) add_activity(sql, source, rows, seconds);
 }

@@ -38,7 +38,11 @@ std::int64_t moment_of(std::int64_t ticks, TimeKind kind);
 /// The start of the bucket of `seconds` that holds a moment.
 std::int64_t bucket_of(std::int64_t moment, std::int64_t seconds);
 
+/// Both add one that is new.
+std::int64_t stream_id(Sql& sql, const std::string& name);
 std::int64_t layout_id(Sql& sql, const Model& model);
+
+std::optional<std::int64_t> newest_time(Sql& sql, std::int64_t stream);
 void store_rows(Sql& sql, const RowSource& source, std::span<const ScoredRow> rows);
 /// Of a query that selects all columns of `rows`.
 RowResult result_at(const Cursor& row);

@@ -80,10 +80,51 @@ CREATE TABLE alerts (
 CREATE INDEX alerts_pending ON alerts (rule, id) WHERE state = 'pending';
 )sql";
 
+// A classifier's records, and the responses to them.
+constexpr const char* kVersion2 = R"sql(
+-- A record is a row with these, and the layout 0.
+ALTER TABLE rows ADD verdict INTEGER;
+ALTER TABLE rows ADD class TEXT;
+ALTER TABLE rows ADD confidence REAL;
+ALTER TABLE rows ADD source TEXT;
+ALTER TABLE rows ADD destination TEXT;
+INSERT INTO layouts VALUES (0, '{"signals":[]}');
+ALTER TABLE activity ADD passes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD suspects INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD knowns INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD blocks INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE talks (
+  stream INTEGER NOT NULL, hour INTEGER NOT NULL, source TEXT NOT NULL, destination TEXT NOT NULL,
+  received INTEGER NOT NULL, records INTEGER NOT NULL, flagged INTEGER NOT NULL,
+  PRIMARY KEY (stream, hour, source, destination)) WITHOUT ROWID;
+
+-- Both are null unless the incident is of records. `found` is when its last finding came.
+ALTER TABLE incidents ADD source TEXT;
+ALTER TABLE incidents ADD found INTEGER;
+CREATE INDEX incidents_of_source ON incidents (source, stream, kind) WHERE closed IS NULL;
+
+-- A rule with these is a response rule.
+ALTER TABLE rules ADD fires_on TEXT;
+ALTER TABLE rules ADD minutes INTEGER;
+ALTER TABLE rules ADD dry_run INTEGER;
+CREATE TABLE holds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+  address TEXT NOT NULL, state TEXT NOT NULL, stream TEXT NOT NULL, reason TEXT NOT NULL,
+  created INTEGER NOT NULL, expires INTEGER NOT NULL, UNIQUE (address, rule));
+CREATE INDEX holds_by_end ON holds (expires);
+CREATE TABLE allowed (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, network TEXT NOT NULL UNIQUE, note TEXT NOT NULL,
+  created INTEGER NOT NULL);
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, created INTEGER NOT NULL, what TEXT NOT NULL, who TEXT,
+  rule TEXT, address TEXT, text TEXT NOT NULL);
+CREATE INDEX audit_by_age ON audit (created);
+)sql";
+
 }  // namespace
 
 std::span<const char* const> schema_steps() {
-  static constexpr std::array kSteps{kVersion1};
+  static constexpr std::array kSteps{kVersion1, kVersion2};
   return kSteps;
 }
 

@@ -7,6 +7,7 @@
 #include "data/refuse.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "net/http_client.h"
+#include "net/ip_places.h"
 #include "net/serving.h"
 #include "server/chore.h"
 #include "server/courier.h"
@@ -65,6 +66,8 @@ void wait_for(StopRequest stop) {
 
 void serve(const ServerOptions& options, const Announcer& announce, StopRequest stop) {
   const std::string origin = checked_origin(options.url);
+  if (!options.geoip.empty())
+    log_line("places come from {}.", quote(IpPlaces(options.geoip).kind()));
   HttpServer http(options.listening.host, options.listening.port, options.listening.threads);
   const auto backend = request_backend();
   if (options.demo) train_demo_models(options.listening.models, make_cpu_backend(0));
@@ -73,7 +76,7 @@ void serve(const ServerOptions& options, const Announcer& announce, StopRequest 
   const FolderLock lock(options.data);
   const Newsroom news(http);
   Streams streams(models, {database, backend, news});
-  if (options.demo) feed_demo(streams);
+  if (options.demo) feed_demo(streams, database);
   if (models.entries().empty())
     log_line("{} has no .mscred file yet. One that is put there is loaded at once.",
              options.listening.models.string());
@@ -81,10 +84,10 @@ void serve(const ServerOptions& options, const Announcer& announce, StopRequest 
   const Guard guard(database, http.on_loopback(), origin);
   Traffic traffic;
   const bool needs_code = (!http.on_loopback() || !origin.empty()) && !database.read(has_users);
-  Parts parts{database,    models,  streams,
-              guard,       news,    http,
-              traffic,     backend, needs_code ? random_secret(8) : "",
-              options.demo};
+  Parts parts{database,     models,       streams,
+              guard,        news,         http,
+              traffic,      backend,      needs_code ? random_secret(8) : "",
+              options.demo, options.geoip};
   Router router(all_routes(parts), &guard, traffic);
   CloudWatchLines cloudwatch(options.cloudwatch);
   const auto print_metrics = [&] {
@@ -106,7 +109,7 @@ void serve(const ServerOptions& options, const Announcer& announce, StopRequest 
                                  [&](const auto& /*stop*/) { print_metrics(); }));
     if (options.demo)
       chores.push_back(start_chore("the demo", milliseconds(250),
-                                   [&](const auto& /*stop*/) { feed_demo(streams); }));
+                                   [&](const auto& /*stop*/) { feed_demo(streams, database); }));
     const Serving serving(http, router);
     announce.listening(http.url(), parts.setup_code);
     wait_for(stop);

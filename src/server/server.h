@@ -21,8 +21,9 @@ struct Listening {
 struct ServerOptions {
   Listening listening;
   std::filesystem::path data;
-  std::string url;         ///< where browsers reach it through a proxy; may be empty
-  std::string cloudwatch;  ///< the namespace of its metrics; empty for none
+  std::string url;              ///< where browsers reach it through a proxy; may be empty
+  std::string cloudwatch;       ///< the namespace of its metrics; empty for none
+  std::filesystem::path geoip;  ///< a database of where addresses are; may be empty
   bool demo = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "core/sha256.h"
 #include "data/refuse.h"
 #include "server/http_error.h"
 #include "server/journal.h"
@@ -23,10 +22,7 @@ constexpr double kSilentSteps = 5;
 
 Stream::Stream(std::string name, StreamTools tools) : tools_(std::move(tools)) {
   now_.name = std::move(name);
-  now_.source.stream = tools_.database.write([&](Sql& sql) {
-    sql.run("INSERT OR IGNORE INTO streams (name) VALUES (?)", now_.name);
-    return sql.integer("SELECT id AS value FROM streams WHERE name = ?", now_.name).value_or(0);
-  });
+  now_.source.stream = tools_.database.write([&](Sql& sql) { return stream_id(sql, now_.name); });
   show();
 }
 
@@ -64,16 +60,6 @@ void Stream::transact(const Work& work) {
   }
   show();
   for (const Json& incident : news) tools_.news.incident(incident);
-}
-
-std::unique_lock<std::timed_mutex> Stream::wait_for_turn() {
-  constexpr int kMostLongWaiters = 2;
-  std::unique_lock lock(mutex_, std::chrono::milliseconds(500));
-  if (lock) return lock;
-  if (++long_waiters_ <= kMostLongWaiters) lock.lock();
-  --long_waiters_;
-  if (!lock) throw HttpError(503, "the stream is busy with another batch. Send this one again.", 1);
-  return lock;
 }
 
 Monitor& Stream::monitor() {
@@ -150,7 +136,7 @@ void Stream::load_recent_rows(Sql& sql) {
 }
 
 void Stream::use_model(const std::shared_ptr<const Model>& model) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
+  const auto lock = turns_.if_free();
   if (!lock || model == now_.source.model) return;
   if (now_.source.model) retire_model(model != nullptr);
   monitor_.reset();
@@ -180,27 +166,14 @@ Monitor::Sink Stream::collect(Change& change, StopRequest abandoned) const {
   };
 }
 
-bool Stream::is_repeat(const Change& change) const {
-  if (change.key.empty()) return false;
-  const Json known = tools_.database.read([&](Sql& sql) {
-    return sql.object("SELECT body_digest FROM batch_keys WHERE stream = ? AND digest = ?",
-                      now_.source.stream, change.key);
-  });
-  if (known.is_null()) return false;
-  if (known.at("body_digest") == change.body_digest) return true;
-  throw HttpError(409,
-                  "this Idempotency-Key came with other rows before. Give each batch its own.");
-}
-
 Json Stream::add_rows(const Upload& upload) {
-  const auto lock = wait_for_turn();
+  const auto lock = turns_.wait();
   ReadOptions options = monitor().read_options(upload.flags(), /*strict=*/true);
   Change change{
       .batch = upload.read_with([&](const TextFile& file) { return read_batch(file, options); }),
-      .key = upload.key().empty() ? "" : sha256_of(upload.key()),
-      .body_digest = upload.key().empty() ? "" : upload.digest(),
+      .key = BatchKey(upload),
       .must_save = !monitor_->intake().settled()};
-  if (is_repeat(change)) return receipt(change, true);
+  if (change.key.came_before(tools_.database, now_.source.stream)) return receipt(change, true);
   monitor_->intake().require_fit(change.batch);
   try {
     change.in_time = monitor_->push(change.batch, collect(change, upload.abandoned()));
@@ -230,7 +203,9 @@ void Stream::commit(const Change& change) {
     unsaved_ += change.rows.size();
     if (change.must_save || unsaved_ >= kMostUnsaved) save_state(sql);
   });
-  tools_.news.rows(now_.name, change.rows, now_.source.kind);
+  tools_.news.rows(now_.name, change.rows.size(), [&](size_t row) {
+    return charted_result(change.rows[row].result, now_.source.kind);
+  });
 }
 
 void Stream::store_samples(Sql& sql, const Change& change) {
@@ -239,9 +214,7 @@ void Stream::store_samples(Sql& sql, const Change& change) {
     journal_sample(sql, now_.source.stream, ++last_reading_, change.batch.samples[i]);
     ++unsaved_;
   }
-  if (!change.key.empty())
-    sql.run("INSERT INTO batch_keys VALUES (?, ?, ?, ?)", now_.source.stream, change.key,
-            change.body_digest, seconds_now());
+  change.key.remember(sql, now_.source.stream);
   now_.started = true;
   now_.received = seconds_now();
   heard_ = std::chrono::steady_clock::now();
@@ -285,7 +258,7 @@ Json Stream::receipt(const Change& change, bool repeated) const {
 }
 
 void Stream::check_silence(std::int64_t allowed_seconds) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
+  const auto lock = turns_.if_free();
   if (!lock || !now_.source.model || !now_.started || now_.silent || allowed_seconds == 0) return;
   const Model& model = *now_.source.model;
   // Even the liveliest signal may be one that is logged only on change.
@@ -300,7 +273,7 @@ void Stream::check_silence(std::int64_t allowed_seconds) {
 }
 
 void Stream::forget(double from) {
-  const auto lock = wait_for_turn();
+  const auto lock = turns_.wait();
   monitor();
   const std::int64_t stream = now_.source.stream;
   transact([&](Sql& sql, IncidentBook& book) {
@@ -315,7 +288,7 @@ void Stream::forget(double from) {
 }
 
 void Stream::save() {
-  const std::scoped_lock lock(mutex_);
+  const auto lock = turns_.insist();
   if (monitor_ && unsaved_ > 0)
     transact([&](Sql& sql, IncidentBook& /*book*/) { save_state(sql); });
 }

@@ -1,20 +1,12 @@
 #pragma once
 
-#include <mutex>
-
-#include "server/database.h"
+#include "server/batch_key.h"
 #include "server/glance.h"
 #include "server/incidents.h"
-#include "server/newsroom.h"
-#include "server/upload.h"
+#include "server/stream_tools.h"
+#include "server/turns.h"
 
 namespace mscred::server {
-
-struct StreamTools {
-  Database& database;
-  std::shared_ptr<const Backend> backend;
-  const Newsroom& news;
-};
 
 /// One model's feed. Each change is one transaction; if that fails, the monitor is rebuilt from the
 /// database, so that a refused batch leaves no trace.
@@ -41,20 +33,16 @@ class Stream {
     Batch batch;
     std::vector<bool> in_time;
     std::vector<ScoredRow> rows;
-    std::string key;
-    std::string body_digest;
+    BatchKey key;
     bool must_save = false;
   };
 
-  /// Throws a 503 rather than let one busy stream keep every thread waiting.
-  std::unique_lock<std::timed_mutex> wait_for_turn();
   Monitor& monitor();
   void load();
   bool restore(const std::string& state, std::vector<Sample> unsaved);
   void load_recent_rows(Sql& sql);
   void retire_model(bool replaced);
   Monitor::Sink collect(Change& change, StopRequest abandoned = {}) const;
-  bool is_repeat(const Change& change) const;
   void commit(const Change& change);
   void store_samples(Sql& sql, const Change& change);
   void save_state(Sql& sql);
@@ -65,8 +53,7 @@ class Stream {
   void show();
 
   StreamTools tools_;
-  std::timed_mutex mutex_;
-  std::atomic<int> long_waiters_ = 0;
+  Turns turns_;
   Glance now_;
   std::unique_ptr<Monitor> monitor_;  ///< null until it is needed, and after a failure
   std::int64_t last_reading_ = 0;     ///< the journal's number

@@ -4,6 +4,7 @@
 #include "server/journal.h"
 #include "server/log.h"
 #include "server/preferences.h"
+#include "server/records/responses.h"
 
 namespace mscred::server {
 
@@ -22,11 +23,21 @@ Streams::Streams(ModelFolder& models, StreamTools tools)
   tend();
 }
 
+template <class Kind>
+void Streams::add_if_new(std::map<std::string, std::unique_ptr<Kind>>& streams,
+                         const std::string& name) {
+  if (streams.contains(name)) return;  // Only this thread adds any.
+  auto stream = std::make_unique<Kind>(name, tools_);
+  const std::scoped_lock lock(mutex_);
+  streams[name] = std::move(stream);
+}
+
 void Streams::tend() {
   models_.scan();
   const auto entries = models_.entries();
   for (const auto& [name, entry] : entries) {
-    if (entry.model) find_or_add(name);
+    if (entry.model) add_if_new(streams_, name);
+    if (entry.classifier) add_if_new(record_streams_, name);
   }
   const Preferences preferences = tools_.database.read(Preferences::load);
   for (Stream* stream : all()) {
@@ -37,20 +48,18 @@ void Streams::tend() {
       stream->check_silence(preferences.silence_seconds);
     });
   }
+  for (RecordStream* stream : record_streams()) {
+    const auto entry = entries.find(stream->name());
+    log_failure_of("tending " + quote(stream->name()), [&] {
+      stream->tend(entry == entries.end() ? nullptr : entry->second.classifier,
+                   preferences.silence_seconds);
+    });
+  }
+  if (tools_.database.read(has_expired_holds)) tools_.database.write(expire_holds);
 }
 
 void Streams::save() {
   for (Stream* stream : all()) log_failure_of("saving a stream", [&] { stream->save(); });
-}
-
-Stream& Streams::find_or_add(const std::string& name) {
-  {
-    const std::scoped_lock lock(mutex_);
-    if (const auto found = streams_.find(name); found != streams_.end()) return *found->second;
-  }
-  auto stream = std::make_unique<Stream>(name, tools_);
-  const std::scoped_lock lock(mutex_);
-  return *(streams_[name] = std::move(stream));
 }
 
 Stream& Streams::get(const std::string& name) {
@@ -67,6 +76,23 @@ std::shared_ptr<const Glance> Streams::glance(const std::string& name) {
   auto glance = get(name).glance();
   if (!glance->source.model) not_found("model " + quote(name));
   return glance;
+}
+
+RecordStream& Streams::records(const std::string& name) {
+  models_.classifier(name);
+  const std::scoped_lock lock(mutex_);
+  const auto found = record_streams_.find(name);
+  if (found == record_streams_.end())
+    throw HttpError(503, fmt::format("the model {} is being loaded.", quote(name)), 1);
+  return *found->second;
+}
+
+std::vector<RecordStream*> Streams::record_streams() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<RecordStream*> streams;
+  streams.reserve(record_streams_.size());
+  for (const auto& [name, stream] : record_streams_) streams.push_back(stream.get());
+  return streams;
 }
 
 std::vector<Stream*> Streams::all() const {

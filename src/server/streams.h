@@ -1,6 +1,7 @@
 #pragma once
 
 #include "server/model_folder.h"
+#include "server/records/record_stream.h"
 #include "server/stream.h"
 
 namespace mscred::server {
@@ -21,8 +22,13 @@ class Streams {
   /// By name.
   std::vector<std::shared_ptr<const Glance>> glances() const;
 
+  /// Throws a 404 if there is no such classifier.
+  RecordStream& records(const std::string& name);
+  std::vector<RecordStream*> record_streams() const;
+
  private:
-  Stream& find_or_add(const std::string& name);
+  template <class Kind>
+  void add_if_new(std::map<std::string, std::unique_ptr<Kind>>& streams, const std::string& name);
   std::vector<Stream*> all() const;
 
   ModelFolder& models_;
@@ -30,6 +36,7 @@ class Streams {
   mutable std::mutex mutex_;
   /// None is ever removed, so that a name never has two.
   std::map<std::string, std::unique_ptr<Stream>> streams_;
+  std::map<std::string, std::unique_ptr<RecordStream>> record_streams_;
 };
 
 }  // namespace mscred::server

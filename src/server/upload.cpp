@@ -2,6 +2,7 @@
 
 #include "core/sha256.h"
 #include "data/cell.h"
+#include "data/records.h"
 #include "data/refuse.h"
 #include "data/series_keys.h"
 #include "data/time_text.h"
@@ -159,6 +160,20 @@ Upload::Upload(Call& call)
   if (is_json_) file_.text = csv_of_json(file_.text);
 }
 
+bool Upload::supply_header(const std::vector<std::string>& names) {
+  Record first;
+  if (is_json_ || !RecordReader(file_.text, ',').next(first) ||
+      first.fields.size() != names.size() ||
+      std::ranges::find_first_of(first.fields, names) != first.fields.end())
+    return false;
+  std::vector<std::string> cells(names.size());
+  std::ranges::transform(names, cells.begin(),
+                         [](const std::string& name) { return json_cell(name); });
+  file_.text.insert(0, fmt::format("{}\n", fmt::join(cells, ",")));
+  has_own_header_ = false;
+  return true;
+}
+
 std::string Upload::digest() const {
   return sha256_of(file_.text);
 }
@@ -168,7 +183,7 @@ std::string Upload::for_sender(std::string message) const {
   replace_all(message, "--time-format", "?time_format=");
   replace_all(message, "--timezone", "?timezone=");
   replace_all(message, "--encoding", "?encoding=");
-  if (!is_json_) return message;
+  if (!is_json_ && has_own_header_) return message;
   return renumber_lines(message, [](size_t line) { return fmt::format("row {}", line - 1); });
 }
 

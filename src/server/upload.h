@@ -25,6 +25,9 @@ class Upload {
   /// The Idempotency-Key; it may be empty.
   const std::string& key() const { return key_; }
 
+  /// Puts these names above CSV whose first line has none of them. Returns whether it did.
+  bool supply_header(const std::vector<std::string>& names);
+
   std::string digest() const;
   StopRequest abandoned() const { return abandoned_; }
 
@@ -48,6 +51,7 @@ class Upload {
   std::string key_;
   StopRequest abandoned_;
   bool is_json_ = false;
+  bool has_own_header_ = true;
 };
 
 }  // namespace mscred::server

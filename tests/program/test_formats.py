@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+from connections import FLOOD, GATEWAY, START, record, send
 from safetensors.numpy import load_file
 from serving import Server
 
@@ -66,3 +67,16 @@ def test_a_version_1_database_opens_whole(program, tmp_path):
         assert "The cable was loose." in [entry["text"] for entry in timeline]
         assert len(server.stored("pump")) == 100
         assert_scores_go_on(server.send("pump", later_rows())["results"])
+
+
+def test_a_version_2_database_opens_whole(program, tmp_path):
+    shutil.copy(GATEWAY, tmp_path / "gateway.mscred")
+    (tmp_path / "mscred.db").write_bytes(gzip.decompress((FORMATS / "database-v2.gz").read_bytes()))
+    with Server(program, tmp_path, tmp_path) as server:
+        assert [row["verdict"] for row in server.get("feed")["rows"]] == ["pass", "block", "block"]
+        assert server.get("hosts")["total_links"] == 3
+        assert [entry["note"] for entry in server.get("allowlist")["allowed"]] == ["the office"]
+        assert len(server.get("audit")["entries"]) == 4
+        send(server, [record(FLOOD, time=START), record(FLOOD, "192.0.2.1")])
+        assert server.get("incidents/1")["records"] == 2
+        assert server.call("GET", "blocklist.txt").text == "192.0.2.1\n203.0.113.7\n"

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 import s3_servers
+from connections import FLOOD, GATEWAY, LEAK, ORDINARY, as_csv
 
 FAST = {"detector": "linear,pca"}
 
@@ -241,3 +242,21 @@ def test_the_examples_requests_are_ones_that_sagemaker_takes(small, tmp_path):
         batch = sagemaker.describe_transform_job(TransformJobName=batch["TransformJobName"])
         assert batch["TransformInput"]["SplitType"] == "None"
         assert sagemaker.list_endpoints()["Endpoints"] == []
+
+
+def test_a_classifier_answers_a_line_for_a_line_with_a_header_or_without(program, mscred, tmp_path):
+    text = as_csv([ORDINARY, FLOOD, LEAK])
+    (tmp_path / "in.csv").write_text(text)
+    mscred("classify", "predict", GATEWAY, tmp_path / "in.csv", "--out", tmp_path / "out.csv")
+    with served(program, GATEWAY, tmp_path) as endpoint:
+        pieces = [endpoint.invoke(line) for line in text.splitlines(keepends=True)[2:]]
+        first = endpoint.invoke("".join(text.splitlines(keepends=True)[:2]))
+        joined = list(csv.DictReader((first + "".join(pieces)).splitlines()))
+        expected = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+        assert [row["verdict"] for row in joined] == [row["verdict"] for row in expected]
+        (result,) = json.loads(endpoint.invoke(json.dumps(FLOOD), "application/json"))["results"]
+        assert result["novelty"] == pytest.approx(float(expected[1]["novelty"]), rel=1e-4)
+        lines = endpoint.invoke(text, accept="application/jsonlines").splitlines()
+        assert [json.loads(line)["class"] for line in lines] == [row["class"] for row in expected]
+        assert "row 1: column" in endpoint.invoke("https,closed,2,many,1,0,2\n", status=400)
+        assert "no column" in endpoint.invoke("https,closed,2\nhttp,closed,3\n", status=400)

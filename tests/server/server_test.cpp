@@ -102,6 +102,30 @@ TEST_F(ServerParts, EveryPageOfDataAnswersAfterAnIncident) {
   }
 }
 
+TEST_F(ServerParts, RecordsBringIncidentsAndResponsesInOneTransaction) {
+  std::filesystem::copy("tests/program/formats/gateway-v1.mscred",
+                        folder_.path() / "gateway.mscred");
+  streams_.tend();
+  ask("POST", "/api/v1/responses",
+      R"({"name": "all", "action": "blocklist", "trigger": "attack", "dry_run": false})");
+  const auto send = [&] {
+    return ask("POST", "/api/v1/streams/gateway/records",
+               "source,destination,service,state,seconds,bytes_in,bytes_out,failed_logins,recent\n"
+               "203.0.113.7,10.0.0.1,https,half-open,0.01,60,1,0,300\n");
+  };
+  const auto change = [&](const char* script) {
+    database_.write([&](Sql& sql) { sql.run_script(script); });
+  };
+  change("CREATE TRIGGER full BEFORE INSERT ON audit BEGIN SELECT raise(ABORT, 'disk full'); END");
+  EXPECT_THAT(send().body, HasSubstr("disk full"));
+  EXPECT_THAT(ask("GET", "/api/v1/feed").body, HasSubstr(R"("rows":[])"));
+  change("DROP TRIGGER full");
+  EXPECT_THAT(send().body, HasSubstr("flood"));
+  EXPECT_EQ(send().status, 200);
+  EXPECT_THAT(ask("GET", "/api/v1/incidents").body, HasSubstr("2 records from 203.0.113.7"));
+  EXPECT_EQ(ask("GET", "/api/v1/blocklist.txt").body, "203.0.113.7\n");
+}
+
 TEST_F(ServerParts, ABatchThatTheDatabaseRefusesLeavesNoTrace) {
   const Json unbroken = post_rows(0, 400).at("results");
   ASSERT_EQ(ask("DELETE", "/api/v1/streams/pump/rows").status, 204);

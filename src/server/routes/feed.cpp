@@ -1,6 +1,7 @@
 #include <limits>
 
 #include "data/refuse.h"
+#include "server/records/record_store.h"
 #include "server/routes/routes.h"
 #include "store/csv_files.h"
 
@@ -16,6 +17,7 @@ struct FeedRow {
   std::string stream;
   TimeKind kind;
   RowResult result;
+  Json record;  ///< the fields that a record adds
 };
 
 class FeedFilter {
@@ -23,7 +25,9 @@ class FeedFilter {
   explicit FeedFilter(const Call& call)
       : stream_(call.text("stream")),
         cause_(call.text("cause")),
-        alarms_(call.flag("alarms").value_or(false) || cause_),
+        source_(call.address("source")),
+        verdict_(call.choice("verdict", {"pass", "suspect", "known", "block"})),
+        alarms_(call.flag("alarms").value_or(false) || cause_ || verdict_.value_or(0) > 0),
         status_(call.choice("status", {"ok", "warming_up", "off", "no_data"})),
         min_score_(call.number("min_score")),
         from_(call.number("from").value_or(-1e19)),
@@ -38,8 +42,9 @@ class FeedFilter {
     for (size_t looked_at = 0; row.next(); ++looked_at) {
       if (wanted == 0 || looked_at == most_looked_at) return last;
       last = row.integer("id");
+      if (!is_wanted_record(row)) continue;
       const FeedRow item{*last, row.text("name"), static_cast<TimeKind>(row.integer("time_kind")),
-                         result_at(row)};
+                         result_at(row), record_fields_at(row)};
       if (!passes(item)) continue;
       visit(item);
       --wanted;
@@ -51,8 +56,8 @@ class FeedFilter {
   /// In the order of an index, so that nothing is sorted.
   Cursor candidates(Sql& sql) const {
     const std::string select =
-        "SELECT rows.id, time, score, alarm, status, causes, name, time_kind FROM rows CROSS JOIN "
-        "streams ON streams.id = stream WHERE ";
+        R"(SELECT rows.id, time, score, alarm, status, causes, verdict, class, confidence, source,
+             destination, name, time_kind FROM rows CROSS JOIN streams ON streams.id = stream WHERE )";
     if (!stream_)
       return sql.query(
           select + (alarms_ ? "alarm = 1 AND " : "") + "rows.id < ? ORDER BY rows.id DESC",
@@ -61,12 +66,20 @@ class FeedFilter {
     const auto kind = static_cast<TimeKind>(
         sql.integer("SELECT time_kind AS value FROM streams WHERE id = ?", id).value_or(0));
     const std::int64_t to = ticks_of_chart_time(to_, kind, 1);
-    const std::int64_t until = std::min(
-        to, sql.integer("SELECT time AS value FROM rows WHERE id = ? AND stream = ?", before_, id)
-                .value_or(to));
-    return sql.query(
-        select + "stream = ? AND time BETWEEN ? AND ? AND +rows.id < ? ORDER BY time DESC", id,
-        ticks_of_chart_time(from_, kind, -1), until, before_);
+    const auto last =
+        sql.integer("SELECT time AS value FROM rows WHERE id = ? AND stream = ?", before_, id);
+    // Records may share a time, and come in any order.
+    return sql.query(select +
+                         "stream = ? AND time BETWEEN ? AND ? AND (+time < ? OR +rows.id < ?) "
+                         "ORDER BY time DESC, rows.id DESC",
+                     id, ticks_of_chart_time(from_, kind, -1), std::min(to, last.value_or(to)),
+                     last, before_);
+  }
+
+  bool is_wanted_record(const Cursor& row) const {
+    return (!source_ || row.text("source") == source_) &&
+           (!verdict_ ||
+            (!row.is_null("verdict") && static_cast<size_t>(row.integer("verdict")) == verdict_));
   }
 
   bool passes(const FeedRow& row) const {
@@ -80,6 +93,8 @@ class FeedFilter {
 
   std::optional<std::string> stream_;
   std::optional<std::string> cause_;
+  std::optional<std::string> source_;
+  std::optional<size_t> verdict_;
   bool alarms_;
   std::optional<size_t> status_;
   std::optional<double> min_score_;
@@ -97,23 +112,39 @@ Response show_feed(Parts& parts, Call& call) {
       Json item = charted_result(row.result, row.kind);
       item["id"] = row.id;
       item["stream"] = row.stream;
+      item.update(row.record);
       rows.push_back(std::move(item));
     });
   });
   return json_response({{"rows", std::move(rows)}, {"next", next ? Json(*next) : Json()}});
 }
 
+std::string record_cells(const Json& record) {
+  std::vector<std::string> cells;
+  for (const Json& value : record) {
+    if (value.is_string()) {
+      cells.push_back(csv_field(value.get<std::string>()));
+    } else {
+      cells.push_back(value.is_null() ? "" : value.dump());
+    }
+  }
+  cells.resize(5);
+  return fmt::to_string(fmt::join(cells, ","));
+}
+
 Response export_feed(Parts& parts, Call& call) {
   const FeedFilter filter(call);
-  std::string csv = "stream,time,score,alarm,status,cause_1,cause_2,cause_3\n";
+  std::string csv =
+      "stream,time,score,alarm,status,cause_1,cause_2,cause_3,verdict,class,confidence,source,"
+      "destination\n";
   size_t exported = 0;
   const auto next = parts.database.read([&](Sql& sql) {
     return filter.scan(sql, kMostExportedRows, kMostRowsLookedAtForExport, [&](const FeedRow& row) {
       ++exported;
       std::array<std::string, 3> causes;
       std::ranges::transform(row.result.causes, causes.begin(), csv_field);
-      csv += fmt::format("{},{},{}\n", csv_field(row.stream), row.result.csv(row.kind),
-                         fmt::join(causes, ","));
+      csv += fmt::format("{},{},{},{}\n", csv_field(row.stream), row.result.csv(row.kind),
+                         fmt::join(causes, ","), record_cells(row.record));
     });
   });
   if (next && exported < kMostExportedRows) {

@@ -1,6 +1,8 @@
 #include <set>
 
+#include <fmt/format.h>
 #include "server/http_error.h"
+
 #include "server/routes/routes.h"
 
 namespace mscred::server {

@@ -8,7 +8,7 @@ namespace {
 
 Response list_incidents(Parts& parts, Call& call) {
   const auto limit = static_cast<size_t>(call.whole("limit", 1, 1000).value_or(100));
-  call.choice("kind", {"anomaly", "silence"});
+  call.choice("kind", {"anomaly", "silence", "attack", "suspect", "mix", "host"});
   Json incidents = Json::array();
   Json next;
   parts.database.read([&](Sql& sql) {

@@ -179,7 +179,7 @@ void add_inference_routes(Routes& routes, const ModelFolder& models,
   };
   const auto any_ready = [&models](Call& /*call*/) {
     const auto entries = models.entries();
-    const auto failed = [](const auto& item) { return !item.second.model; };
+    const auto failed = [](const auto& item) { return !item.second.in_use(); };
     if (!entries.empty() && std::ranges::all_of(entries, failed))
       throw HttpError(503, "no model could be loaded.");
     return json_response({{"ready", true}});

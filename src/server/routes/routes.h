@@ -19,6 +19,10 @@ void add_feed_routes(Routes& routes, Parts& parts);
 void add_incident_routes(Routes& routes, Parts& parts);
 void add_trend_route(Routes& routes, Parts& parts);
 void add_rule_routes(Routes& routes, Parts& parts);
+void add_record_routes(Routes& routes, Parts& parts);
+void add_host_routes(Routes& routes, Parts& parts);
+void add_response_routes(Routes& routes, Parts& parts);
+void add_block_list_routes(Routes& routes, Parts& parts);
 void add_system_routes(Routes& routes, Parts& parts);
 void add_inference_routes(Routes& routes, const ModelFolder& models,
                           const std::shared_ptr<const Backend>& backend);

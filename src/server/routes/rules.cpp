@@ -1,14 +1,12 @@
-#include "data/refuse.h"
-#include "net/http_client.h"
-#include "server/http_error.h"
-#include "server/outbox.h"
 #include "server/routes/routes.h"
+#include "server/routes/rule_fields.h"
 
 namespace mscred::server {
 namespace {
 
 const std::string kSelectRules =
-    R"(SELECT id, name, stream, severity, kind, url, enabled AS "enabled:flag" FROM rules )";
+    R"(SELECT id, name, stream, severity, kind, url, enabled AS "enabled:flag" FROM rules
+       WHERE fires_on IS NULL )";
 
 /// The URL is a secret.
 Json for_browser(Json rule) {
@@ -19,7 +17,7 @@ Json for_browser(Json rule) {
 }
 
 Json rule_json(Sql& sql, std::int64_t id) {
-  const Json rule = sql.object(kSelectRules + "WHERE id = ?", id);
+  const Json rule = sql.object(kSelectRules + "AND id = ?", id);
   if (rule.is_null()) not_found(fmt::format("rule {}", id));
   return for_browser(rule);
 }
@@ -29,31 +27,14 @@ Fields rule_fields(const Call& call) {
 }
 
 void apply_rule_fields(Sql& sql, std::int64_t id, const Fields& fields) {
-  const auto set = [&](const char* column, const auto& value) {
-    sql.run(fmt::format("UPDATE rules SET {} = ? WHERE id = ?", column), value, id);
-  };
-  if (fields.has("name")) set("name", fields.label("name", 64));
-  if (fields.has("stream")) set("stream", fields.label("stream", 255));
+  apply_common_rule_fields(sql, id, fields);
   if (fields.has("severity"))
-    set("severity", choose(quote("severity"), fields.text("severity"), {"low", "medium", "high"}));
+    set_in_rule(sql, id, "severity",
+                choose(quote("severity"), fields.text("severity"), {"low", "medium", "high"}));
   if (fields.has("kind")) {
     choose(quote("kind"), fields.text("kind"), {"webhook", "slack"});
-    set("kind", fields.text("kind"));
+    set_in_rule(sql, id, "kind", fields.text("kind"));
   }
-  if (fields.has("url")) {
-    const std::string url = fields.label("url", 2000);
-    if (host_of(url).empty()) refuse("\"url\" must be a whole http or https URL.");
-    set("url", url);
-    sql.run("UPDATE alerts SET next_attempt = ? WHERE rule = ? AND state = 'pending'",
-            seconds_now(), id);
-  }
-  if (!fields.has("enabled")) return;
-  set("enabled", fields.flag("enabled"));
-  if (fields.flag("enabled")) return;
-  sql.run(
-      "UPDATE alerts SET state = 'failed', error = 'the rule was turned off', next_attempt = NULL "
-      "WHERE rule = ? AND state = 'pending'",
-      id);
 }
 
 Response list_rules(Parts& parts, Call& /*call*/) {
@@ -66,13 +47,8 @@ Response list_rules(Parts& parts, Call& /*call*/) {
 Response add_rule(Parts& parts, Call& call) {
   const Fields fields = rule_fields(call);
   return parts.database.write([&](Sql& sql) {
-    if (sql.integer("SELECT count(*) AS value FROM rules") >= kMostRules)
-      throw HttpError(
-          409, fmt::format("the limit is {} rules. A pattern such as pump-* covers many streams.",
-                           kMostRules));
     const std::int64_t id =
-        sql.insert("INSERT INTO rules VALUES (NULL, ?, '*', 0, ?, ?, 1)", fields.text("name"),
-                   fields.text("kind"), fields.text("url"));
+        insert_rule(sql, fields.text("name"), fields.text("kind"), fields.text("url"));
     apply_rule_fields(sql, id, fields);
     return json_response(rule_json(sql, id), 201);
   });
@@ -87,8 +63,9 @@ Response change_rule(Parts& parts, Call& call) {
 }
 
 Response delete_rule(Parts& parts, Call& call) {
-  const int deleted = parts.database.write(
-      [&](Sql& sql) { return sql.run("DELETE FROM rules WHERE id = ?", call.id()); });
+  const int deleted = parts.database.write([&](Sql& sql) {
+    return sql.run("DELETE FROM rules WHERE id = ? AND fires_on IS NULL", call.id());
+  });
   if (deleted == 0) not_found("rule " + call.subject);
   return no_content();
 }
@@ -96,7 +73,7 @@ Response delete_rule(Parts& parts, Call& call) {
 Response test_rule(Parts& parts, Call& call) {
   parts.database.write([&](Sql& sql) {
     rule_json(sql, call.id());
-    queue_test_alert(sql, call.id());
+    queue_message(sql, call.id(), "test", nullptr);
   });
   return {.status = 202};
 }

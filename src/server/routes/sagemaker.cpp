@@ -1,3 +1,4 @@
+#include "classify/judge.h"
 #include "data/align.h"
 #include "data/alignment_plan.h"
 #include "data/reader.h"
@@ -5,18 +6,56 @@
 #include "detect/detection.h"
 #include "server/routes/routes.h"
 #include "store/event_json.h"
+#include "store/judgement_forms.h"
 
 namespace mscred::server {
 namespace {
 
-std::shared_ptr<const Model> only_model(const ModelFolder& models) {
+ModelFolder::Entry only_model(const ModelFolder& models) {
   const auto entries = models.entries();
   if (entries.size() != 1)
     refuse("{} must hold one .mscred file, but it has {}.", printable(models.path().string()),
            entries.size());
   const ModelFolder::Entry& entry = entries.begin()->second;
-  if (!entry.model) throw InputError(entry.error);
-  return entry.model;
+  if (!entry.in_use()) throw InputError(entry.error);
+  return entry;
+}
+
+enum class ReplyForm : std::uint8_t { csv, json_lines, json };
+
+ReplyForm reply_form(const Call& call, const Upload& upload) {
+  const std::string accept = call.request.header("accept");
+  const auto accepts = [&](const char* type) { return accept.find(type) != std::string::npos; };
+  if (accepts("csv") || (!accepts("json") && !upload.is_json())) return ReplyForm::csv;
+  return accepts("jsonlines") || accepts("ndjson") ? ReplyForm::json_lines : ReplyForm::json;
+}
+
+Response invoke(Call& call, const Classifier& classifier,
+                const std::shared_ptr<const Backend>& backend) {
+  Upload upload(call);
+  const bool bare = upload.supply_header(classifier.columns);
+  const RecordTable records = upload.read_with([&](const TextFile& file) {
+    return read_records({&file, 1}, classifier.features.columns(), /*from_feed=*/true);
+  });
+  const std::vector<Judgement> judgements =
+      Judge(classifier, backend).judge(records, upload.abandoned());
+  const ReplyForm form = reply_form(call, upload);
+  if (form == ReplyForm::csv) {
+    std::string csv = judgements_csv(judgements, classifier, /*with_causes=*/false);
+    // A line out for each line in, so that the pieces of a split file join up.
+    if (bare) csv.erase(0, csv.find('\n') + 1);
+    return {.content_type = "text/csv", .body = std::move(csv)};
+  }
+  std::vector<std::string> results;
+  results.reserve(judgements.size());
+  for (const Judgement& one : judgements)
+    results.push_back(json_text(judgement_json(one, classifier)));
+  if (form == ReplyForm::json_lines)
+    return {.content_type = "application/jsonlines",
+            .body = fmt::format("{}\n", fmt::join(results, "\n"))};
+  return {.content_type = "application/json",
+          .body = fmt::format(R"({{"results":[{}],"notes":{}}})", fmt::join(results, ","),
+                              json_text(records.notes))};
 }
 
 Response invoke(Call& call, const Model& model, const std::shared_ptr<const Backend>& backend) {
@@ -41,14 +80,13 @@ Response invoke(Call& call, const Model& model, const std::shared_ptr<const Back
     results.push_back(RowResult::of(time, score, model));
   });
 
-  const std::string accept = call.request.header("accept");
-  const auto accepts = [&](const char* type) { return accept.find(type) != std::string::npos; };
-  if (accepts("csv") || (!accepts("json") && !upload.is_json())) {
+  const ReplyForm form = reply_form(call, upload);
+  if (form == ReplyForm::csv) {
     std::string csv = "time,score,alarm,status\n";
     for (const RowResult& result : results) csv += result.csv(times.kind) + '\n';
     return {.content_type = "text/csv", .body = std::move(csv)};
   }
-  if (accepts("jsonlines") || accepts("ndjson")) {
+  if (form == ReplyForm::json_lines) {
     std::string lines;
     for (const RowResult& result : results) lines += json_text(result.json(times.kind)) + '\n';
     return {.content_type = "application/jsonlines", .body = std::move(lines)};
@@ -68,8 +106,9 @@ Routes sagemaker_routes(const ModelFolder& models, const std::shared_ptr<const B
                           {"BatchStrategy", "MULTI_RECORD"},
                           {"MaxPayloadInMB", kLargeBodyBytes >> 20U}});
   };
-  const auto answer = [model = only_model(models), backend](Call& call) {
-    return invoke(call, *model, backend);
+  const auto answer = [entry = only_model(models), backend](Call& call) {
+    return entry.model ? invoke(call, *entry.model, backend)
+                       : invoke(call, *entry.classifier, backend);
   };
   Routes routes{{"GET", "/ping", Access::everyone, [](Call& /*call*/) { return Response{}; }},
                 {"GET", "/execution-parameters", Access::everyone, parameters},

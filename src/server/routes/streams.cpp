@@ -156,7 +156,7 @@ Response show_drift(Parts& parts, Call& call) {
 Response subscribe_to_news(Parts& parts, Call& call) {
   if (!call.request.wants_websocket) throw HttpError(426, "this route is a WebSocket.");
   const std::string stream = call.request.parameter("stream");
-  if (!stream.empty()) parts.models.get(stream);
+  if (!stream.empty()) parts.models.entry(stream);
   const auto still_allowed = [&guard = parts.guard, request = call.request] {
     try {
       return guard.admit(request, Access::viewer).has_value();

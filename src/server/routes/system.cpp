@@ -81,7 +81,7 @@ Response show_status(Parts& parts, Call& /*call*/) {
                         {"memory_bytes", resident_bytes()},
                         {"database_bytes", parts.database.bytes()},
                         {"schema_version", schema_steps().size()},
-                        {"streams", glances.size()},
+                        {"streams", glances.size() + parts.streams.record_streams().size()},
                         {"rows", rows},
                         {"connections", parts.http.connections()},
                         {"websockets", parts.http.websockets()},

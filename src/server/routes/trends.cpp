@@ -1,3 +1,4 @@
+#include "server/records/record_store.h"
 #include "server/routes/routes.h"
 
 namespace mscred::server {
@@ -28,7 +29,7 @@ class TrendQuery {
 
   std::int64_t first() const { return first_; }
 
-  Json operator()(const char* select) const {
+  Json operator()(const std::string& select) const {
     const std::string with = R"(
       WITH chosen AS (SELECT id, name FROM streams WHERE ifnull(name = ?1, 1)),
       sums AS (SELECT *, (moment - ?2) / ?3 AS bucket FROM chosen CROSS JOIN activity ON stream = id
@@ -58,6 +59,7 @@ Json trend_buckets(const TrendQuery& query, const TrendRange& range) {
                        {"alarms", 0},
                        {"mean_score", nullptr},
                        {"max_score", nullptr},
+                       {"verdicts", {{"pass", 0}, {"suspect", 0}, {"known", 0}, {"block", 0}}},
                        {"incidents", {{"low", 0}, {"medium", 0}, {"high", 0}}}});
   }
   for (Json& sums :
@@ -67,6 +69,11 @@ Json trend_buckets(const TrendQuery& query, const TrendRange& range) {
     Json& bucket = buckets.at(sums.at("bucket").get<size_t>());
     sums.erase("bucket");
     bucket.update(sums);
+  }
+  for (Json& sums : query("SELECT bucket," + kSumVerdicts + "FROM sums GROUP BY bucket")) {
+    Json& bucket = buckets.at(sums.at("bucket").get<size_t>());
+    sums.erase("bucket");
+    bucket["verdicts"] = sums;
   }
   for (const Json& found :
        query("SELECT bucket, severity, count(*) AS count FROM found GROUP BY 1, 2")) {

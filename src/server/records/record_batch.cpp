@@ -1,0 +1,102 @@
+#include "server/records/record_batch.h"
+
+#include "data/cell.h"
+#include "data/refuse.h"
+#include "data/time_parser.h"
+#include "data/time_zone.h"
+#include "net/ip_network.h"
+
+namespace mscred::server {
+namespace {
+
+bool is_left_out(const std::string& word) {
+  return word.empty() || word == "null" || word == "-";
+}
+
+bool is_feature(const Classifier& classifier, const std::string& column) {
+  for (size_t feature = 0; feature < classifier.features.count(); ++feature) {
+    if (classifier.features.name(feature) == column) return true;
+  }
+  return false;
+}
+
+/// A feature that is called "source" need not hold addresses.
+void take_addresses(RecordBatch& batch, const TextColumn& column, const Classifier& classifier,
+                    std::string JudgedRecord::* field) {
+  std::vector<std::string> addresses(column.words.size());
+  for (size_t row = 0; row < batch.records.size(); ++row) {
+    std::string& address = addresses[column.codes[row]];
+    if (address.empty() && !is_left_out(column.at(row))) {
+      const auto parsed = IpNetwork::parse(column.at(row));
+      if (parsed && parsed->is_single()) {
+        address = parsed->text();
+      } else if (!is_feature(classifier, column.name)) {
+        refuse("{}, line {}: {} in column {} is no IP address.", batch.table.source,
+               batch.table.lines[row], quote(printable(column.at(row), 60)), quote(column.name));
+      }
+    }
+    batch.records[row].*field = address;
+  }
+}
+
+void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions& flags) {
+  const std::int64_t now = ticks_now();
+  std::vector<size_t> timed;
+  std::vector<double> numbers;
+  for (size_t row = 0; row < batch.records.size(); ++row) {
+    batch.records[row].time = now;
+    if (is_left_out(column.at(row))) continue;
+    timed.push_back(row);
+    if (const Cell cell = parse_cell(column.at(row)); cell.kind == CellKind::number)
+      numbers.push_back(cell.value);
+  }
+  if (timed.empty()) return;
+  if (numbers.size() < timed.size()) numbers.clear();
+  TimeParser parser({batch.table.source, column.name, flags.time_format, !numbers.empty(),
+                     timed.size(), FeedContext{}});
+  for (const size_t row : timed) parser.add(column.at(row), batch.table.lines[row]);
+  const Timeline times = parser.finish(numbers, batch.notes);
+  if (!has_dates(times.kind)) {
+    batch.notes.push_back(
+        fmt::format("column {} holds no dates, so the records have the time of their arrival.",
+                    quote(column.name)));
+    return;
+  }
+  const TimeZone zone(times.kind == TimeKind::utc || flags.timezone.empty() ? "UTC"
+                                                                            : flags.timezone);
+  for (size_t i = 0; i < timed.size(); ++i) {
+    const std::int64_t time = batch.records[timed[i]].time = zone.to_utc(times.ticks[i]);
+    if (time <= now + kTicksPerDay) continue;
+    refuse("{}, line {}: {} is more than a day ahead of the server's clock.", batch.table.source,
+           batch.table.lines[timed[i]], quote(column.at(timed[i])));
+  }
+}
+
+}  // namespace
+
+RecordBatch read_record_batch(const Upload& upload, const Classifier& classifier) {
+  const ReadOptions& flags = upload.flags();
+  RecordColumns columns = classifier.features.columns();
+  columns.extras = {{"time", "timestamp", "ts"},
+                    {"source", "source_ip", "source ip", "src_ip", "src ip", "srcip", "id.orig_h"},
+                    {"destination", "destination_ip", "destination ip", "dst_ip", "dest_ip",
+                     "dst ip", "dstip", "id.resp_h"}};
+  if (!flags.time_column.empty()) columns.extras[0] = {flags.time_column};
+  return upload.read_with([&](const TextFile& file) {
+    RecordBatch batch{read_records({&file, 1}, columns, /*from_feed=*/true)};
+    const RecordTable& table = batch.table;
+    limit_rows(table.rows());
+    if (!flags.time_column.empty() && table.extras[0].name.empty())
+      refuse("{} has no column {}, which --time-column names.", file.name,
+             quote(flags.time_column));
+    batch.notes = table.notes;
+    std::ranges::move(classifier.features.notes_on(table), std::back_inserter(batch.notes));
+    batch.records.resize(table.rows());
+    take_times(batch, table.extras[0], flags);
+    take_addresses(batch, table.extras[1], classifier, &JudgedRecord::source);
+    take_addresses(batch, table.extras[2], classifier, &JudgedRecord::destination);
+    return batch;
+  });
+}
+
+}  // namespace mscred::server

@@ -1,0 +1,77 @@
+#include "server/records/record_store.h"
+
+#include "store/judgement_forms.h"
+
+namespace mscred::server {
+namespace {
+
+std::optional<std::string> unless_empty(const std::string& text) {
+  return text.empty() ? std::nullopt : std::optional(text);
+}
+
+Json record_fields(Verdict verdict, const std::string& name, float confidence,
+                   const std::string& source, const std::string& destination) {
+  return {{"verdict", name_of(verdict)},
+          {"class", name},
+          {"confidence", shortest(confidence)},
+          {"source", source.empty() ? Json() : Json(source)},
+          {"destination", destination.empty() ? Json() : Json(destination)}};
+}
+
+void add_verdicts(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> records,
+                  std::int64_t seconds) {
+  std::map<std::int64_t, std::array<size_t, kVerdictNames.size()>> buckets;
+  for (const JudgedRecord& record : records)
+    ++buckets[bucket_of(record.time / kTicksPerUnit, seconds)].at(
+        static_cast<size_t>(record.judgement.verdict));
+  for (const auto& [moment, counts] : buckets) {
+    sql.run(
+        R"(INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5 + ?6 + ?7 + ?8, 0, ?6 + ?7 + ?8, 0, 0, ?5, ?6, ?7, ?8)
+               ON CONFLICT DO UPDATE SET received = ?4, rows = rows + excluded.rows,
+                 alarms = alarms + excluded.alarms, passes = passes + ?5, suspects = suspects + ?6,
+                 knowns = knowns + ?7, blocks = blocks + ?8)",
+        stream, seconds, moment, seconds_now(), counts[0], counts[1], counts[2], counts[3]);
+  }
+}
+
+}  // namespace
+
+void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> records,
+                   const Classifier& classifier) {
+  const std::int64_t now = seconds_now();
+  for (const JudgedRecord& record : records) {
+    const Judgement& judgement = record.judgement;
+    const auto causes = record.flagged()
+                            ? std::optional(json_text(cause_names(judgement, classifier)))
+                            : std::nullopt;
+    sql.run("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0, 0, x'', ?, ?, ?, ?, ?)", stream,
+            record.time, now, judgement.novelty, record.flagged(), Status::ok, causes,
+            judgement.verdict, classifier.classes[judgement.class_index], judgement.confidence,
+            unless_empty(record.source), unless_empty(record.destination));
+    if (record.source.empty()) continue;
+    sql.run(R"(INSERT INTO talks VALUES (?1, ?2, ?3, ?4, ?5, 1, ?6)
+               ON CONFLICT DO UPDATE SET received = ?5, records = records + 1, flagged = flagged + ?6)",
+            stream, bucket_of(record.time / kTicksPerUnit, kHour), record.source,
+            record.destination, now, record.flagged());
+  }
+  for (const std::int64_t seconds : {kMinute, kHour}) add_verdicts(sql, stream, records, seconds);
+}
+
+Json charted_record(const JudgedRecord& record, const Classifier& classifier) {
+  const Judgement& judgement = record.judgement;
+  RowResult result{record.time, judgement.novelty, record.flagged(), Status::ok};
+  if (result.alarm) result.causes = cause_names(judgement, classifier);
+  Json json = charted_result(result, TimeKind::utc);
+  json.update(record_fields(judgement.verdict, classifier.classes[judgement.class_index],
+                            judgement.confidence, record.source, record.destination));
+  return json;
+}
+
+Json record_fields_at(const Cursor& row) {
+  if (row.is_null("verdict")) return Json::object();
+  return record_fields(static_cast<Verdict>(row.integer("verdict")), row.text("class"),
+                       static_cast<float>(row.real("confidence")), row.text("source"),
+                       row.text("destination"));
+}
+
+}  // namespace mscred::server

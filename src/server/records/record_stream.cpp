@@ -1,0 +1,113 @@
+#include "server/records/record_stream.h"
+
+#include "server/batch_key.h"
+#include "server/journal.h"
+#include "server/records/record_store.h"
+#include "server/records/responses.h"
+#include "store/judgement_forms.h"
+
+namespace mscred::server {
+
+RecordStream::RecordStream(std::string name, StreamTools tools)
+    : name_(std::move(name)), tools_(std::move(tools)) {
+  tools_.database.write([&](Sql& sql) {
+    source_.stream = stream_id(sql, name_);
+    silent_ = sql.integer(
+                     "SELECT 1 AS value FROM incidents WHERE stream = ? AND closed IS NULL AND "
+                     "kind = 'silence'",
+                     source_.stream)
+                  .has_value();
+  });
+}
+
+void RecordStream::transact(const std::function<void(Sql&, IncidentBook&)>& work) {
+  const std::vector<Json> news = tools_.database.write([&](Sql& sql) {
+    IncidentBook book(sql, source_);
+    work(sql, book);
+    return book.news();
+  });
+  for (const Json& incident : news) tools_.news.incident(incident);
+}
+
+void RecordStream::claim_name(Sql& sql) const {
+  if (sql.run(
+          "UPDATE streams SET time_kind = ?1 WHERE id = ?2 AND ifnull(time_kind, ?1) IN (?1, ?3)",
+          TimeKind::utc, source_.stream, TimeKind::local) == 0) {
+    throw HttpError(
+        409, "rows without dates are stored under this name. Give the classifier's file another.");
+  }
+  drop_state(sql, source_.stream);
+}
+
+Json RecordStream::add_records(const Upload& upload) {
+  const auto turn = turns_.wait();
+  if (!classifier_)
+    throw HttpError(503, fmt::format("the model {} is being loaded.", quote(name_)), 1);
+  RecordBatch batch = read_record_batch(upload, *classifier_);
+  std::vector<Judgement> judgements = judge_->judge(batch.table, upload.abandoned());
+  Json results = Json::array();
+  for (size_t row = 0; row < judgements.size(); ++row) {
+    results.push_back(judgement_json(judgements[row], *classifier_));
+    batch.records[row].judgement = std::move(judgements[row]);
+  }
+  const BatchKey key(upload);
+  const bool repeated = key.came_before(tools_.database, source_.stream);
+  if (!repeated) {
+    const std::vector<Finding> findings = lookout_.review(batch);
+    transact([&](Sql& sql, IncidentBook& book) {
+      if (!claimed_) claim_name(sql);
+      if (silent_) book.close_silence(batch.records.back().time);
+      key.remember(sql, source_.stream);
+      store_records(sql, source_.stream, batch.records, *classifier_);
+      book.record(findings);
+      respond(sql, name_, findings);
+    });
+    claimed_ = true;
+    silent_ = false;
+    heard_ = std::chrono::steady_clock::now();
+    for (const JudgedRecord& record : batch.records)
+      ++verdicts_.at(static_cast<size_t>(record.judgement.verdict));
+    tools_.news.rows(name_, batch.records.size(),
+                     [&](size_t row) { return charted_record(batch.records[row], *classifier_); });
+  }
+  return {{"accepted", repeated ? 0 : batch.records.size()},
+          {"duplicates", repeated ? batch.records.size() : 0},
+          {"notes", batch.notes},
+          {"results", std::move(results)}};
+}
+
+void RecordStream::use(const std::shared_ptr<const Classifier>& classifier) {
+  if (classifier) {
+    judge_ = std::make_unique<Judge>(*classifier, tools_.backend);
+    lookout_.use(*classifier);
+  } else {
+    transact([](Sql& /*sql*/, IncidentBook& book) { book.close_all("The model was removed."); });
+    judge_.reset();
+    claimed_ = silent_ = false;
+  }
+  classifier_ = classifier;
+}
+
+void RecordStream::tend(const std::shared_ptr<const Classifier>& classifier,
+                        std::int64_t silence_seconds) {
+  const auto turn = turns_.if_free();
+  if (!turn) return;
+  if (classifier != classifier_) use(classifier);
+  if (!classifier_) return;
+  if (tools_.database.read([&](Sql& sql) { return IncidentBook(sql, source_).next_quiet(); }))
+    transact([](Sql& /*sql*/, IncidentBook& book) { book.close_quiet(); });
+  check_silence(silence_seconds);
+}
+
+void RecordStream::check_silence(std::int64_t allowed_seconds) {
+  const auto quiet =
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count();
+  if (silent_ || allowed_seconds == 0 || quiet <= static_cast<double>(allowed_seconds)) return;
+  const auto last =
+      tools_.database.read([&](Sql& sql) { return newest_time(sql, source_.stream); });
+  if (!last) return;
+  transact([&](Sql& /*sql*/, IncidentBook& book) { book.open_silence(*last, quiet); });
+  silent_ = true;
+}
+
+}  // namespace mscred::server

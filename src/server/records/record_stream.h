@@ -1,0 +1,46 @@
+#pragma once
+
+#include "server/incidents.h"
+#include "server/records/lookout.h"
+#include "server/stream_tools.h"
+#include "server/turns.h"
+
+namespace mscred::server {
+
+/// One classifier's feed. A batch, with the incidents and responses that it brings about, is one
+/// transaction. The windows are kept in memory alone.
+class RecordStream {
+ public:
+  RecordStream(std::string name, StreamTools tools);
+
+  /// Returns the body of the reply, once all is committed.
+  Json add_records(const Upload& upload);
+  /// Takes the classifier, which is null when its file is gone, and closes what has gone quiet. A
+  /// stream that is busy is left for the next call.
+  void tend(const std::shared_ptr<const Classifier>& classifier, std::int64_t silence_seconds);
+
+  const std::string& name() const { return name_; }
+  /// Since the start.
+  size_t count(Verdict verdict) const { return verdicts_.at(static_cast<size_t>(verdict)); }
+
+ private:
+  void use(const std::shared_ptr<const Classifier>& classifier);
+  void claim_name(Sql& sql) const;
+  void check_silence(std::int64_t allowed_seconds);
+  /// Runs work(sql, book) in a transaction, and then tells the world.
+  void transact(const std::function<void(Sql&, IncidentBook&)>& work);
+
+  std::string name_;
+  StreamTools tools_;
+  RowSource source_{.kind = TimeKind::utc};
+  Turns turns_;
+  std::shared_ptr<const Classifier> classifier_;
+  std::unique_ptr<Judge> judge_;
+  Lookout lookout_;
+  bool claimed_ = false;
+  bool silent_ = false;
+  std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
+  std::array<std::atomic<size_t>, kVerdictNames.size()> verdicts_{};
+};
+
+}  // namespace mscred::server
