@@ -24,21 +24,23 @@ CALLERS = [
         """GET /v2, GET /v2/models/{model}, GET /v2/models/{model}/ready,
         POST /v2/models/{model}/infer""",
     ),
-    ({"ingest", "admin"}, "POST streams/{model}/rows"),
+    ({"ingest", "admin"}, "POST streams/{model}/rows, POST streams/{model}/records"),
     (
         {"viewer", "operator", "admin"},
         """PUT session/password, GET settings, GET streams, GET streams/{model},
         GET streams/{model}/rows, GET streams/{model}/drift, GET streams/{model}/graph,
         GET streams/{model}/exclusions.csv, GET feed, GET feed.csv, GET incidents,
         GET incidents/{id}, GET incidents/{id}/report, GET trends, GET models, GET rules,
-        GET alerts, GET status, GET live, GET /metrics""",
+        GET alerts, GET status, GET live, GET /metrics, GET classifiers, GET hosts, GET places,
+        GET responses, GET blocks, GET blocklist.txt, GET allowlist, GET audit""",
     ),
-    ({"operator", "admin"}, "PATCH incidents/{id}, POST incidents/{id}/notes"),
+    ({"operator", "admin"}, "PATCH incidents/{id}, POST incidents/{id}/notes, DELETE blocks/{id}"),
     (
         {"admin"},
         """GET users, POST users, PATCH users/{id}, DELETE users/{id}, GET tokens, POST tokens,
         DELETE tokens/{id}, PATCH settings, DELETE streams/{model}/rows, POST rules,
-        PATCH rules/{id}, DELETE rules/{id}, POST rules/{id}/test""",
+        PATCH rules/{id}, DELETE rules/{id}, POST rules/{id}/test, POST responses,
+        PATCH responses/{id}, DELETE responses/{id}, POST allowlist, DELETE allowlist/{id}""",
     ),
 ]
 
