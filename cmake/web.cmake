@@ -1,8 +1,11 @@
-# Compiles the dashboard, the system's dygraphs and d3, and the OpenAPI document into mscred_server,
-# as src/server/assets.h declares them.
+# Compiles the dashboard, the system's dygraphs, d3 and picture of the world, and the OpenAPI
+# document into mscred_server, as src/server/assets.h declares them.
 find_file(D3_SCRIPT d3.min.js PATHS /usr/share/nodejs/d3/dist REQUIRED)
 find_file(D3_LICENCE NAMES LICENSE copyright
   PATHS /usr/share/nodejs/d3 /usr/share/doc/node-d3 NO_DEFAULT_PATH)
+# Without it, the map has no land.
+find_file(EARTH_PICTURE 50-natural-earth-1-downsampled.png
+  PATHS /usr/share/cartopy/data/raster/natural_earth)
 
 block()
   file(GLOB paths CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*")
@@ -22,6 +25,11 @@ block()
     endif()
     string(APPEND entries "      {\"${name}\", R\"embedded(${content})embedded\"sv},\n")
   endforeach()
+  if(EARTH_PICTURE)
+    file(READ "${EARTH_PICTURE}" bytes HEX)
+    string(REGEX REPLACE ".." "\\\\x\\0" bytes "${bytes}")
+    string(APPEND entries "      {\"earth.png\", \"${bytes}\"sv},\n")
+  endif()
 
   set(generated "${PROJECT_BINARY_DIR}/generated/assets.cpp")
   configure_file("${PROJECT_SOURCE_DIR}/src/server/assets.cpp.in" "${generated}" @ONLY)

@@ -21,7 +21,7 @@ function colourOf(name) {
 }
 
 /** A plotter for dygraphs. In a stack, each later series covers the foot of the one before. */
-export function drawBars({drawingContext: context, points, dygraph, color}) {
+function drawBars({drawingContext: context, points, dygraph, color}) {
   const floor = dygraph.toDomYCoord(0);
   const width = Math.max(1, 0.75 * dygraph.getArea().w / points.length);
   context.fillStyle = color;
@@ -82,6 +82,25 @@ export class Chart {
       this.graph = new Dygraph(this.canvas, file, {...this.options(), width, height});
     }
     if (width !== this.canvas.clientWidth) this.graph.resize(width, height);
+  }
+
+  /**
+   * Draws a stack of bars for each of the trends' buckets.
+   * @param {function(!Object): number[]} countsOf
+   */
+  drawCounts(buckets, seconds, countsOf) {
+    const most = Math.max(1, ...buckets.map((bucket) => d3.sum(countsOf(bucket))));
+    this.draw({
+      dated: true,
+      points: buckets.map((bucket) => [bucket.at, ...countsOf(bucket)]),
+      options: {
+        plotter: drawBars,
+        stackedGraph: true,
+        highlightCircleSize: 0,
+        valueRange: [0, 1.15 * most],
+        dateWindow: [buckets[0]?.at - 500 * seconds, buckets.at(-1)?.at + 500 * seconds],
+      },
+    });
   }
 
   /** dygraphs writes labels and legends as markup, so it is never given a name. */

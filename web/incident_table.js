@@ -1,7 +1,7 @@
 // Incidents in brief.
 
 import {formatScore, formatTime, NOTHING} from './format.js';
-import {severityBadge, streamLink} from './labels.js';
+import {KINDS, severityBadge, streamLink} from './labels.js';
 import {badge, link, pageUrl, table} from './widgets.js';
 
 export function incidentLink(id) { return link(pageUrl(`/incidents/${id}`), `No. ${id}`); }
@@ -24,9 +24,16 @@ export function incidentLength({kind, start_at, end_at, end, dated}, stream) {
   return formatDuration((end_at - start_at) / 1000 + (stream?.step_seconds ?? 0));
 }
 
+function findings({kind, causes, source, records}) {
+  if (kind === 'silence') return 'The rows stopped';
+  if (records === undefined) return causes.join(', ');
+  const what = element('b', '', KINDS[kind][0]);
+  const where = source ?? causes.join(', ');
+  return element('span', '', what, where ? `: ${where}` : '', `, ${counted(records, 'record')}`);
+}
+
 export function incidentTable(incidents, streams, ifEmpty = 'There has been no incident.') {
   const length = (it) => incidentLength(it, streams.find(({name}) => name === it.stream));
-  const causes = ({kind, causes}) => kind === 'silence' ? 'The rows stopped' : causes.join(', ');
   return table(
       [
         ['Incident', ({id}) => incidentLink(id), 'tight'],
@@ -36,7 +43,7 @@ export function incidentTable(incidents, streams, ifEmpty = 'There has been no i
         ['Start', ({start}) => formatTime(start), 'tight'],
         ['Length', length, 'number'],
         ['Peak', ({peak_score}) => formatScore(peak_score), 'number'],
-        ['Signals to look at', causes, 'prose'],
+        ['What to look at', findings, 'prose'],
       ],
       incidents, ifEmpty);
 }

@@ -1,4 +1,4 @@
-// The server's states in words and colours, and links to its streams.
+// The server's states in words and colours, and links to its streams and hosts.
 
 import {streamPath} from './api.js';
 import {capitalized} from './format.js';
@@ -18,6 +18,19 @@ export const STATES = {
 /** As options for the least severity that is wanted. */
 export const SEVERITY_FLOORS = [['low', 'Any'], ['medium', 'Medium or high'], ['high', 'High']];
 
+/** Of incidents. Each has its name, and how a sentence begins with it. */
+export const KINDS = {
+  anomaly: ['Anomaly', 'An anomaly'],
+  silence: ['Silence', 'A silence'],
+  attack: ['Attack', 'An attack'],
+  suspect: ['Novel traffic', 'Novel traffic'],
+  mix: ['Changed mix', 'A change in the mix of categories'],
+  host: ['Unusual host', 'A host beyond its own baseline'],
+};
+
+/** As options for the period of trends. */
+export const RANGES = ['hour', 'day', 'week', 'month'].map((range) => [range, `Last ${range}`]);
+
 export function stateBadge(state) { return badge(...STATES[state] ?? [state]); }
 
 export function severityBadge(severity) {
@@ -25,3 +38,7 @@ export function severityBadge(severity) {
 }
 
 export function streamLink(name) { return link(pageUrl(streamPath(name)), name); }
+
+export function hostLink(source, stream) {
+  return link(pageUrl('/hosts', {stream, source}), source);
+}

@@ -4,34 +4,72 @@ import {Chart} from './chart.js';
 import {withAttributes} from './dom.js';
 import {formatBytes, formatInstant, NOTHING} from './format.js';
 import {streamLink} from './labels.js';
+import {isClassifier} from './streams.js';
+import {recordsIn, VERDICTS} from './verdicts.js';
 import {card, hint} from './widgets.js';
 
-/** Each fact's name, and its text for a model. */
+const MOST_CLASSES = 12;
+
+const isDetector = (model) => !isClassifier(model);
+
+function verdictFact([verdict, {name}]) {
+  const textOf = ({verdicts}) => {
+    const count = verdicts[verdict];
+    return count ? `${formatNumber(count)} (${formatShare(count / recordsIn(verdicts))})` : '0';
+  };
+  return [name, textOf, isClassifier];
+}
+
+/** A classifier may have a thousand. */
+function classNames({classes}) {
+  const rest = classes.length - MOST_CLASSES;
+  return classes.slice(0, MOST_CLASSES).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+/** Each fact's name, its text for a model, and the models that have it, if not all do. */
 const FACTS = {
   'Model': [
     ['Detector', ({detector}) => detector],
     [
       'Members',
       ({members}) =>
-          Object.entries(members).map(([name, part]) => `${name} ${formatShare(part)}`).join(', ')
+          Object.entries(members).map(([name, part]) => `${name} ${formatShare(part)}`).join(', '),
+      isDetector
     ],
-    ['Signals', ({signals, groups}) => `${signals.length} in ${counted(groups.length, 'group')}`],
+    [
+      'Signals', ({signals, groups}) => `${signals.length} in ${counted(groups.length, 'group')}`,
+      isDetector
+    ],
+    [
+      'Features',
+      ({numeric, categorical}) => `${numeric.length} numeric, ${categorical.length} categorical`,
+      isClassifier
+    ],
+    ['Classes', classNames, isClassifier],
     ['Network weights', ({weights}) => formatNumber(weights)],
-    ['Threshold', ({threshold}) => formatNumber(threshold)],
+    ['Threshold', ({threshold}) => formatNumber(threshold), isDetector],
     [
       'Held-out peaks above it',
       ({held_out}) =>
-          `${formatNumber(held_out.peaks_above_threshold)} in ${counted(held_out.rows, 'row')}`
+          `${formatNumber(held_out.peaks_above_threshold)} in ${counted(held_out.rows, 'row')}`,
+      isDetector
     ],
+    [
+      'Held-out accuracy', ({training}) => `${(100 * training.held_out_accuracy).toFixed(1)}%`,
+      isClassifier
+    ],
+    ['Held-out macro-F1', ({training}) => training.held_out_macro_f1.toFixed(3), isClassifier],
     ['File size', ({bytes}) => formatBytes(bytes)],
     ['Loaded', ({loaded}) => formatInstant(loaded)],
     ['Incidents', (it) => `${formatNumber(it.incidents)}, with ${it.false_alarms} marked false`],
   ],
+  'Verdicts in its last day': Object.entries(VERDICTS).map(verdictFact),
   'Training': [
     ['Rows', ({training}) => formatNumber(training.rows)],
     [
       'Step',
-      ({training}) => training.step_seconds ? formatDuration(training.step_seconds) : NOTHING
+      ({training}) => training.step_seconds ? formatDuration(training.step_seconds) : NOTHING,
+      isDetector
     ],
     [
       'Epoch kept',
@@ -52,17 +90,19 @@ function settingFacts(models) {
 
 export function comparisonTable(models) {
   const headed = (text, attributes) => withAttributes(element('th', '', text), attributes);
-  const factRow = ([name, textOf]) => {
-    const texts = models.map(textOf);
+  const factRow = ([name, textOf, applies = () => true]) => {
+    if (!models.some(applies)) return [];
+    const texts = models.map((model) => applies(model) ? textOf(model) : NOTHING);
     const cells = texts.map((text) => element('td', '', text));
     return element(
         'tr', new Set(texts).size > 1 ? 'differs' : '', headed(name, {scope: 'row'}), ...cells);
   };
-  const bodies =
-      Object.entries({...FACTS, 'Settings': settingFacts(models)}).map(([title, facts]) => {
-        const heading = headed(title, {colspan: models.length + 1, scope: 'rowgroup'});
-        return element('tbody', '', element('tr', 'heading', heading), ...facts.map(factRow));
-      });
+  const parts = Object.entries({...FACTS, 'Settings': settingFacts(models)});
+  const bodies = parts.flatMap(([title, facts]) => {
+    const heading = headed(title, {colspan: models.length + 1, scope: 'rowgroup'});
+    const rows = facts.flatMap(factRow);
+    return rows.length ? element('tbody', '', element('tr', 'heading', heading), ...rows) : [];
+  });
   const names = models.map(({name}) => headed(streamLink(name), {scope: 'col'}));
   const head = element('thead', '', element('tr', '', headed('', {}), ...names));
   const made = element('table', 'compared', head, ...bodies);

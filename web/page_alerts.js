@@ -6,6 +6,7 @@ import {capitalized, formatInstant, NOTHING} from './format.js';
 import {button, checkbox, confirmFirst, dialog, field, input, select} from './forms.js';
 import {incidentLink} from './incident_table.js';
 import {SEVERITY_FLOORS} from './labels.js';
+import {streamsField, urlField} from './rule_fields.js';
 import {hasRole} from './session.js';
 import {toast} from './toasts.js';
 import {badge, card, table} from './widgets.js';
@@ -28,13 +29,8 @@ function editRule(rule, saved) {
   const fields = [
     field('Name', input('name', {required: true, value: rule.name})),
     field('Kind', select('kind', [['webhook', 'Webhook'], ['slack', 'Slack']], rule.kind)),
-    field(
-        'URL', input('url', {type: 'url', required: isNew}),
-        isNew ? 'It may hold a secret, so only its host is ever shown again.' :
-                `Leave it empty to keep the one at ${rule.host}.`),
-    field(
-        'Streams', input('stream', {required: true, value: rule.stream}),
-        'A name, a pattern such as pump-*, or * for all.'),
+    urlField(rule.host),
+    streamsField(rule.stream),
     field('Severity', select('severity', SEVERITY_FLOORS, rule.severity)),
     checkbox('Enabled', 'enabled', rule.enabled),
   ];

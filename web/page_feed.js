@@ -1,11 +1,13 @@
-// Every stream's rows, filtered, paged and exported.
+// Every stream's rows and records, filtered, paged and exported.
 
-import {apiUrl, get} from './api.js';
-import {formatScore, formatTime} from './format.js';
+import {apiUrl} from './api.js';
+import {feedTable} from './feed_table.js';
 import {button, checkbox, field, filters, input, select, streamSelect} from './forms.js';
-import {stateBadge, STATES, streamLink} from './labels.js';
+import {STATES} from './labels.js';
 import {pagedList} from './pager.js';
-import {download, table} from './widgets.js';
+import {loadStreams, sortsShown} from './streams.js';
+import {VERDICTS} from './verdicts.js';
+import {download} from './widgets.js';
 
 const STATUSES = [
   ['', 'Any'], ['ok', 'Scored'],
@@ -18,28 +20,16 @@ function atOf(text) {
   return text.includes('T') ? Date.parse(`${text}Z`) : text;
 }
 
-function feedTable(rows) {
-  return table(
-      [
-        ['Time', ({time}) => formatTime(time), 'tight'],
-        ['Stream', ({stream}) => streamLink(stream)],
-        ['Score', ({score}) => formatScore(score), 'number'],
-        ['State', ({alarm, status}) => stateBadge(alarm ? 'alarm' : status)],
-        ['Signals to look at', ({causes}) => causes.join(', '), 'prose'],
-      ],
-      rows, 'No row matches.');
-}
-
 /** @param {!View} view */
 export async function feedPage(view) {
-  const {streams} = await get('/streams');
+  const streams = await loadStreams();
   const query = () => ({...view.query, from: atOf(view.query.from), to: atOf(view.query.to)});
   let paused = false;
-  const list =
-      pagedList(view, {path: '/feed', key: 'rows', query, draw: feedTable, paused: () => paused});
+  const draw = (rows) => feedTable(rows, sortsShown(streams, view.query.stream), 'No row matches.');
+  const list = pagedList(view, {path: '/feed', key: 'rows', query, draw, paused: () => paused});
 
   const drawHeading = () => view.setHeading('Feed', {
-    about: 'Each row as it was scored. An export holds the newest 100,000 that match.',
+    about: 'Each row or record as it was scored. An export holds the newest 100,000 that match.',
     actions: [
       button(
           paused ? 'Resume' : 'Pause',
@@ -65,12 +55,18 @@ export async function feedPage(view) {
     drawHeading();
     list.restart();
   };
-  const {stream, status, min_score, cause, alarms} = view.query;
+  const {stream, status, min_score, cause, alarms, verdict, source} = view.query;
+  const verdicts = Object.entries(VERDICTS).map(([key, {name}]) => [key, name]);
+  const recordFields = [
+    field('Verdict', select('verdict', [['', 'Any'], ...verdicts], verdict)),
+    field('Source', input('source', {value: source, size: 14})),
+  ];
   const fields = [
     field('Stream', streamSelect(streams, stream)),
     field('Status', select('status', STATUSES, status)),
     field('Least score', input('min_score', {type: 'number', step: 'any', value: min_score})),
     field('Blamed signal', input('cause', {value: cause, size: 12})),
+    ...(sortsShown(streams).records || verdict || source ? recordFields : []),
     checkbox('Alarms only', 'alarms', alarms === '1'),
     field('From', bounds[0]),
     field('To', bounds[1]),

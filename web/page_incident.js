@@ -6,9 +6,11 @@ import {patch, withAttributes} from './dom.js';
 import {formatInstant, formatScore, formatTime} from './format.js';
 import {button, field, form} from './forms.js';
 import {incidentCharts} from './incident_charts.js';
+import {incidentRecords, recordDiagnosis} from './incident_records.js';
 import {incidentBadges, incidentLength} from './incident_table.js';
-import {severityBadge, streamLink} from './labels.js';
+import {KINDS, severityBadge, streamLink} from './labels.js';
 import {hasRole, sessionChanged} from './session.js';
+import {loadClassifiers} from './streams.js';
 import {card, hint, link, pageUrl, table} from './widgets.js';
 
 /** Each step's text and tone. */
@@ -104,11 +106,31 @@ async function streamIfAny(name) {
   return streams.some((stream) => stream.name === name) ? get(streamPath(name)) : null;
 }
 
+/**
+ * @param {function(): !Object} latest Gives the incident as it now stands.
+ * @return {!Promise<{diagnose: function(!Object): Node[], evidence: Node[]}>}
+ */
+async function partsFor(view, latest) {
+  const {stream: name, records} = latest();
+  if (records === undefined) {
+    const stream = await streamIfAny(name);
+    return {
+      diagnose: (incident) => diagnosis(incident, stream),
+      evidence: stream ? incidentCharts(view, stream, latest) : [],
+    };
+  }
+  const served = (await loadClassifiers()).some((classifier) => classifier.name === name);
+  return {
+    diagnose: (incident) => recordDiagnosis(incident, served),
+    evidence: [incidentRecords(view, latest)],
+  };
+}
+
 /** @param {!View} view */
 export async function incidentPage(view) {
   const path = `/incidents/${encodeURIComponent(view.subject)}`;
   let incident = await get(path);
-  const stream = await streamIfAny(incident.stream);
+  const {diagnose, evidence} = await partsFor(view, () => incident);
   const [findings, steps] = [element('div', 'stack'), element('div', '')];
   const change = async (fields) => {
     await send('PATCH', path, fields);
@@ -120,16 +142,16 @@ export async function incidentPage(view) {
     incident = latest;
     const {id, kind, severity, opened} = incident;
     view.setHeading(`Incident ${id}`, {
-      about: `${kind === 'silence' ? 'A silence' : 'An anomaly'}, opened ${formatInstant(opened)}`,
+      about: `${KINDS[kind][1]}, opened ${formatInstant(opened)}`,
       badges: [severityBadge(severity), ...incidentBadges(incident)],
       actions: hasRole('operator') ? verdictButtons(incident, change) : [],
     });
-    patch(findings, ...diagnosis(incident, stream));
+    patch(findings, ...diagnose(incident));
     patch(steps, timeline(incident.timeline));
   };
   show(incident);
   const refresh = view.keepFresh({seconds: 3, load: () => get(path), show});
   view.add(
-      findings, ...(stream ? incidentCharts(view, stream, () => incident) : []),
+      findings, ...evidence,
       card('Timeline', [steps, hasRole('operator') ? noteForm(path, refresh) : '']));
 }

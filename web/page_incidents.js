@@ -1,15 +1,17 @@
 // The list of incidents.
 
-import {get} from './api.js';
 import {field, filters, select, streamSelect} from './forms.js';
 import {incidentTable} from './incident_table.js';
-import {SEVERITY_FLOORS} from './labels.js';
+import {KINDS, SEVERITY_FLOORS} from './labels.js';
 import {pagedList} from './pager.js';
+import {loadStreams} from './streams.js';
 
 /** @param {!View} view */
 export async function incidentsPage(view) {
-  view.setHeading('Incidents', {about: 'Runs of alarms, and feeds that went silent.'});
-  const {streams} = await get('/streams');
+  view.setHeading(
+      'Incidents',
+      {about: 'Runs of alarms, hostile or unusual traffic, and feeds that went silent.'});
+  const streams = await loadStreams();
   const list = pagedList(view, {
     path: '/incidents',
     key: 'incidents',
@@ -22,7 +24,7 @@ export async function incidentsPage(view) {
     field('Stream', streamSelect(streams, view.query.stream)),
     choice('State', 'state', [['open', 'Open'], ['closed', 'Closed']]),
     choice('Severity', 'severity', SEVERITY_FLOORS.slice(1)),
-    choice('Kind', 'kind', [['anomaly', 'Anomaly'], ['silence', 'Silence']]),
+    choice('Kind', 'kind', Object.entries(KINDS).map(([kind, [name]]) => [kind, name])),
     choice('Acknowledged', 'acknowledged', [['0', 'No'], ['1', 'Yes']]),
   ];
   view.add(filters(view, fields, list.restart), list.node);

@@ -6,6 +6,7 @@ import {noStreamsCard} from './feeding.js';
 import {formatInstant} from './format.js';
 import {checkbox} from './forms.js';
 import {comparisonTable, lossFigure} from './model_comparison.js';
+import {featureCount, isClassifier, loadClassifiers} from './streams.js';
 import {card, hint, table} from './widgets.js';
 
 const MOST_COMPARED = 4;
@@ -30,17 +31,24 @@ function modelTable(models, chosen, choose) {
         choose(isChosen ? chosen.filter((it) => it !== name) : [...chosen, name]);
     return box;
   };
+  const inputs = (it) => isClassifier(it) ? counted(featureCount(it), 'feature') :
+                                            counted(it.signals.length, 'signal');
   return table(
       [
         ['Model', choice],
         ['Detector', ({detector}) => detector],
-        ['Signals', ({signals}) => formatNumber(signals.length), 'number'],
+        ['Inputs', inputs, 'number'],
         ['Training rows', ({training}) => formatNumber(training.rows), 'number'],
         ['Incidents', ({incidents}) => formatNumber(incidents), 'number'],
         ['False', ({false_alarms}) => formatNumber(false_alarms), 'number'],
         ['Loaded', ({loaded}) => formatInstant(loaded), 'number'],
       ],
       models);
+}
+
+async function loadModels() {
+  const [{models, failed}, classifiers] = await Promise.all([get('/models'), loadClassifiers()]);
+  return {models: [...models, ...classifiers], failed};
 }
 
 /** @param {!View} view */
@@ -81,5 +89,5 @@ export function modelsPage(view) {
     drawCurves(compared);
     patch(comparison, ...(compared.length ? [comparisonTable(compared)] : []));
   };
-  view.keepFresh({seconds: 10, load: () => get('/models'), show});
+  view.keepFresh({seconds: 10, load: loadModels, show});
 }

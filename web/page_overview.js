@@ -2,11 +2,13 @@
 
 import {get, streamPath} from './api.js';
 import {patch, svgElement, withAttributes} from './dom.js';
-import {noRowsCard, noStreamsCard} from './feeding.js';
-import {formatAge, formatScore} from './format.js';
+import {noRecordsCard, noRowsCard, noStreamsCard} from './feeding.js';
+import {formatAge, formatScore, NOTHING} from './format.js';
 import {button, field, filters, input, select} from './forms.js';
 import {incidentTable} from './incident_table.js';
 import {stateBadge, STATES} from './labels.js';
+import {featureCount, isClassifier, loadStreams} from './streams.js';
+import {flaggedIn, recordsIn, verdictBar} from './verdicts.js';
 import {badge, card, hint, link, pageUrl, spread, stats} from './widgets.js';
 
 const TILES_AT_FIRST = 48;
@@ -42,21 +44,43 @@ function sparkline({recent, threshold}) {
       svgElement('path', {class: 'score', d: steps.join('')}));
 }
 
+/** @return {{figure: !Node, headline: Array<Node|string>, note: string}} */
+function detectorFace(stream) {
+  const {state, last, signals, received} = stream;
+  return {
+    figure: sparkline(stream),
+    headline: [element('span', 'hint', 'Score '), formatScore(last?.score)],
+    note: state === 'alarm' && last?.causes.length ? `Look at ${listed(last.causes)}` :
+                                                     `${counted(signals, 'signal')} · ` +
+            (received ? `last row ${formatAge(received)}` : 'no rows yet'),
+  };
+}
+
+function classifierFace(classifier) {
+  const {verdicts, received} = classifier;
+  const counts = ['block', 'known', 'suspect'].map((it) => `${formatNumber(verdicts[it])} ${it}`);
+  const records = recordsIn(verdicts);
+  return {
+    figure: element('div', 'verdicts', verdictBar(verdicts), hint(counts.join(' · '))),
+    headline: [
+      element('span', 'hint', 'Flagged '),
+      records ? formatShare(flaggedIn(verdicts) / records) : NOTHING
+    ],
+    note: `${counted(featureCount(classifier), 'feature')} · ` +
+        (received ? `last record ${formatAge(received)}` : 'no records yet'),
+  };
+}
+
 function tile(stream) {
-  const {name, state, last, open_incidents, drifted} = stream;
+  const {name, state, open_incidents, drifted} = stream;
+  const {figure, headline, note} = (isClassifier(stream) ? classifierFace : detectorFace)(stream);
   const marks = [
     open_incidents ? badge(counted(open_incidents, 'open incident'), 'bad') : '',
     drifted ? badge(`${formatNumber(drifted)} drifted`, 'warn') : '',
   ];
-  const note = state === 'alarm' && last?.causes.length ?
-      `Look at ${listed(last.causes)}` :
-      `${counted(stream.signals, 'signal')} · ` +
-          (stream.received ? `last row ${formatAge(stream.received)}` : 'no rows yet');
-  const score =
-      element('span', 'tight', element('span', 'hint', 'Score '), formatScore(last?.score));
   const made = element(
-      'a', `tile ${state}`, spread(element('h2', '', name), stateBadge(state)), sparkline(stream),
-      spread(score, ...marks), hint(note));
+      'a', `tile ${state}`, spread(element('h2', '', name), stateBadge(state)), figure,
+      spread(element('span', 'tight', ...headline), ...marks), hint(note));
   return withAttributes(made, {href: pageUrl(streamPath(name)), title: name});
 }
 
@@ -82,7 +106,9 @@ async function loadIncidents() {
 
 /** @param {!View} view */
 export function overviewPage(view) {
-  view.setHeading('Overview', {about: 'Every stream, the worst first, with its last 60 scores.'});
+  view.setHeading('Overview', {
+    about: 'Every stream, the worst first, with its last 60 scores or its last day’s verdicts.'
+  });
   const [summary, tiles, below] = [0, 1, 2].map(() => element('div', 'stack'));
   let [streams, mostTiles] = [[], TILES_AT_FIRST];
 
@@ -114,9 +140,9 @@ export function overviewPage(view) {
 
   view.keepFresh({
     seconds: 2,
-    load: () => Promise.all([get('/streams'), loadIncidents()]),
-    show: ([answer, incidents]) => {
-      streams = answer.streams.sort(worstFirst);
+    load: () => Promise.all([loadStreams(), loadIncidents()]),
+    show: ([loaded, incidents]) => {
+      streams = loaded.sort(worstFirst);
       summary.hidden = controls.hidden = tiles.hidden = streams.length === 0;
       if (streams.length === 0) return patch(below, noStreamsCard());
       patch(summary, totals(streams));
@@ -124,7 +150,9 @@ export function overviewPage(view) {
       const latest = card(
           'Open and latest incidents', [incidentTable(incidents, streams)],
           [link('#/incidents', 'All incidents')]);
-      patch(below, streams.some(({rows}) => rows) ? latest : noRowsCard(streams[0].name));
+      const firstSteps = isClassifier(streams[0]) ? noRecordsCard : noRowsCard;
+      const isFed = ({rows, received}) => rows || received;
+      patch(below, streams.some(isFed) ? latest : firstSteps(streams[0].name));
     },
   });
 }

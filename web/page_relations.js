@@ -4,12 +4,36 @@ import {get, streamPath} from './api.js';
 import {patch} from './dom.js';
 import {noStreamsCard} from './feeding.js';
 import {formatTime, NOTHING} from './format.js';
-import {button, field, filters, select, streamSelect} from './forms.js';
+import {field, filters, select, streamSelect} from './forms.js';
+import {Graph} from './graph.js';
 import {incidentLink} from './incident_table.js';
-import {FAIR_SHARE, SignalGraph} from './signal_graph.js';
-import {badge, card, hint, legendKey, meter, spread, table} from './widgets.js';
+import {loadClassifiers} from './streams.js';
+import {badge, card, hint, legendKey, link, meter, spread, table} from './widgets.js';
+import {ZOOM_HINT} from './zooming.js';
 
 const LINKS_LISTED = 100;
+/** Every signal has some blame; this much is worth a mark. */
+const FAIR_SHARE = 0.1;
+
+function dotOf({name, share}) {
+  const blamed = share >= FAIR_SHARE;
+  return {
+    name,
+    title: share ? `${name}: ${formatShare(share)} of the blame` : name,
+    radius: 6 + (blamed ? 14 * Math.sqrt(share) : 0),
+    mark: blamed ? 'blamed' : '',
+  };
+}
+
+function lineOf({source, target, correlation, broken}) {
+  return {
+    source,
+    target,
+    width: broken ? 2.5 : 0.5 + 1.5 * Math.abs(correlation),
+    length: correlation === null ? null : 170 - 90 * Math.abs(correlation),
+    mark: broken ? 'broken' : '',
+  };
+}
 
 function incidentOptions(incidents, chosen) {
   const options = incidents.map(({id, start}) => [`${id}`, `No. ${id}, ${formatTime(start)}`]);
@@ -19,7 +43,7 @@ function incidentOptions(incidents, chosen) {
 
 function verdict({incidents, links}) {
   if (incidents.length === 0) return ['No incident is open, so no link is broken.'];
-  const broken = links.filter((link) => link.broken).length;
+  const broken = links.filter((it) => it.broken).length;
   const named = incidents.flatMap((id, i) => [i ? ', ' : '', incidentLink(id)]);
   return [`${broken ? counted(broken, 'link') : 'No link'} broke in incident `, ...named, '.'];
 }
@@ -56,21 +80,23 @@ function graphCard(graph, sentence) {
     legendKey(`Blamed for ${formatShare(FAIR_SHARE)} or more`, 'medium')
   ];
   return card(
-      'Graph',
-      [sentence, graph.node, spread(hint('Drag to move; Ctrl and the wheel zoom.'), ...keys)], [
-        button('Zoom in', () => graph.zoomBy(1.5)), button('Zoom out', () => graph.zoomBy(1 / 1.5)),
-        button('Show all', () => graph.showAll())
-      ]);
+      'Graph', [sentence, graph.node, spread(hint(ZOOM_HINT), ...keys)], graph.zoom.buttons());
+}
+
+async function nothingToRelate() {
+  if ((await loadClassifiers()).length === 0) return noStreamsCard();
+  const advice = 'This server has only classifiers, whose records make a graph under ';
+  return card('No signals', [element('p', '', advice, link('#/hosts', 'Hosts'), '.')]);
 }
 
 /** @param {!View} view */
 export async function relationsPage(view) {
   view.setHeading('Relations', {about: 'Signals that normally move together are linked.'});
   const {streams} = await get('/streams');
-  if (streams.length === 0) return view.add(noStreamsCard());
+  if (streams.length === 0) return view.add(await nothingToRelate());
   view.query.stream ||= (streams.find(({open_incidents}) => open_incidents) ?? streams[0]).name;
 
-  const graph = new SignalGraph();
+  const graph = new Graph('Related signals');
   const [sentence, links, blamed] =
       [element('p', ''), element('div', 'capped'), element('div', 'capped')];
   const incidentChoice = select('incident', []);
@@ -84,7 +110,7 @@ export async function relationsPage(view) {
     show: ([answer, {incidents}]) => {
       patch(incidentChoice, ...incidentOptions(incidents, view.query.incident));
       incidentChoice.value = view.query.incident ?? '';
-      graph.draw(answer);
+      graph.draw(answer.nodes.map(dotOf), answer.links.map(lineOf));
       patch(sentence, ...verdict(answer));
       patch(links, linkTable(answer.links));
       patch(blamed, blamedTable(answer.nodes));

@@ -11,8 +11,10 @@ import {incidentTable} from './incident_table.js';
 import {stateBadge} from './labels.js';
 import {followStream} from './live.js';
 import {LiveTraces} from './live_traces.js';
+import {classifierPage} from './page_classifier.js';
 import {appended, ScoreCard} from './row_charts.js';
 import {hasRole} from './session.js';
+import {loadClassifiers} from './streams.js';
 import {badge, card, hint, link, pageUrl, spread, stats} from './widgets.js';
 
 const ROW_LIMITS = [200, 600, 2000, 5000];
@@ -175,6 +177,8 @@ class StreamPage {
 
 /** @param {!View} view */
 export async function streamPage(view) {
+  const classifiers = await loadClassifiers();
+  if (classifiers.some(({name}) => name === view.subject)) return classifierPage(view);
   const details = await loadDetails(view.subject);
   if (!view.left) new StreamPage(view, details).follow();
 }

@@ -1,26 +1,42 @@
-// Scores, alarms and incidents over an hour to a month.
+// Scores, alarms, verdicts and incidents over an hour to a month.
 
 import {get} from './api.js';
-import {Chart, drawBars} from './chart.js';
+import {Chart} from './chart.js';
 import {patch} from './dom.js';
 import {capitalized, NOTHING} from './format.js';
 import {field, filters, select, streamSelect} from './forms.js';
-import {streamLink} from './labels.js';
+import {RANGES, streamLink} from './labels.js';
+import {isClassifier, loadStreams, sortsShown} from './streams.js';
+import {VerdictCard} from './verdict_chart.js';
+import {flaggedIn, recordsIn} from './verdicts.js';
 import {card, hint, meter, stats, table} from './widgets.js';
 
-const RANGES = ['hour', 'day', 'week', 'month'].map((range) => [range, `Last ${range}`]);
 const SEVERITIES = ['high', 'medium', 'low'];
 
-const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
+/** The server counts records among the rows and the alarms. */
+const rowsIn = ({rows, verdicts}) => rows - recordsIn(verdicts);
+const alarmsIn = ({alarms, verdicts}) => alarms - flaggedIn(verdicts);
 
-function totals({buckets, streams}) {
-  const [scored, alarms] = ['scored', 'alarms'].map((key) => sum(buckets, (it) => it[key]));
-  const total = (key) => formatNumber(sum(streams, (it) => it[key]));
+function totals({buckets, streams}, sorts) {
+  const total = (items, valueOf) => formatNumber(d3.sum(items, valueOf));
+  const share = (partOf, wholeOf) => {
+    const whole = d3.sum(buckets, wholeOf);
+    return whole ? formatShare(d3.sum(buckets, partOf) / whole) : NOTHING;
+  };
+  const records = ({verdicts}) => recordsIn(verdicts);
+  const ofRows = [
+    {name: 'Rows', value: total(buckets, rowsIn)},
+    {name: 'Scored rows in alarm', value: share(alarmsIn, ({scored}) => scored)},
+  ];
+  const ofRecords = [
+    {name: 'Records', value: total(buckets, records)},
+    {name: 'Records flagged', value: share(({verdicts}) => flaggedIn(verdicts), records)},
+  ];
   return stats([
-    {name: 'Rows', value: formatNumber(sum(buckets, ({rows}) => rows))},
-    {name: 'Scored rows in alarm', value: scored ? formatShare(alarms / scored) : NOTHING},
-    {name: 'Incidents', value: total('incidents')},
-    {name: 'Marked false', value: total('false_alarms')},
+    ...(sorts.rows ? ofRows : []),
+    ...(sorts.records ? ofRecords : []),
+    {name: 'Incidents', value: total(streams, ({incidents}) => incidents)},
+    {name: 'Marked false', value: total(streams, ({false_alarms}) => false_alarms)},
   ]);
 }
 
@@ -60,64 +76,64 @@ class TrendCharts {
         'Incidents over time', 'medium',
         SEVERITIES.map((it) => ({name: capitalized(it), colour: it})));
     this.about = hint();
+    this.verdicts = new VerdictCard(view);
+    this.rowCards =
+        [card('Scores', [this.about, this.scores.node]), card('Rows in alarm', [this.alarms.node])];
     this.nodes = [
-      card('Scores', [this.about, this.scores.node]),
-      element(
-          'div', 'columns', card('Rows in alarm', [this.alarms.node]),
-          card('Incidents', [this.incidents.node])),
+      this.rowCards[0],
+      this.verdicts.node,
+      element('div', 'columns', this.rowCards[1], card('Incidents', [this.incidents.node])),
     ];
   }
 
-  draw({buckets, bucket_seconds}) {
+  /** @param {{rows: boolean, records: boolean}} sorts */
+  showOnly({rows, records}) {
+    for (const node of this.rowCards) node.hidden = !rows;
+    this.verdicts.node.hidden = !records;
+  }
+
+  draw(trends) {
+    const {buckets, bucket_seconds} = trends;
+    this.verdicts.draw(trends);
     this.about.textContent =
         `A point or bar covers ${formatDuration(bucket_seconds)}. Scores are ` +
         'divided by their stream’s threshold, so above 1 is an alarm.';
-    const draw = (chart, valuesOf, options) => chart.draw(
-        {dated: true, points: buckets.map((bucket) => [bucket.at, ...valuesOf(bucket)]), options});
     const top = Math.max(1, ...buckets.map(({max_score}) => max_score));
     const logscale = top > 30;
     const floor = logscale ? 0.05 : 0;
     const raised = (score) => score === null ? null : Math.max(floor, score);
-    draw(this.scores, (it) => [raised(it.max_score), raised(it.mean_score), 1], {
-      logscale,
-      drawPoints: true,
-      pointSize: 2,
-      valueRange: [floor, 1.15 * top],
+    this.scores.draw({
+      dated: true,
+      points: buckets.map((it) => [it.at, raised(it.max_score), raised(it.mean_score), 1]),
+      options: {logscale, drawPoints: true, pointSize: 2, valueRange: [floor, 1.15 * top]},
     });
-    const bars = (chart, valuesOf) => {
-      const most = Math.max(1, ...buckets.map((it) => sum(valuesOf(it), (count) => count)));
-      const half = 500 * bucket_seconds;
-      draw(chart, valuesOf, {
-        plotter: drawBars,
-        stackedGraph: true,
-        highlightCircleSize: 0,
-        valueRange: [0, 1.15 * most],
-        dateWindow: [buckets[0]?.at - half, buckets.at(-1)?.at + half],
-      });
-    };
-    bars(this.alarms, ({alarms}) => [alarms]);
-    bars(this.incidents, ({incidents}) => SEVERITIES.map((severity) => incidents[severity]));
+    this.alarms.drawCounts(buckets, bucket_seconds, (bucket) => [alarmsIn(bucket)]);
+    this.incidents.drawCounts(
+        buckets, bucket_seconds, ({incidents}) => SEVERITIES.map((it) => incidents[it]));
   }
 }
 
 /** A day's charts would be nearly empty on a server that has only just begun. */
 function firstRange(streams) {
   const isYoung = ({rows, step_seconds}) => rows * (step_seconds || 60) < 4 * 3600;
-  return streams.every(isYoung) ? 'hour' : 'day';
+  return streams.every((stream) => isClassifier(stream) || isYoung(stream)) ? 'hour' : 'day';
 }
 
 /** @param {!View} view */
 export async function trendsPage(view) {
   view.setHeading('Trends', {about: 'Each period ends at the newest row.'});
-  const {streams} = await get('/streams');
+  const streams = await loadStreams();
   view.query.range ||= firstRange(streams);
   const charts = new TrendCharts(view);
+  const sorts = () => sortsShown(streams, view.query.stream);
+  charts.showOnly(sorts());
   const [summary, byStream, bySignal] = ['', 'capped', 'capped'].map((it) => element('div', it));
   const refresh = view.keepFresh({
     seconds: 30,
     load: () => get('/trends', view.query),
     show: (trends) => {
-      patch(summary, totals(trends));
+      patch(summary, totals(trends, sorts()));
+      charts.showOnly(sorts());
       charts.draw(trends);
       patch(byStream, streamTable(trends.streams));
       patch(bySignal, causeTable(trends.causes));

@@ -3,32 +3,31 @@
 import {get} from './api.js';
 import {patch} from './dom.js';
 import {button} from './forms.js';
-import {spread} from './widgets.js';
+import {card, spread} from './widgets.js';
 
-const PAGE_LENGTH = 50;
 /** The server looks at a bounded number of rows for each request, so a rare kind needs several. */
 const MOST_REQUESTS = 10;
 
-async function loadPage(path, key, query, before) {
+async function loadPage(path, key, query, before, length) {
   const page = {items: [], next: before, requests: 0};
   do {
-    const limit = PAGE_LENGTH - page.items.length;
+    const limit = length - page.items.length;
     const answer = await get(path, {...query, before: page.next, limit});
     page.items.push(...answer[key]);
     page.next = answer.next;
-  } while (++page.requests < MOST_REQUESTS && page.next !== null &&
-           page.items.length < PAGE_LENGTH);
+  } while (++page.requests < MOST_REQUESTS && page.next !== null && page.items.length < length);
   return page;
 }
 
 /**
  * @param {!View} view
- * @param {{path: string, key: string, query: function(): !Object,
- *     draw: function(Object[]): !Node, paused: (function(): boolean|undefined)}} plan
- *     `key` names the list in the server's answer.
+ * @param {{path: string, key: string, draw: function(Object[]): !Node, title: (string|undefined),
+ *     length: (number|undefined), query: (function(): !Object|undefined),
+ *     paused: (function(): boolean|undefined)}} plan `key` names the list in the server's answer.
  * @return {{node: !Element, restart: function()}}
  */
-export function pagedList(view, {path, key, query, draw, paused = () => false}) {
+export function pagedList(view, plan) {
+  const {path, key, draw, title, length = 50, query = () => ({}), paused = () => false} = plan;
   /** Where each page after the first begins, up to the one shown. */
   let starts = [];
   let page = null;
@@ -45,7 +44,7 @@ export function pagedList(view, {path, key, query, draw, paused = () => false}) 
     seconds: 3,
     // A long search is not repeated unasked.
     wanted: () => starts.length === 0 && page.requests === 1 && !paused(),
-    load: () => loadPage(path, key, query(), starts.at(-1)),
+    load: () => loadPage(path, key, query(), starts.at(-1), length),
     show: (loaded) => {
       page = loaded;
       const unfinished = page.items.length === 0 && page.next !== null;
@@ -57,8 +56,9 @@ export function pagedList(view, {path, key, query, draw, paused = () => false}) 
       older.disabled = page.next === null;
     },
   });
+  const body = [list, spread(place, newer, older)];
   return {
-    node: element('div', 'card', list, spread(place, newer, older)),
+    node: title ? card(title, body) : element('div', 'card', ...body),
     restart: () => turnTo([])
   };
 }

@@ -2,11 +2,13 @@
 
 import {alertsPage} from './page_alerts.js';
 import {feedPage} from './page_feed.js';
+import {hostsPage} from './page_hosts.js';
 import {incidentPage} from './page_incident.js';
 import {incidentsPage} from './page_incidents.js';
 import {modelsPage} from './page_models.js';
 import {overviewPage} from './page_overview.js';
 import {relationsPage} from './page_relations.js';
+import {responsesPage} from './page_responses.js';
 import {settingsPage} from './page_settings.js';
 import {statusPage} from './page_status.js';
 import {streamPage} from './page_stream.js';
@@ -64,6 +66,13 @@ export const PAGES = [
     icon: 'M3 9h5v5H3zM16 3h5v5h-5zM15 16h5v5h-5zM8 10l8-4M8 13l7 5',
   },
   {
+    path: '/hosts',
+    title: 'Hosts',
+    fill: hostsPage,
+    group: 'Watch',
+    icon: 'M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0h18M12 3c-5 5-5 13 0 18c5-5 5-13 0-18',
+  },
+  {
     path: '/models',
     title: 'Models',
     fill: modelsPage,
@@ -76,6 +85,13 @@ export const PAGES = [
     fill: alertsPage,
     group: 'Manage',
     icon: 'M4 17l2-3v-4a6 6 0 0 1 12 0v4l2 3zM10 21h4',
+  },
+  {
+    path: '/responses',
+    title: 'Responses',
+    fill: responsesPage,
+    group: 'Manage',
+    icon: 'M12 3l8 3v6c0 4-3 7.5-8 9c-5-1.5-8-5-8-9V6z',
   },
   {
     path: '/users',

@@ -1,0 +1,17 @@
+// Fields that the rules for alerts and for responses share.
+
+import {field, input} from './forms.js';
+
+/** @param {string=} host Of the URL that is stored, if any. */
+export function urlField(host) {
+  return field(
+      'URL', input('url', {type: 'url', required: !host}),
+      host ? `Leave it empty to keep the one at ${host}.` :
+             'It may hold a secret, so only its host is ever shown again.');
+}
+
+export function streamsField(value) {
+  return field(
+      'Streams', input('stream', {required: true, value}),
+      'A name, a pattern such as pump-*, or * for all.');
+}
