@@ -18,14 +18,14 @@ const shortened = (name) =>
     name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name;
 
 /** Runs to the end before anything is drawn, so that the picture is still and always the same. */
-function layOut(nodes, links) {
+function layOut(nodes, links, repulsion) {
   const ticks = nodes.length > 300 ? 100 : 200;
   const pulling = links.filter(({length}) => length !== null);
   const room = ({name}) =>
       Math.max(30, nodes.length > MOST_NAMED ? 0 : 3.4 * shortened(name).length);
   const simulation = d3.forceSimulation(nodes).stop().alphaDecay(1 - 0.001 ** (1 / ticks));
   simulation.force('links', d3.forceLink(pulling).distance(({length}) => length))
-      .force('apart', d3.forceManyBody().strength(-500))
+      .force('apart', d3.forceManyBody().strength(-repulsion))
       .force('x', d3.forceX().strength(0.05))
       .force('y', d3.forceY().strength(0.16))
       .tick(ticks);
@@ -47,12 +47,15 @@ function tip({source, target}, axis) {
 }
 
 export class Graph {
-  /** @param {{directed: (boolean|undefined), chosen: (function(string)|undefined)}} plan */
-  constructor(label, {directed, chosen} = {}) {
+  /**
+   * @param {{directed: (boolean|undefined), repulsion: (number|undefined),
+   *     chosen: (function(string)|undefined)}} plan `chosen` takes the name of a clicked dot.
+   */
+  constructor(label, {directed, repulsion = 500, chosen} = {}) {
     this.node = svgElement(
         'svg', {class: directed ? 'graph directed' : 'graph', role: 'img', 'aria-label': label},
         ...(directed ? ['arrow', 'flagged-arrow'].map(arrowHead) : []));
-    this.chosen = chosen;
+    Object.assign(this, {repulsion, chosen});
     this.svg = d3.select(this.node);
     const scene = this.svg.append('g');
     [this.lineLayer, this.dotLayer] = [scene.append('g'), scene.append('g')];
@@ -67,6 +70,7 @@ export class Graph {
   thinLabels() {
     const {k} = d3.zoomTransform(this.node);
     this.svg.classed('crowded', this.placed.size > MOST_NAMED * k * k);
+    this.svg.style('--scale', k * (this.node.getScreenCTM()?.a ?? 1));
   }
 
   /**
@@ -84,7 +88,7 @@ export class Graph {
       return {...line, source: this.placed.get(line.source), target: this.placed.get(line.target)};
     });
     if (newcomers) {
-      layOut(nodes, this.links);
+      layOut(nodes, this.links, this.repulsion);
       if (afresh) this.zoom.reset();
       if (d3.zoomTransform(this.node).k === 1) this.frame(nodes);
     }

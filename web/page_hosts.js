@@ -45,7 +45,7 @@ function drawGraph(graph, hosts, links) {
                            source: it.source,
                            target: it.destination,
                            width: 0.6 + 2.4 * Math.sqrt(it.records / most),
-                           length: 110,
+                           length: 80,
                            mark: it.flagged ? 'flagged' : '',
                          }));
   graph.draw(dots, lines);
@@ -94,6 +94,7 @@ export async function hostsPage(view) {
   const source = input('source', {type: 'search', value: view.query.source});
   const graph = new Graph('Hosts and their links', {
     directed: true,
+    repulsion: 150,
     chosen: (address) => {
       source.value = source.value === address ? '' : address;
       source.form.requestSubmit();
