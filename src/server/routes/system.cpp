@@ -15,6 +15,7 @@ Response asset(const std::string& name) {
                                                         {".css", "text/css"},
                                                         {".js", "text/javascript"},
                                                         {".json", "application/json"},
+                                                        {".png", "image/png"},
                                                         {".svg", "image/svg+xml"}};
   const auto found = assets().find(name);
   if (found == assets().end()) not_found("file " + quote(name));
