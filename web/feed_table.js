@@ -9,6 +9,11 @@ function outcome({verdict, alarm, status}) {
   return verdict ? verdictBadge(verdict) : stateBadge(alarm ? 'alarm' : status);
 }
 
+/** Most records' novelty is tiny, and its digits would only be noise. */
+function scoreOf({score, verdict}) {
+  return verdict && score !== null && score < 1 ? score.toFixed(2) : formatScore(score);
+}
+
 function classOf(record) {
   if (!record.verdict) return NOTHING;
   const confidence = element('span', 'hint tight', formatShare(record.confidence));
@@ -31,7 +36,7 @@ export function feedTable(items, {rows, records}, ifEmpty, named = true) {
       [
         ['Time', ({time}) => formatTime(time), 'tight'],
         ...(named ? [['Stream', ({stream}) => streamLink(stream)]] : []),
-        [rows ? 'Score' : 'Novelty', ({score}) => formatScore(score), 'number'],
+        [rows ? 'Score' : 'Novelty', scoreOf, 'number'],
         [rows ? 'State' : 'Verdict', outcome],
         ...(records ? RECORD_COLUMNS : []),
         [causes, ({causes}) => causes.join(', '), 'prose'],

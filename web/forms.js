@@ -16,6 +16,16 @@ export function input(name, attributes = {}) {
   return withAttributes(element('input', ''), {name, autocomplete: 'off', ...attributes});
 }
 
+/** For `filters`. Half an address would be refused, so it acts on Enter, or when it is left. */
+export function addressInput(name, value) {
+  const made = input(name, {type: 'search', value, size: 16});
+  made.oninput = (event) => {
+    if (made.value) event.stopPropagation();
+  };
+  made.onchange = () => made.form.requestSubmit();
+  return made;
+}
+
 /** @param {Array<string|string[]>} options Values, or pairs of a value and its text. */
 export function select(name, options, chosen) {
   const made = withAttributes(element('select', ''), {name});

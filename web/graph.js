@@ -10,10 +10,13 @@ import {Zoom} from './zooming.js';
  *     One without a length does not pull.
  */
 
-/** With more dots than this, only the marked ones are named until the user zooms in. */
+/** With more dots than this, only the marked and the large are named until the user zooms in. */
 const MOST_NAMED = 80;
+const LARGE_RADIUS = 13;
 const LONGEST_LABEL = 24;
 
+/** What is drawn last lies on top. */
+const markedLast = (a, b) => Boolean(a.mark) - Boolean(b.mark) || a.radius - b.radius || 0;
 const shortened = (name) =>
     name.length > LONGEST_LABEL ? `${name.slice(0, LONGEST_LABEL - 1)}…` : name;
 
@@ -93,7 +96,7 @@ export class Graph {
       if (d3.zoomTransform(this.node).k === 1) this.frame(nodes);
     }
     this.lines = this.lineLayer.selectAll('line')
-                     .data(this.links.sort((a, b) => Boolean(a.mark) - Boolean(b.mark)))
+                     .data(this.links.sort(markedLast))
                      .join('line')
                      .attr('class', ({mark}) => mark)
                      .attr('stroke-width', ({width}) => width);
@@ -125,14 +128,15 @@ export class Graph {
       Object.assign(node, {x: d3.event.x, y: d3.event.y});
       this.place();
     });
-    this.dots = this.dotLayer.selectAll('g')
-                    .data(nodes, ({name}) => name)
-                    .join(make)
-                    .attr('class', ({mark}) => `dot ${mark || 'plain'}`)
-                    .on('mouseenter', ({name}) => this.single(name))
-                    .on('mouseleave', () => this.single(null))
-                    .on('click', ({name}) => this.chosen?.(name))
-                    .call(drag);
+    this.dots =
+        this.dotLayer.selectAll('g')
+            .data(nodes.sort(markedLast), ({name}) => name)
+            .join(make)
+            .attr('class', (it) => `dot ${it.mark || (it.radius < LARGE_RADIUS ? 'plain' : '')}`)
+            .on('mouseenter', ({name}) => this.single(name))
+            .on('mouseleave', () => this.single(null))
+            .on('click', ({name}) => this.chosen?.(name))
+            .call(drag);
     this.dots.select('title').text(({title}) => title);
     this.dots.select('circle').attr('r', ({radius}) => radius);
     this.dots.select('text').attr('y', ({radius}) => radius + 13).text(({name}) => shortened(name));

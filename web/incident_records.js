@@ -21,9 +21,9 @@ export function recordDiagnosis(incident, served) {
   const {summary, stream, source, records, start, end, open, causes} = incident;
   const extent = element(
       'p', '', 'The stream is ', served ? streamLink(stream) : `${stream}, whose model has gone`,
-      `. It ${open ? 'so far covers' : 'covered'} ${counted(records, 'record')}`,
-      ...(source ? [' of ', hostLink(source, stream)] : []),
-      `, from ${formatTime(start)} to ${formatTime(end)}.`,
+      `. It ${open ? 'so far runs' : 'ran'} from ${formatTime(start)} to ${formatTime(end)}, and ` +
+          `rests on ${counted(records, 'record')}`,
+      ...(source ? [' from ', hostLink(source, stream)] : []), '.',
       causes.length ? ` Look at ${listed(causes)}.` : '');
   const graph = link(pageUrl('/hosts', {stream, source}), 'Show on the graph', 'button');
   const parts = [card('Diagnosis', [element('p', 'lead', summary), extent], [graph])];

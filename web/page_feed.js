@@ -2,7 +2,7 @@
 
 import {apiUrl} from './api.js';
 import {feedTable} from './feed_table.js';
-import {button, checkbox, field, filters, input, select, streamSelect} from './forms.js';
+import {addressInput, button, checkbox, field, filters, input, select, streamSelect} from './forms.js';
 import {STATES} from './labels.js';
 import {pagedList} from './pager.js';
 import {loadStreams, sortsShown} from './streams.js';
@@ -59,7 +59,7 @@ export async function feedPage(view) {
   const verdicts = Object.entries(VERDICTS).map(([key, {name}]) => [key, name]);
   const recordFields = [
     field('Verdict', select('verdict', [['', 'Any'], ...verdicts], verdict)),
-    field('Source', input('source', {value: source, size: 14})),
+    field('Source', addressInput('source', source)),
   ];
   const fields = [
     field('Stream', streamSelect(streams, stream)),

@@ -3,11 +3,12 @@
 import {get} from './api.js';
 import {patch} from './dom.js';
 import {noClassifiersCard} from './feeding.js';
-import {field, filters, input, select, streamSelect} from './forms.js';
+import {addressInput, field, filters, select, streamSelect} from './forms.js';
 import {Graph} from './graph.js';
 import {incidentLink} from './incident_table.js';
 import {placesCard} from './places.js';
 import {loadClassifiers} from './streams.js';
+import {isMuchFlagged, MUCH_FLAGGED} from './verdicts.js';
 import {badge, card, hint, legendKey, link, pageUrl, spread, table} from './widgets.js';
 import {ZOOM_HINT} from './zooming.js';
 
@@ -46,7 +47,7 @@ function drawGraph(graph, hosts, links) {
                            target: it.destination,
                            width: 0.6 + 2.4 * Math.sqrt(it.records / most),
                            length: 80,
-                           mark: it.flagged ? 'flagged' : '',
+                           mark: isMuchFlagged(it) ? 'flagged' : '',
                          }));
   graph.draw(dots, lines);
 }
@@ -55,7 +56,8 @@ function extent({links, total_links}, hosts) {
   if (links.length === 0) return 'No record in this period has both a source and a destination.';
   const shown = `${counted(links.length, 'link')} among ${counted(hosts.length, 'host')}`;
   if (total_links <= links.length) return `${shown}.`;
-  return `${shown}, out of ${formatNumber(total_links)} links: the flagged, then the busiest.`;
+  return `${shown}, out of ${
+      formatNumber(total_links)} links. Choose a source to see more of its own.`;
 }
 
 const count = (heading, key) => [heading, (item) => formatNumber(item[key]), 'number'];
@@ -91,7 +93,7 @@ export async function hostsPage(view) {
   if (classifiers.length === 0) return view.add(noClassifiersCard());
   view.query.hours ||= '24';
 
-  const source = input('source', {type: 'search', value: view.query.source});
+  const source = addressInput('source', view.query.source);
   const graph = new Graph('Hosts and their links', {
     directed: true,
     repulsion: 150,
@@ -101,7 +103,7 @@ export async function hostsPage(view) {
     },
   });
   const keys = [
-    legendKey('Flagged link', 'bad'), legendKey('In an open incident', 'medium'),
+    legendKey(MUCH_FLAGGED, 'bad'), legendKey('In an open incident', 'medium'),
     legendKey('Blocked', 'ink')
   ];
   const figure = element(

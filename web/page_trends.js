@@ -26,7 +26,7 @@ function totals({buckets, streams}, sorts) {
   const records = ({verdicts}) => recordsIn(verdicts);
   const ofRows = [
     {name: 'Rows', value: total(buckets, rowsIn)},
-    {name: 'Scored rows in alarm', value: share(alarmsIn, ({scored}) => scored)},
+    {name: 'Rows in alarm', value: share(alarmsIn, ({scored}) => scored), note: 'Of those scored'},
   ];
   const ofRecords = [
     {name: 'Records', value: total(buckets, records)},
@@ -128,6 +128,7 @@ export async function trendsPage(view) {
   const sorts = () => sortsShown(streams, view.query.stream);
   charts.showOnly(sorts());
   const [summary, byStream, bySignal] = ['', 'capped', 'capped'].map((it) => element('div', it));
+  const blamed = card('Most often blamed', [bySignal]);
   const refresh = view.keepFresh({
     seconds: 30,
     load: () => get('/trends', view.query),
@@ -135,6 +136,7 @@ export async function trendsPage(view) {
       patch(summary, totals(trends, sorts()));
       charts.showOnly(sorts());
       charts.draw(trends);
+      blamed.hidden = !sorts().rows;
       patch(byStream, streamTable(trends.streams));
       patch(bySignal, causeTable(trends.causes));
     },
@@ -145,6 +147,5 @@ export async function trendsPage(view) {
   ];
   view.add(
       filters(view, fields, refresh), summary, ...charts.nodes,
-      element(
-          'div', 'columns', card('By stream', [byStream]), card('Most often blamed', [bySignal])));
+      element('div', 'columns', card('By stream', [byStream]), blamed));
 }

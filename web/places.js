@@ -2,6 +2,7 @@
 
 import {get} from './api.js';
 import {patch} from './dom.js';
+import {MUCH_FLAGGED} from './verdicts.js';
 import {card, hint, legendKey, spread, table} from './widgets.js';
 import {placeName, WorldMap} from './world_map.js';
 import {ZOOM_HINT} from './zooming.js';
@@ -34,7 +35,7 @@ function noDatabase() {
  */
 export function placesCard(view) {
   const map = new WorldMap();
-  const keys = [legendKey('All passed', 'accent'), legendKey('Some flagged', 'bad')];
+  const keys = [legendKey('Sources', 'accent'), legendKey(MUCH_FLAGGED, 'bad')];
   const figure = element(
       'div', 'stack', map.node,
       spread(hint(`A larger disc is more records. ${ZOOM_HINT}`), ...keys));

@@ -4,7 +4,7 @@ import {send} from './api.js';
 import {button, checkbox, confirmFirst, dialog, field, input, select} from './forms.js';
 import {streamsField, urlField} from './rule_fields.js';
 import {hasRole} from './session.js';
-import {badge, table} from './widgets.js';
+import {badge, hint, table} from './widgets.js';
 
 const TRIGGERS = new Map([
   ['block', 'A block verdict'],
@@ -43,6 +43,7 @@ export function editResponse(saved, rule = NEW_RULE) {
         'How long a block lasts, or the pause between calls about one source.'),
     checkbox('Dry run: only log what it would do', 'dry_run', rule.dry_run),
     checkbox('Enabled', 'enabled', rule.enabled),
+    isNew ? '' : hint('Changing either of these lifts the rule’s blocks.'),
   ];
   const submit = async (values) => {
     const body = {
@@ -60,7 +61,7 @@ export function editResponse(saved, rule = NEW_RULE) {
 
 function ruleButtons(rule, refresh) {
   const remove = () => confirmFirst(
-      `Delete the rule ${rule.name}?`, 'It will act no more. The audit log keeps what it did.',
+      `Delete the rule ${rule.name}?`, 'Its blocks are lifted. The audit log keeps what it did.',
       'Delete rule', () => send('DELETE', `/responses/${rule.id}`).then(refresh));
   return element(
       'div', 'bar', button('Edit', () => editResponse(refresh, rule)),

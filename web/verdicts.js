@@ -16,6 +16,11 @@ export function recordsIn(verdicts) { return verdicts.pass + flaggedIn(verdicts)
 
 export function flaggedIn({block, known, suspect}) { return block + known + suspect; }
 
+export const MUCH_FLAGGED = 'A tenth or more flagged';
+
+/** Any busy link or place has a few flagged records, by chance. */
+export function isMuchFlagged({records, flagged}) { return 10 * flagged >= records; }
+
 export function verdictBadge(verdict) {
   const {name, tone, meaning} = VERDICTS[verdict];
   return withAttributes(badge(name, tone), {title: meaning});

@@ -2,6 +2,7 @@
 
 import {svgElement} from './dom.js';
 import {NOTHING} from './format.js';
+import {isMuchFlagged} from './verdicts.js';
 import {Zoom} from './zooming.js';
 
 const [WIDTH, HEIGHT] = [960, 470];
@@ -64,7 +65,7 @@ export class WorldMap {
         .data([...places].sort((a, b) => b.records - a.records))
         .join(make)
         .attr('transform', at)
-        .classed('flagged', ({flagged}) => flagged > 0)
+        .classed('flagged', isMuchFlagged)
         .select('title')
         .text(
             (place) => `${placeName(place)}: ${counted(place.records, 'record')}, ` +

@@ -8,6 +8,7 @@ import shutil
 from urllib.parse import quote
 
 import pytest
+from contract import check_message
 from feeds import CLOSED, OPEN, Feed
 from mmdb_writer import MMDBWriter
 from netaddr import IPSet
@@ -138,10 +139,10 @@ def connections(count, flood=False, **more):
     return [{"size": draw(size, 10), f"rate {HOSTILE}": draw(rate, 1)} | more for _ in range(count)]
 
 
-def send_traffic(server, stream):
+def send_traffic(server, stream, **more):
     """Two clients talk to one host, which a third then floods."""
     for source, count in [("192.0.2.1", 30), ("10.0.0.2", 20), (ATTACKER, 25)]:
-        ends = {"source": source, "destination": "10.0.0.1"}
+        ends = {"source": source, "destination": "10.0.0.1"} | more
         server.post(f"streams/{stream}/records", connections(count, source == ATTACKER, **ends))
 
 
@@ -195,7 +196,7 @@ def hostile(serve_for_module, mscred, quick, feed, classifier, tmp_path_factory)
     server.post("rules", rule)
     server.post("responses", {"name": HOSTILE, "action": "blocklist", "dry_run": False})
     server.post("allowlist", {"network": "10.0.0.0/8", "note": HOSTILE})
-    send_traffic(server, GATEWAY)
+    send_traffic(server, GATEWAY, time=feed.times[-1])
     wait_for(lambda: server.get("models")["failed"])
     return server
 
@@ -476,6 +477,10 @@ def test_an_attack_is_followed_from_its_incident_to_the_graph_and_the_feed(visit
     assert {line["source"] for line in tab.download("Export CSV")} == {ATTACKER}
     tab.field("Verdict").select_option("Pass")
     expect(tab.page.locator("main")).to_contain_text("No row matches.")
+    tab.field("Source").clear()
+    tab.field("Source").press_sequentially("10.0.0.2\n")
+    expect(tab.page.locator("tbody tr").last).to_contain_text("10.0.0.2")
+    expect(tab.page.locator("tbody")).not_to_contain_text("192.0.2.1")
 
 
 def test_the_map_puts_a_city_on_land_and_a_ship_at_sea(visit, hostile):
@@ -524,7 +529,7 @@ def test_a_response_is_tried_out_then_blocks_and_is_overruled(visit, gateway):
 
     tab.button("Add network").click()
     tab.submit("Allow", Network="203.0.113.0/99")
-    expect(tab.page.get_by_role("dialog").get_by_role("alert")).to_contain_text("203.0.113.0/99")
+    expect(tab.page.get_by_role("dialog").get_by_role("alert")).to_contain_text("IP address")
     tab.forgive("status of 400")
     tab.submit("Allow", Network="203.0.113.0/24")
     tab.button("Remove").click()
@@ -545,7 +550,9 @@ def test_a_response_calls_a_webhook_and_is_deleted(visit, gateway, receiver):
     tab.submit("Save rule", Name="Border")
     expect(tab.card("Rules")).to_contain_text("Border")
     send_traffic(gateway, "gateway")
-    assert webhook.wait(1)[0]["rule"] == "Border"
+    [call] = webhook.wait(1)
+    check_message("ResponseCall", call)
+    assert call["rule"] == "Border"
     tab.go("alerts")
     expect(tab.card("Recent alerts")).to_contain_text("Response")
     tab.go("responses")
