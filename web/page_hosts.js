@@ -12,6 +12,7 @@ import {isMuchFlagged, MUCH_FLAGGED} from './verdicts.js';
 import {badge, card, hint, legendKey, link, pageUrl, spread, table} from './widgets.js';
 import {ZOOM_HINT} from './zooming.js';
 
+const MANY_PEERS = 20;
 const PERIODS =
     [['1', 'Last hour'], ['24', 'Last day'], ['168', 'Last week'], ['720', 'Last month']];
 
@@ -19,37 +20,36 @@ const PERIODS =
 function tally({links, hosts}) {
   const facts = new Map(hosts.map((host) => [host.address, host]));
   const addresses = links.flatMap(({source, destination}) => [source, destination]);
-  const none = {incident: null, blocked: false, sent: 0, received: 0, flagged: 0};
+  const none = {incident: null, blocked: false, sent: 0, received: 0, flagged: 0, peers: 0};
   const all = new Map(addresses.map((it) => [it, {...none, address: it, ...facts.get(it)}]));
   for (const {source, destination, records, flagged} of links) {
     all.get(source).sent += records;
     all.get(source).flagged += flagged;
     all.get(destination).received += records;
+    for (const end of [source, destination]) ++all.get(end).peers;
   }
   return all;
 }
 
 function drawGraph(graph, hosts, links) {
   const busiest = d3.max(hosts, ({sent, received}) => sent + received);
-  const dots = hosts.map(
-      ({address, sent, received, incident, blocked}) => ({
-        name: address,
-        title: `${address}: sent ${counted(sent, 'record')}, received ${formatNumber(received)}`,
-        radius: 6 + 12 * Math.sqrt((sent + received) / busiest),
-        mark: blocked         ? 'blocked' :
-            incident === null ? '' :
-                                'blamed',
-      }));
+  // A scanner sends little, but to many.
+  const widest = Math.max(MANY_PEERS, ...hosts.map(({peers}) => peers));
+  const dotOf = ({address, sent, received, peers, incident, blocked}) => ({
+    name: address,
+    title: `${address}: sent ${counted(sent, 'record')}, received ${formatNumber(received)}`,
+    radius: 6 + 12 * Math.sqrt(Math.max((sent + received) / busiest, peers / widest)),
+    mark: blocked ? 'blocked' : (incident === null ? '' : 'blamed'),
+  });
   const most = d3.max(links, ({records}) => records);
-  const lines = links.filter(({source, destination}) => source !== destination)
-                    .map((it) => ({
-                           source: it.source,
-                           target: it.destination,
-                           width: 0.6 + 2.4 * Math.sqrt(it.records / most),
-                           length: 80,
-                           mark: isMuchFlagged(it) ? 'flagged' : '',
-                         }));
-  graph.draw(dots, lines);
+  const lineOf = (it) => ({
+    source: it.source,
+    target: it.destination,
+    width: 0.6 + 2.4 * Math.sqrt(it.records / most),
+    length: 80,
+    mark: isMuchFlagged(it) ? 'flagged' : '',
+  });
+  graph.draw(hosts.map(dotOf), links.filter((it) => it.source !== it.destination).map(lineOf));
 }
 
 function extent({links, total_links}, hosts) {
