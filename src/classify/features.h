@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,6 +41,10 @@ struct Features {
   std::size_t count() const { return numeric.size() + categorical.size(); }
   std::size_t inputs() const;
   const std::string& name(std::size_t feature) const;
+  bool has(const std::string& column) const {
+    const auto is_it = [&](const auto& feature) { return feature.name == column; };
+    return std::ranges::any_of(numeric, is_it) || std::ranges::any_of(categorical, is_it);
+  }
   RecordColumns columns() const;
 
   /// [count, inputs], of records that were read with `columns`.

@@ -7,6 +7,7 @@ namespace mscred {
 namespace {
 
 constexpr std::size_t kMostCountedDestinations = 10'000;
+constexpr std::size_t kMostLateInARow = 20;
 
 HostBaselines::Window empty_window(std::int64_t start, std::optional<double> records,
                                    std::optional<double> destinations) {
@@ -27,23 +28,36 @@ double learn_from(const HostBaselines::Measure& measure, std::optional<double>& 
 
 }  // namespace
 
-HostBaselines::Window HostBaselines::add(std::int64_t time, const std::string& source,
-                                         const std::string& destination, bool suspect) {
+HostBaselines::Host& HostBaselines::add(std::int64_t time, const std::string& source,
+                                        const std::string& destination) {
   Host& host = host_at(source, time);
   Window& window = host.window;
-  if (std::abs(ticks_between(window.start, time)) >= kWindowTicks) next_window(host, time);
+  const double age = ticks_between(window.start, time);
+  if (age >= kWindowTicks) next_window(host, time);
+  if (age < -kWindowTicks) {
+    if (++host.late_in_a_row < kMostLateInARow) return host;
+    // It was the window's time that was wrong.
+    window = empty_window(time, window.records.usual, window.destinations.usual);
+    host.destinations.clear();
+  }
+  host.late_in_a_row = 0;
   if (!destination.empty() && host.destinations.size() < kMostCountedDestinations)
     host.destinations.insert(std::hash<std::string>()(destination));
   ++window.records.count;
   window.destinations.count = host.destinations.size();
-  window.suspects += suspect ? 1 : 0;
-  return window;
+  return host;
 }
 
 HostBaselines::Host& HostBaselines::host_at(const std::string& source, std::int64_t time) {
   if (const auto known = places_.find(source); known != places_.end()) {
     hosts_.splice(hosts_.begin(), hosts_, known->second);
     return hosts_.front();
+  }
+  // Where no source ever returns, the one that was heard longest ago shows what is typical.
+  if (!typical_records_ && !hosts_.empty() &&
+      ticks_between(hosts_.back().window.start, time) >= kWindowTicks) {
+    next_window(hosts_.back(), time);
+    hosts_.splice(hosts_.begin(), hosts_, std::prev(hosts_.end()));
   }
   if (hosts_.size() == kMostHosts) {
     places_.erase(hosts_.back().address);

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "classify/window_streak.h"
 #include "data/timeline.h"
 
 namespace mscred {
@@ -32,23 +33,21 @@ class HostBaselines {
     std::int64_t start = 0;
     Measure records;
     Measure destinations;
-    std::size_t suspects = 0;
-
-    /// Some normal records are suspect by design, so one alone says little.
-    bool has_many_suspects() const { return suspects >= 5 && 4 * suspects >= records.count; }
   };
 
-  /// Either address may be empty.
-  Window add(std::int64_t time, const std::string& source, const std::string& destination,
-             bool suspect);
-
- private:
   struct Host {
     std::string address;
     Window window;
     std::unordered_set<std::size_t> destinations;  ///< hashes
+    std::size_t late_in_a_row = 0;
+    Streak attacks;  ///< These two are for the caller to fill.
+    Streak suspects;
   };
 
+  /// Either address may be empty. The result lasts until the next call.
+  Host& add(std::int64_t time, const std::string& source, const std::string& destination);
+
+ private:
   Host& host_at(const std::string& source, std::int64_t time);
   void next_window(Host& host, std::int64_t time);
 

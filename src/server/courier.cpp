@@ -80,7 +80,7 @@ bool record_attempt(Sql& sql, const Json& alert, const HttpReply& reply) {
   const char* const state = sent ? "sent" : (wait ? "pending" : "failed");
   sql.run(
       "UPDATE alerts SET state = ?, attempts = attempts + 1, error = ?, next_attempt = ? WHERE id "
-      "= ?",
+      "= ? AND (state = 'pending' OR ?1 = 'sent')",
       state, sent ? std::nullopt : std::optional(fault),
       wait ? std::optional(exact_seconds_now() + *wait) : std::nullopt,
       alert.at("id").get<std::int64_t>());

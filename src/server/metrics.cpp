@@ -82,7 +82,7 @@ void expose_streams(Exposition& out, const Streams& streams) {
 void expose_records(Exposition& out, const Streams& streams) {
   out.family("records_total", "counter", "Classified records since the start, by verdict.");
   for (const RecordStream* stream : streams.record_streams()) {
-    for (const Verdict verdict : {Verdict::pass, Verdict::suspect, Verdict::known, Verdict::block})
+    for (const Verdict verdict : kVerdicts)
       out.sample(stream->count(verdict),
                  fmt::format("{},verdict=\"{}\"", prometheus_label("stream", stream->name()),
                              name_of(verdict)));

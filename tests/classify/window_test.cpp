@@ -63,8 +63,8 @@ HostBaselines::Window talk(HostBaselines& hosts, const std::string& source, std:
                            size_t count, size_t destinations) {
   HostBaselines::Window last;
   for (size_t i = 0; i < count; ++i)
-    last = hosts.add(window * HostBaselines::kWindowTicks, source, std::to_string(i % destinations),
-                     false);
+    last = hosts.add(window * HostBaselines::kWindowTicks, source, std::to_string(i % destinations))
+               .window;
   return last;
 }
 
@@ -78,6 +78,33 @@ TEST(HostBaselines, EachHostIsHeldToItsOwnHabits) {
   EXPECT_GT(talk(hosts, "desk", 4, 40, 40).destinations.excess(), 1);
   EXPECT_GT(talk(hosts, "desk", 5, 900, 1).records.excess(), 1);
   EXPECT_LT(talk(hosts, "proxy", 5, 900, 300).records.excess(), 1);
+}
+
+TEST(HostBaselines, LateRecordsTeachNothingAndAWrongTimeIsGotOver) {
+  HostBaselines hosts;
+  for (std::int64_t window = 10; window < 30; ++window) {
+    talk(hosts, "proxy", window, 50, 50);
+    talk(hosts, "proxy", window - 3, 1, 1);
+  }
+  EXPECT_EQ(talk(hosts, "proxy", 30, 1, 1).destinations.usual, 50);
+  talk(hosts, "proxy", 100, 1, 1);
+  EXPECT_GT(talk(hosts, "proxy", 31, 300, 300).destinations.excess(), 1);
+}
+
+TEST(HostBaselines, SourcesThatNeverReturnStillGiveABaseline) {
+  HostBaselines hosts;
+  talk(hosts, "once", 0, 1, 1);
+  EXPECT_GT(talk(hosts, "scanner", 1, 40, 40).destinations.excess(), 1);
+}
+
+TEST(Streak, ReportsANewSourceAtOnceAndAKnownOneAtTheEighth) {
+  EXPECT_EQ(Streak().add(true, 1), 1);
+  Streak streak;
+  for (size_t i = 1; i <= 100; ++i) EXPECT_EQ(streak.add(i % 10 == 0, 1), 0);
+  for (size_t i = 0; i < 32; ++i) streak.add(false, 1);
+  std::vector<size_t> reported(9);
+  for (size_t& count : reported) count = streak.add(true, 1);
+  EXPECT_THAT(reported, ::testing::ElementsAre(0, 0, 0, 0, 0, 0, 0, 8, 1));
 }
 
 TEST(HostBaselines, ANewHostIsHeldToTheOthersAndRecordsWithNoSourceToNothing) {

@@ -108,11 +108,32 @@ def test_an_attack_is_one_incident_over_a_restart_and_closes_when_quiet(server, 
     assert [one["open"] for one in server.incidents()] == [True, False, False]
 
 
-def test_a_few_suspects_are_no_incident_but_many_from_one_source_are(server):
-    send(server, [record(LEAK if i % 10 == 0 else ORDINARY, "10.0.1.1") for i in range(100)])
+@pytest.mark.parametrize(("flagged", "kind"), [(LEAK, "suspect"), (FLOOD, "attack")])
+def test_a_few_flags_among_passes_are_no_incident_but_many_are(server, flagged, kind):
+    send(server, [record(flagged if i % 10 == 9 else ORDINARY, "10.0.1.1") for i in range(100)])
     assert server.incidents() == []
-    send(server, [record(LEAK, "10.0.1.2")] * 5)
-    assert [(one["kind"], one["source"]) for one in server.incidents()] == [("suspect", "10.0.1.2")]
+    send(server, [record(flagged, "10.0.1.1")] * 5)
+    assert [(one["kind"], one["records"]) for one in server.incidents()] == [(kind, 8)]
+
+
+def test_an_old_record_does_not_join_todays_incident(server):
+    send(server, [record(FLOOD)])
+    send(server, [record(FLOOD, time=START)])
+    assert [(one["open"], one["records"]) for one in server.incidents()] == [(False, 1), (True, 1)]
+
+
+def test_addresses_are_found_among_other_uses_of_their_names(server):
+    sources = ["fe80::1%eth0", "N/A", "192.0.2.1"]
+    send(server, [ORDINARY | {"source": "firewall", "SRC_IP": source} for source in sources])
+    assert [row["source"] for row in server.get("feed")["rows"]] == ["192.0.2.1", None, "fe80::1"]
+
+
+def test_a_feature_called_time_is_no_time(serve, mscred, tmp_path):
+    meals = [{"time": ["lunch", "dinner"][i % 2], "guests": i, "busy": i % 2} for i in range(60)]
+    (tmp_path / "meals.csv").write_text(as_csv(meals))
+    mscred("classify", "train", tmp_path / "meals.csv", "--label", "busy", "-o", tmp_path / "m")
+    results = send(serve({"gateway": tmp_path / "m"}), meals[:2])["results"]
+    assert [result["class"] for result in results] == ["0", "1"]
 
 
 def test_an_attack_from_many_addresses_opens_a_bounded_number_of_incidents(server):
@@ -122,7 +143,7 @@ def test_an_attack_from_many_addresses_opens_a_bounded_number_of_incidents(serve
 
 
 def test_both_window_detectors_see_a_slow_scan_whose_every_record_passes(server):
-    send(server, office(0, 3000))
+    send(server, office(0, 3000)[::-1])
     assert server.incidents() == []
     results = send(server, office(3000, 4000, scan_every=12))["results"]
     assert {result["verdict"] for result in results} == {"pass"}

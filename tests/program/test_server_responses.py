@@ -1,7 +1,7 @@
 """Response rules: the block list, webhooks, dry runs, the allow list and the audit log."""
 
 import pytest
-from connections import FLOOD, GATEWAY, LEAK, ORDINARY, record, send
+from connections import FLOOD, GATEWAY, LEAK, ORDINARY, START, record, send
 from serving import wait_for
 
 
@@ -115,3 +115,19 @@ def test_a_webhook_is_called_once_for_an_address_and_never_in_a_dry_run(server, 
 def test_a_wrong_rule_is_refused(server, fields):
     server.post("responses", {"name": "wall", "action": "blocklist"} | fields, status=400)
     assert (server.get("responses")["responses"], story(server)) == ([], [])
+
+
+def test_old_records_and_addresses_that_are_nobodys_are_not_blocked(server):
+    blocking(server)
+    nobodys = ["0.0.0.0", "::", "::1", "127.0.0.1", "255.255.255.255", "224.0.0.1"]
+    send(server, [record(FLOOD, source) for source in nobodys])
+    send(server, [record(FLOOD, time=START)])
+    assert (blocked(server), story(server)[1:]) == ([], ["spared"] * len(nobodys))
+
+
+def test_a_queued_call_is_given_up_once_its_address_is_allowed(server, receiver):
+    hook = receiver(listening=False)
+    blocking(server, action="webhook", url=hook.url)
+    send(server, [record(FLOOD), record(FLOOD, "192.0.2.1")])
+    server.post("allowlist", {"network": "192.0.2.1"})
+    assert [alert["state"] for alert in server.get("alerts")["alerts"]] == ["failed", "pending"]

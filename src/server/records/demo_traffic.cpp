@@ -70,7 +70,7 @@ void add_second_of_traffic(std::string& csv, std::int64_t second) {
   if (during(900, 120, 10)) add("10.0.1.50", "203.0.113.99", kLeak, "https");
   // The slow scan: each probe is an ordinary connection, to another address and a rare service.
   if (second % 1800 < 600 && second % 4 == 0)
-    add("198.51.100.77", fmt::format("10.0.2.{}", 1 + second / 4 % 75), kOrdinary,
+    add(fmt::format("198.51.100.{}", 100 + second / 1800 % 100), fmt::format("10.0.2.{}", 1 + second / 4 % 75), kOrdinary,
         any_service(random, 1));
 }
 

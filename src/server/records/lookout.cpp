@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 namespace mscred::server {
 
 void Lookout::use(const Classifier& classifier) {
@@ -13,31 +15,36 @@ void Lookout::use(const Classifier& classifier) {
 }
 
 std::vector<Finding> Lookout::review(const RecordBatch& batch) {
-  for (size_t row = 0; row < batch.records.size(); ++row) {
+  std::vector<size_t> rows(batch.records.size());
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::sort(rows, {}, [&](size_t row) { return std::pair(batch.records[row].time, row); });
+  for (const size_t row : rows) {
     const JudgedRecord& record = batch.records[row];
-    const HostBaselines::Window window = hosts_.add(record.time, record.source, record.destination,
-                                                    record.judgement.verdict == Verdict::suspect);
-    if (record.flagged()) {
-      review_verdict(record, window);
-    } else {
-      review_host(record, window);
-      review_mix(batch, row);
-    }
+    HostBaselines::Host& host = hosts_.add(record.time, record.source, record.destination);
+    review_verdict(record, host);
+    if (record.flagged()) continue;
+    if (host.late_in_a_row == 0) review_host(record, host.window);
+    review_mix(batch, row);
   }
   latest_.clear();
   return std::exchange(findings_, {});
 }
 
-void Lookout::review_verdict(const JudgedRecord& record, const HostBaselines::Window& window) {
+void Lookout::review_verdict(const JudgedRecord& record, HostBaselines::Host& host) {
   const Judgement& judgement = record.judgement;
-  const bool suspect = judgement.verdict == Verdict::suspect;
-  if (suspect && !window.has_many_suspects()) return;
+  // An uncertain attack is `suspect`, and yet no less alarming than a `known` one.
+  const bool suspect = record.flagged() &&
+                       classifier_->classes[judgement.class_index] == classifier_->settings.normal;
+  const size_t count =
+      host.attacks.add(record.flagged() && !suspect, 1) + host.suspects.add(suspect, 5);
+  if (count == 0) return;
   Finding finding{.kind = suspect ? "suspect" : "attack",
                   .source = record.source,
                   .start = record.time,
                   .end = record.time,
                   .peak = record.time,
                   .peak_score = judgement.novelty.value_or(0),
+                  .records = count,
                   .classes = {{classifier_->classes[judgement.class_index], 1}}};
   if (!suspect)
     finding.severity = judgement.verdict == Verdict::block ? Severity::high : Severity::low;

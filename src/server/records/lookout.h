@@ -15,7 +15,7 @@ class Lookout {
   std::vector<Finding> review(const RecordBatch& batch);
 
  private:
-  void review_verdict(const JudgedRecord& record, const HostBaselines::Window& window);
+  void review_verdict(const JudgedRecord& record, HostBaselines::Host& host);
   void review_host(const JudgedRecord& record, const HostBaselines::Window& window);
   void review_mix(const RecordBatch& batch, size_t row);
   void add(Finding finding);

@@ -10,14 +10,7 @@ namespace mscred::server {
 namespace {
 
 bool is_left_out(const std::string& word) {
-  return word.empty() || word == "null" || word == "-";
-}
-
-bool is_feature(const Classifier& classifier, const std::string& column) {
-  for (size_t feature = 0; feature < classifier.features.count(); ++feature) {
-    if (classifier.features.name(feature) == column) return true;
-  }
-  return false;
+  return word == "-" || parse_cell(word).kind == CellKind::missing;
 }
 
 /// A feature that is called "source" need not hold addresses.
@@ -27,10 +20,10 @@ void take_addresses(RecordBatch& batch, const TextColumn& column, const Classifi
   for (size_t row = 0; row < batch.records.size(); ++row) {
     std::string& address = addresses[column.codes[row]];
     if (address.empty() && !is_left_out(column.at(row))) {
-      const auto parsed = IpNetwork::parse(column.at(row));
+      const auto parsed = IpNetwork::parse(column.at(row).substr(0, column.at(row).find('%')));
       if (parsed && parsed->is_single()) {
         address = parsed->text();
-      } else if (!is_feature(classifier, column.name)) {
+      } else if (!classifier.features.has(column.name)) {
         refuse("{}, line {}: {} in column {} is no IP address.", batch.table.source,
                batch.table.lines[row], quote(printable(column.at(row), 60)), quote(column.name));
       }
@@ -44,7 +37,6 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
   std::vector<size_t> timed;
   std::vector<double> numbers;
   for (size_t row = 0; row < batch.records.size(); ++row) {
-    batch.records[row].time = now;
     if (is_left_out(column.at(row))) continue;
     timed.push_back(row);
     if (const Cell cell = parse_cell(column.at(row)); cell.kind == CellKind::number)
@@ -77,10 +69,10 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
 RecordBatch read_record_batch(const Upload& upload, const Classifier& classifier) {
   const ReadOptions& flags = upload.flags();
   RecordColumns columns = classifier.features.columns();
-  columns.extras = {{"time", "timestamp", "ts"},
-                    {"source", "source_ip", "source ip", "src_ip", "src ip", "srcip", "id.orig_h"},
-                    {"destination", "destination_ip", "destination ip", "dst_ip", "dest_ip",
-                     "dst ip", "dstip", "id.resp_h"}};
+  columns.extras = {{"timestamp", "ts", "time"},
+                    {"source_ip", "source ip", "src_ip", "src ip", "srcip", "id.orig_h", "source"},
+                    {"destination_ip", "destination ip", "dst_ip", "dest_ip", "dst ip", "dstip",
+                     "id.resp_h", "destination"}};
   if (!flags.time_column.empty()) columns.extras[0] = {flags.time_column};
   return upload.read_with([&](const TextFile& file) {
     RecordBatch batch{read_records({&file, 1}, columns, /*from_feed=*/true)};
@@ -92,7 +84,9 @@ RecordBatch read_record_batch(const Upload& upload, const Classifier& classifier
     batch.notes = table.notes;
     std::ranges::move(classifier.features.notes_on(table), std::back_inserter(batch.notes));
     batch.records.resize(table.rows());
-    take_times(batch, table.extras[0], flags);
+    for (JudgedRecord& record : batch.records) record.time = ticks_now();
+    if (!flags.time_column.empty() || !classifier.features.has(table.extras[0].name))
+      take_times(batch, table.extras[0], flags);
     take_addresses(batch, table.extras[1], classifier, &JudgedRecord::source);
     take_addresses(batch, table.extras[2], classifier, &JudgedRecord::destination);
     return batch;

@@ -38,15 +38,18 @@ void IncidentBook::record(std::span<const Finding> findings) {
 }
 
 void IncidentBook::record(const Finding& finding) {
+  const auto close_ended = [&](std::int64_t id, const Finding& ended) {
+    close(id, fmt::format("The last record was at {}.", time_text(ended.end, source_.kind)));
+  };
   const Json known = open_for(finding);
   Finding whole = known.is_null() ? finding : Finding::restore(known);
   const Severity before = whole.severity;
-  const bool goes_on = !known.is_null() && !whole.is_long_before(finding);
+  const bool is_history = finding.is_long_before(whole);
+  const bool goes_on = !known.is_null() && !is_history && !whole.is_long_before(finding);
   if (goes_on) {
     whole.absorb(finding);
-  } else if (!known.is_null()) {
-    close(known.at("id"),
-          fmt::format("The last record was at {}.", time_text(whole.end, source_.kind)));
+  } else {
+    if (!known.is_null() && !is_history) close_ended(known.at("id"), whole);
     whole = finding;
   }
   const std::int64_t id = goes_on ? known.at("id").get<std::int64_t>()
@@ -57,6 +60,7 @@ void IncidentBook::record(const Finding& finding) {
            json_text(whole.diagnosis()), whole.source, seconds_now(), id);
   if (!goes_on) {
     announce(id, "opened", whole.summary());
+    if (is_history) close_ended(id, whole);
   } else if (whole.severity > before) {
     announce(id, "worsened", fmt::format("The severity is now {}.", name_of(whole.severity)));
   }

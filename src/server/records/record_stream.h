@@ -7,6 +7,9 @@
 
 namespace mscred::server {
 
+inline constexpr std::array kVerdicts{Verdict::pass, Verdict::suspect, Verdict::known,
+                                      Verdict::block};
+
 /// One classifier's feed. A batch, with the incidents and responses that it brings about, is one
 /// transaction. The windows are kept in memory alone.
 class RecordStream {

@@ -22,12 +22,15 @@ class Responder {
   void act(const Json& rule, const Finding& finding) {
     const std::int64_t id = rule.at("id");
     const std::int64_t now = seconds_now();
+    const std::int64_t seconds = kMinute * rule.at("minutes").get<std::int64_t>();
+    // An old log that is sent for study must not feed the firewall.
+    if (finding.end / kTicksPerUnit < now - std::max(seconds, kHour)) return;
     if (sql_.integer("SELECT 1 AS value FROM holds WHERE rule = ? AND address = ? AND expires > ?",
                      id, finding.source, now) ||
         !make_room())
       return;
     const std::string state = state_for(rule, finding.source);
-    const std::int64_t expires = now + kMinute * rule.at("minutes").get<std::int64_t>();
+    const std::int64_t expires = now + seconds;
     const std::string reason = finding.summary();
     sql_.run("REPLACE INTO holds VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", id, finding.source, state,
              stream_, reason, now, expires);
@@ -49,8 +52,13 @@ class Responder {
   void prepare() {
     expire_holds(sql_);
     holds_ = sql_.integer("SELECT count(*) AS value FROM holds").value_or(0);
-    for (Cursor row = sql_.query("SELECT network FROM allowed"); row.next();) {
-      if (const auto network = IpNetwork::parse(row.text("network"))) allowed_.push_back(*network);
+    // Unspecified, loopback, multicast and broadcast addresses are nobody's.
+    std::vector<std::string> networks{"0.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "::/127",
+                                      "ff00::/8"};
+    for (Cursor row = sql_.query("SELECT network FROM allowed"); row.next();)
+      networks.push_back(row.text("network"));
+    for (const std::string& text : networks) {
+      if (const auto network = IpNetwork::parse(text)) allowed_.push_back(*network);
     }
   }
 

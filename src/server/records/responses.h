@@ -24,8 +24,8 @@ void respond(Sql& sql, const std::string& stream, std::span<const Finding> findi
 
 bool has_expired_holds(Sql& sql);
 void expire_holds(Sql& sql);
-/// Ends the holds that fit `condition`, which is SQL that may use ?1, and logs the blocks among
-/// them.
+/// Ends the holds that fit `condition`, which is SQL that may use ?1. It logs the blocks among
+/// them, and gives up the calls that are still queued.
 template <class Value>
 void end_holds(Sql& sql, const std::string& condition, const Value& value,
                const AuditEntry& entry) {
@@ -34,6 +34,11 @@ void end_holds(Sql& sql, const std::string& condition, const Value& value,
              WHERE state = 'blocked' AND )" +
           condition,
       value, seconds_now(), entry.what, entry.who, entry.text);
+  sql.run(R"(UPDATE alerts SET state = 'failed', error = 'it is no longer due', next_attempt = NULL
+             WHERE state = 'pending' AND event = 'response'
+               AND (rule, subject ->> 'address') IN (SELECT rule, address FROM holds WHERE )" +
+              condition + ")",
+          value);
   sql.run("DELETE FROM holds WHERE " + condition, value);
 }
 

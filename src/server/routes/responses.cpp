@@ -77,8 +77,7 @@ Response change_response(Parts& parts, Call& call) {
     audit_rule(sql, "rule_changed", rule, call);
     if (rule.at("dry_run") != before.at("dry_run") || rule.at("enabled") != before.at("enabled")) {
       end_holds(sql, "rule = ?1", call.id(),
-                {"lifted", "Its rule no longer acts.", call.caller_name()});
-      cancel_alerts(sql, call.id(), "the rule became a dry run");
+                {"lifted", "Its rule was switched.", call.caller_name()});
     }
     return json_response(rule);
   });

@@ -33,7 +33,9 @@ ReplyForm reply_form(const Call& call, const Upload& upload) {
 Response invoke(Call& call, const Classifier& classifier,
                 const std::shared_ptr<const Backend>& backend) {
   Upload upload(call);
-  const bool bare = upload.supply_header(classifier.columns);
+  std::vector<std::string> used = classifier.columns;
+  std::erase_if(used, [&](const std::string& name) { return !classifier.features.has(name); });
+  const bool bare = upload.supply_header(classifier.columns) || upload.supply_header(used);
   const RecordTable records = upload.read_with([&](const TextFile& file) {
     return read_records({&file, 1}, classifier.features.columns(), /*from_feed=*/true);
   });

@@ -75,6 +75,10 @@ Response show_status(Parts& parts, Call& /*call*/) {
   const auto glances = parts.streams.glances();
   std::int64_t rows = 0;
   for (const auto& glance : glances) rows += glance->rows_since_start;
+  for (const RecordStream* stream : parts.streams.record_streams()) {
+    for (const Verdict verdict : kVerdicts)
+      rows += static_cast<std::int64_t>(stream->count(verdict));
+  }
   return json_response({{"version", program_version()},
                         {"uptime_seconds", (std::chrono::steady_clock::now() - parts.started) /
                                                std::chrono::seconds(1)},
