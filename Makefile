@@ -18,7 +18,7 @@ configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
 
 .PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
-	bench bench-load bench-read bench-quality clean
+	bench bench-classify bench-load bench-read bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -98,6 +98,9 @@ gpu-check:
 bench-quality: all
 	@scripts/install.sh test
 	$(TOOLS)/python bench/quality.py --write docs/benchmarks.md $(or $(DATA),$(error name the data's folder: DATA=...))
+
+bench-classify: test-build
+	$(TOOLS)/python bench/classify.py $(or $(DATA),$(error name the data's folder: DATA=...))
 
 clean:
 	rm -rf $(BUILD)

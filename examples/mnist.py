@@ -22,11 +22,11 @@ def convert(folder: Path, out: Path) -> None:
         images = gzip.decompress((folder / f"{source}-images-idx3-ubyte.gz").read_bytes())
         labels = gzip.decompress((folder / f"{source}-labels-idx1-ubyte.gz").read_bytes())
         with (out / target).open("w") as file:
-            print("digit", *(f"p{pixel}" for pixel in range(PIXELS)), sep=",", file=file)
+            print(*(f"p{pixel}" for pixel in range(PIXELS)), "digit", sep=",", file=file)
             for row, label in enumerate(labels[LABELS_START:]):
                 start = IMAGES_START + row * PIXELS
                 pixels = ",".join([texts[value] for value in images[start : start + PIXELS]])
-                print(label, pixels, sep=",", file=file)
+                print(pixels, label, sep=",", file=file)
 
 
 if __name__ == "__main__":

@@ -43,6 +43,8 @@ struct Classifier {
     return found == classes.end() ? std::nullopt : std::optional<size_t>(found - classes.begin());
   }
   bool has_autoencoder() const { return !settings.normal.empty(); }
+  /// The autoencoder's weights grow with the square of the inputs.
+  size_t most_inputs() const { return has_autoencoder() ? 4000 : 50'000; }
 
   Perceptron::Spec network() const {
     Perceptron::Spec spec{.inputs = features.inputs()};

@@ -1,11 +1,14 @@
 #include "classify/classifier_fit.h"
 
 #include <cmath>
+#include <map>
 
 #include "classify/confusion.h"
+#include "classify/corruptions.h"
 #include "core/sha256.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "data/cell.h"
 #include "data/refuse.h"
 #include "models/autoencoder_objective.h"
 #include "models/classifier_objective.h"
@@ -33,9 +36,11 @@ void find_classes(const TextColumn& labels, const RecordTable& records, Classifi
         "train.",
         column, quote(classes[0]));
   }
-  if (classes.size() > Classifier::kMostClasses) {
-    refuse("{} has {} different values, and the limit is {} classes. Is it the label?", column,
-           fmt::group_digits(classes.size()), fmt::group_digits(Classifier::kMostClasses));
+  const size_t most = std::clamp<size_t>(records.rows() / 2, 20, Classifier::kMostClasses);
+  if (classes.size() > most) {
+    refuse("{} has {} different values, and the limit for {} is {} classes. Is it the label?",
+           column, fmt::group_digits(classes.size()), counted(records.rows(), "record"),
+           fmt::group_digits(most));
   }
   if (classifier.has_autoencoder() && !classifier.class_named(classifier.settings.normal)) {
     refuse("{} has no class {} for --normal. It has {}.", column, quote(classifier.settings.normal),
@@ -112,10 +117,13 @@ class ClassifierFitter {
     run_training(
         engine, objective, plan, state, [&](const auto& now) { progress_("classifier", now); },
         stop_);
-    classifier_.weights = state.best_weights;
-    classifier_.record.training_losses = state.training_losses;
-    classifier_.record.held_out_losses = state.held_out_losses;
-    classifier_.record.best_epoch = state.best_epoch() + 1;
+    ClassifierRecord& record = classifier_.record;
+    record.training_losses = state.training_losses;
+    record.held_out_losses = state.held_out_losses;
+    // The lowest loss guards against overfitting, but a few records of a rare class can put it in
+    // an early epoch that is worse in every other way.
+    keep_unless_worse(state.best_weights, state.best_epoch() + 1);
+    keep_unless_worse(state.weights, plan.epochs);
   }
 
   void fit_autoencoder(std::int32_t normal) {
@@ -128,7 +136,8 @@ class ClassifierFitter {
     std::ranges::copy_if(task_.held_out, std::back_inserter(chosen), is_normal);
     const std::vector<float> rows = rows_among(task_.rows, inputs_, chosen);
     Engine engine(backend_);
-    AutoencoderObjective objective(engine, classifier_.autoencoder_shape(), rows, {fit_rows, 256});
+    AutoencoderObjective objective(engine, classifier_.autoencoder_shape(), rows, {fit_rows, 256},
+                                   masking(rows, fit_rows * inputs_));
     TrainingState state{.weights =
                             objective.parameters().layout.initial_weights(Random(settings_.seed))};
     const TrainingPlan plan{.epochs = enough_epochs(objective),
@@ -152,19 +161,25 @@ class ClassifierFitter {
     classifier_.threshold = std::max(1.001 * errors[above], 1e-6);
   }
 
-  void measure_held_out() {
+ private:
+  void keep_unless_worse(const std::vector<float>& weights, size_t epoch) {
+    Classifier candidate = classifier_;
+    candidate.weights = weights;
     TextColumn labels{settings_.label, classifier_.classes};
     for (const std::int32_t row : task_.held_out)
       labels.codes.push_back(static_cast<std::uint32_t>(task_.labels[static_cast<size_t>(row)]));
     const auto judgements =
-        Judge(classifier_, backend_).judge_inputs(rows_among(task_.rows, inputs_, task_.held_out));
-    const Confusion confusion = Confusion::of(classifier_, labels, judgements);
-    classifier_.record.held_out_rows = confusion.records;
-    classifier_.record.held_out_accuracy = confusion.accuracy;
-    classifier_.record.held_out_macro_f1 = confusion.macro_f1;
+        Judge(candidate, backend_).judge_inputs(rows_among(task_.rows, inputs_, task_.held_out));
+    const Confusion confusion = Confusion::of(candidate, labels, judgements);
+    ClassifierRecord& record = classifier_.record;
+    if (confusion.macro_f1 < record.held_out_macro_f1) return;
+    classifier_.weights = weights;
+    record.best_epoch = epoch;
+    record.held_out_rows = confusion.records;
+    record.held_out_accuracy = confusion.accuracy;
+    record.held_out_macro_f1 = confusion.macro_f1;
   }
 
- private:
   static size_t enough_epochs(const Objective& objective) {
     return std::max(kUsualEpochs, ceil_div(kFewestSteps, objective.steps_per_epoch()));
   }
@@ -205,6 +220,42 @@ void check_normal_records(const Classifier& classifier, RecordTable& records, si
                                       counted(count, "normal record")));
 }
 
+void note_giveaways(RecordTable& records, std::span<const std::int32_t> classes) {
+  for (const TextColumn& column : records.texts) {
+    std::vector<std::int32_t> class_of(column.words.size());
+    for (size_t row = 0; row < classes.size(); ++row) class_of[column.codes[row]] = classes[row];
+    if (!std::ranges::equal(column.codes, classes, {}, [&](size_t code) { return class_of[code]; }))
+      continue;
+    records.notes.push_back(fmt::format(
+        "{} alone tells the class. If it is another label, --ignore it.", quote(column.name)));
+  }
+}
+
+void note_twin_classes(RecordTable& records, std::span<const std::string> classes) {
+  std::map<std::string, std::string> spellings;
+  for (const std::string& name : classes) {
+    const auto [first, is_new] = spellings.emplace(lower_case(name), name);
+    if (!is_new)
+      records.notes.push_back(
+          fmt::format("{} and {} count as two classes.", quote(first->second), quote(name)));
+  }
+}
+
+void check_size(const Classifier& classifier) {
+  const size_t inputs = classifier.features.inputs();
+  if (classifier.record.rows * inputs > kMostEncodedValues) {
+    refuse(
+        "{} with {} each are over the limit of {}. Use fewer, or --ignore columns with many "
+        "categories.",
+        counted(classifier.record.rows, "record"), counted(inputs, "input"),
+        counted(kMostEncodedValues, "value"));
+  }
+  if (inputs > classifier.most_inputs()) {
+    refuse("the numbers and categories make {}, and the limit is {}. --ignore some columns.",
+           counted(inputs, "input"), fmt::group_digits(classifier.most_inputs()));
+  }
+}
+
 }  // namespace
 
 Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settings,
@@ -233,13 +284,9 @@ Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settin
   if (normal) check_normal_records(classifier, records, *normal);
 
   const Features& features = classifier.features = Features::fit(records, is_normal);
-  if (records.rows() * features.inputs() > kMostEncodedValues) {
-    refuse(
-        "{} with {} each are over the limit of {}. Use fewer, or --ignore columns with many "
-        "categories.",
-        counted(records.rows(), "record"), counted(features.inputs(), "input"),
-        counted(kMostEncodedValues, "value"));
-  }
+  check_size(classifier);
+  note_giveaways(records, classes);
+  note_twin_classes(records, classifier.classes);
   const std::vector<float> rows = features.encode(records, 0, records.rows());
   records.numbers.clear();
   record.data_hash = sha256_of(sha256_of(rows) + sha256_of(classes));
@@ -255,10 +302,10 @@ Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settin
     refuse("{} has too few records: no class of {} has five.", records.source,
            quote(settings.label));
 
+  if (normal) task.corruption = disguising(task, features, static_cast<std::int32_t>(*normal));
   ClassifierFitter fitter(classifier, task, backend, progress, stop);
   fitter.fit_network();
   if (normal) fitter.fit_autoencoder(static_cast<std::int32_t>(*normal));
-  fitter.measure_held_out();
   return classifier;
 }
 

@@ -28,10 +28,10 @@ struct ClassifierSettings {
   size_t batch = 256;
   double learning_rate = 3e-3;
   Schedule schedule = Schedule::one_cycle;
-  double weight_decay = 0.01;
+  double weight_decay = 0.1;
   double holdout = 0.1;
   double suspect_share = 0.02;  ///< of held-out normal records, above the threshold
-  double block_confidence = 0.9;
+  double block_confidence = 0.6;
   Attack adversarial = Attack::none;
   double epsilon = 0.1;
   std::uint64_t seed = 0;

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <set>
 
 #include "core/text.h"
+#include "data/cell.h"
 #include "data/refuse.h"
 
 namespace mscred {
@@ -39,7 +41,8 @@ bool has_heavy_tail(std::vector<double> values) {
   for (double& value : values) value = std::abs(value);
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
-  return std::ranges::max(values) > 10 * std::max(*middle, 1.0);
+  constexpr double kTooLargeToSquare = 1e100;
+  return std::ranges::max(values) > std::clamp(10 * *middle, 10.0, kTooLargeToSquare);
 }
 
 NumericFeature fit_numbers(const std::string& name, std::vector<double> values) {
@@ -51,6 +54,16 @@ NumericFeature fit_numbers(const std::string& name, std::vector<double> values) 
   // A column that is nearly always the same must not dwarf the others when it is not.
   if (spread.range > 0) feature.scale = std::max(spread.deviation, spread.range / Features::kClip);
   return feature;
+}
+
+/// In a table that is sorted by class, it would give the class away.
+bool numbers_the_records(const NumberColumn& column) {
+  if (!is_one_of(column.name, "|id|index|row|") && !lower_case(column.name).ends_with("_id"))
+    return false;
+  std::set<double> distinct;
+  return std::ranges::all_of(column.values, [&](double value) {
+    return !std::isnan(value) && distinct.insert(value).second;
+  });
 }
 
 CategoricalFeature fit_categories(const TextColumn& column, const std::vector<bool>& is_normal) {
@@ -84,15 +97,19 @@ size_t CategoricalFeature::input_of(const std::string& word) const {
 
 Features Features::fit(RecordTable& records, const std::vector<bool>& is_normal) {
   Features features;
+  const auto leave_out = [&](const std::string& name, bool is_unique) {
+    if (is_unique)
+      records.notes.push_back(fmt::format("left out {}, as its values hardly recur.", quote(name)));
+    return is_unique;
+  };
+  std::erase_if(records.numbers, [&](const NumberColumn& column) {
+    return leave_out(column.name, numbers_the_records(column));
+  });
+  std::erase_if(records.texts, [&](const TextColumn& column) {
+    return leave_out(column.name, column.words.size() > std::max<size_t>(20, records.rows() / 2));
+  });
   for (const NumberColumn& column : records.numbers)
     features.numeric.push_back(fit_numbers(column.name, column.values));
-  std::erase_if(records.texts, [&](const TextColumn& column) {
-    const bool is_unique = column.words.size() > 20 && 2 * column.words.size() > records.rows();
-    if (is_unique)
-      records.notes.push_back(
-          fmt::format("left out {}, as its texts hardly recur.", quote(column.name)));
-    return is_unique;
-  });
   for (const TextColumn& column : records.texts) {
     features.categorical.push_back(fit_categories(column, is_normal));
     if (column.words.size() <= kMostCategories) continue;

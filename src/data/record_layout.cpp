@@ -33,6 +33,26 @@ bool holds_a_number(const Record& record) {
   });
 }
 
+/// A record with gaps or a fault looks like a line of units, and losing it would shift every
+/// later prediction.
+void take_back_records(Layout& layout) {
+  const auto first = std::ranges::find_if(layout.labels, [&](const Record& line) {
+    std::size_t units = 0;
+    std::size_t categories = 0;
+    for (std::size_t i = 0; i < layout.contents.size(); ++i) {
+      if (parse_cell(line.field(i)).is_text())
+        ++(layout.contents[i] == Content::numbers ? units : categories);
+    }
+    return line.fields.size() == layout.names.size() &&
+           (holds_a_number(line) || (units < 2 && categories > 0));
+  });
+  if (first == layout.labels.end()) return;
+  layout.first_rows = {*first};
+  if (first != layout.labels.begin()) return;
+  std::erase_if(layout.notes,
+                [](const std::string& note) { return note.find(" of units ") != kNowhere; });
+}
+
 }  // namespace
 
 Layout find_record_layout(const TextFile& file) {
@@ -46,8 +66,7 @@ Layout find_record_layout(const TextFile& file) {
   try {
     Layout layout = find_layout(file);
     if (plausible && std::ranges::count(layout.contents, Content::numbers) == 0) return *plain;
-    const auto first_record = std::ranges::find_if(layout.labels, holds_a_number);
-    if (first_record != layout.labels.end()) layout.first_rows = {*first_record};
+    take_back_records(layout);
     return layout;
   } catch (const InputError&) {
     if (!plain || holds_a_number(plain->header) || holds_a_number(plain->first_rows[0])) throw;

@@ -30,25 +30,25 @@ std::vector<std::int32_t> held_out_rows(size_t rows, const RowSampling& sampling
 }  // namespace
 
 AutoencoderObjective::AutoencoderObjective(Engine& engine, const AutoencoderShape& shape,
-                                           std::span<const float> rows, const RowSampling& sampling)
+                                           std::span<const float> rows, const RowSampling& sampling, Corruption corruption)
     : engine_(engine),
       sampling_(fitted_to(rows.size() / shape.inputs, sampling)),
+      corruption_(std::move(corruption)),
       network_(engine, shape.network(), sampling_.batch, Phase::training),
       rows_(engine.tensor({rows.size() / shape.inputs, shape.inputs})),
+      inputs_(corruption_ ? engine.tensor(rows_.shape()) : rows_),
       slots_(engine.indices({sampling_.batch})),
       batch_(engine.tensor({sampling_.batch, shape.inputs})),
-      in_order_(engine.indices({sampling_.batch})),
       held_out_loss_(engine.tensor({1})),
       epoch_(sampling_.batches_per_epoch == 0 ? sampling_.fit_rows
                                               : sampling_.batches_per_epoch * sampling_.batch),
       held_out_(held_out_rows(rows_.items(), sampling_)) {
   engine.upload(rows, rows_);
-  std::iota(epoch_.begin(), epoch_.end(), 0);
-  engine.upload(std::span(epoch_).first(sampling_.batch), in_order_);
   draw_batches(Random(0));
 }
 
 void AutoencoderObjective::draw_batches(Random random) {
+  if (corruption_) engine_.upload(corruption_(random), inputs_);
   if (sampling_.batches_per_epoch > 0) {
     for (std::int32_t& row : epoch_)
       row = static_cast<std::int32_t>(random.below(sampling_.fit_rows));
@@ -72,11 +72,11 @@ void AutoencoderObjective::add_loss(std::span<const std::int32_t> rows, size_t o
   const View slots = slots_.first(rows.size());
   const View input = batch_.first(rows.size());
   engine_.upload(rows, slots);
-  engine_.run(Gather{rows_, slots, input});
+  engine_.run(Gather{inputs_, slots, input});
   engine_.run(SquaredError{
       .output = network_.forward(input, phase),
-      .targets = input,
-      .slots = in_order_.first(rows.size()),
+      .targets = rows_,
+      .slots = slots,
       .weight = 1 / static_cast<double>(out_of * rows_.shape().item_size()),
       .loss = loss,
       .gradient = phase == Phase::training ? network_.output_gradient(rows.size()) : View()});

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "models/autoencoder_shape.h"
+#include "models/corruption.h"
 #include "nn/trainer.h"
 
 namespace mscred {
@@ -22,7 +23,7 @@ class AutoencoderObjective final : public Objective {
  public:
   /// `rows` is [count, inputs], scaled. It must hold a row to fit and one to hold out.
   AutoencoderObjective(Engine& engine, const AutoencoderShape& shape, std::span<const float> rows,
-                       const RowSampling& sampling);
+                       const RowSampling& sampling, Corruption corruption = {});
 
   const Parameters& parameters() const override { return network_.parameters(); }
   void weights_changed() override { network_.load_weights(); }
@@ -40,11 +41,12 @@ class AutoencoderObjective final : public Objective {
 
   Engine& engine_;
   RowSampling sampling_;
+  Corruption corruption_;
   Perceptron network_;
   View rows_;
+  View inputs_;  ///< the same memory, unless they are corrupted
   View slots_;
   View batch_;
-  View in_order_;  ///< 0, 1, 2...: each row of the batch is its own target
   View held_out_loss_;
   std::vector<std::int32_t> epoch_;
   std::vector<std::int32_t> held_out_;

@@ -29,6 +29,7 @@ ClassifierObjective::ClassifierObjective(Engine& engine, const Perceptron::Spec&
 }
 
 void ClassifierObjective::draw_batches(Random random) {
+  if (task_.corruption) engine_.upload(task_.corruption(random), rows_);
   epoch_ = task_.to_fit;
   random.shuffle(epoch_);
 }

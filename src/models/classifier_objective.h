@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/adversary.h"
+#include "models/corruption.h"
 #include "nn/trainer.h"
 
 namespace mscred {
@@ -17,6 +18,7 @@ struct ClassifierTask {
   size_t batch = 0;
   Attack attack = Attack::none;  ///< With one, half of the loss is that of the attacked rows.
   std::vector<float> reach;      ///< as for `Adversary`
+  Corruption corruption;  ///< or none
 };
 
 /// Teaches a perceptron each row's class, by focal loss.

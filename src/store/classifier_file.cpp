@@ -1,8 +1,9 @@
 #include "store/classifier_file.h"
 
+#include <fmt/format.h>
+
 #include "core/atomic_file.h"
 #include "core/path_name.h"
-#include "data/refuse.h"
 #include "store/model_file.h"
 #include "store/network_weights.h"
 
@@ -31,7 +32,8 @@ struct FieldCopier {
     std::string name = names.at(static_cast<size_t>(choice));
     (*this)(key, name);
     const auto found = std::find(names.begin(), names.end(), name);
-    if (found == names.end()) refuse("{} is unknown", key);
+    if (found == names.end())
+      throw Json::other_error::create(0, fmt::format("{} is unknown", key), nullptr);
     choice = static_cast<Choice>(found - names.begin());
   }
 };
@@ -125,6 +127,7 @@ bool can_judge(const Classifier& classifier) {
            std::ranges::is_sorted(feature.categories);
   };
   return classifier.classes.size() > 1 && features.count() > 0 && classifier.threshold > 0 &&
+         features.inputs() <= classifier.most_inputs() &&
          record.class_rows.size() == classifier.classes.size() &&
          record.training_losses.size() == record.held_out_losses.size() &&
          classifier.has_autoencoder() ==
@@ -163,7 +166,11 @@ Classifier load_classifier(const std::filesystem::path& path) {
   } catch (const Json::exception& error) {
     file.reject(error.what());
   }
-  classifier.settings.validate();
+  try {
+    classifier.settings.validate();
+  } catch (const InputError&) {
+    file.reject("a setting is out of range");
+  }
   if (!can_judge(classifier)) file.reject("it cannot judge");
   classifier.weights = get_weights(file, "classifier.", classifier.network().parameter_layout());
   if (classifier.has_autoencoder())

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "agreement.h"
+#include "support/finite_differences.h"
 
 namespace mscred::testing {
 namespace {
@@ -131,6 +132,76 @@ TEST(SquaredError, AgreesWithTheReferenceWithAndWithoutAGradient) {
       return Views{op.loss, gradient};
     });
   }
+}
+
+TEST(FocalLoss, AgreesWithTheReferenceWithAndWithoutAGradient) {
+  // At the larger size, a row's chances underflow and overflow unless they are shifted.
+  for (const auto& shape : {std::pair(0.0, 3.0), {2.0, 3.0}, {0.0, 200.0}, {2.0, 200.0}}) {
+    expect_agreement_at_awkward_sizes([&](Rig& rig, size_t classes) {
+      const auto [gamma, size] = shape;
+      std::vector<std::int32_t> slots(67);
+      for (size_t i = 0; i < slots.size(); ++i) slots[i] = static_cast<std::int32_t>(i % 3);
+      const auto last = static_cast<std::int32_t>(classes - 1);
+      FocalLoss op{.logits = rig.uniform({slots.size(), classes}, -size, size),
+                   .labels = rig.index_list({last, 0, last / 2}),
+                   .slots = rig.index_list(slots),
+                   .class_weights = rig.uniform({classes}, 0.5, 2),
+                   .gamma = gamma,
+                   .weight = 0.3,
+                   .loss = rig.uniform({1})};
+      rig.run(op);
+      op.gradient = rig.output(op.logits.shape());
+      rig.run(op);
+      return Views{op.loss, op.gradient};
+    });
+  }
+}
+
+TEST(FocalLoss, IsLinEtAlsAndHasItsGradient) {
+  for (const double gamma : {0.0, 2.0}) {
+    Rig rig(make_reference_backend());
+    const View logits = rig.holding({2, 3}, {1, 1, 1, 0, 0, 2});
+    const FocalLoss op{.logits = logits,
+                       .labels = rig.index_list({2, 0}),
+                       .slots = rig.index_list({1, 0}),
+                       .class_weights = rig.holding({3}, {3, 100, 5}),
+                       .gamma = gamma,
+                       .weight = 0.5,
+                       .loss = rig.output({1}),
+                       .gradient = rig.output({2, 3})};
+    const auto loss = [&] {
+      rig.zero(op.loss);
+      rig.run(op);
+      return rig.download<double>(op.loss)[0];
+    };
+    const auto term = [&](double p) { return -std::pow(1 - p, gamma) * std::log(p); };
+    EXPECT_NEAR(loss(), 1.5 * term(1.0 / 3) + 2.5 * term(std::exp(2) / (2 + std::exp(2))), 1e-12);
+    EXPECT_TRUE(is_gradient_of(loss, rig, logits, op.gradient));
+  }
+}
+
+TEST(SignStep, FollowsTheSignAsFarAsTheReach) {
+  for (const auto& backend : all_backends()) {
+    Rig rig(backend);
+    const SignStep op{.gradient = rig.holding({2, 3}, {1e-9F, -7, 1, 0, -1, -1}),
+                      .origin = rig.holding({2, 3}, {1, 2, 3, 4, 5, 6}),
+                      .reach = rig.holding({3}, {1, 2, 0}),
+                      .share = 0.5,
+                      .values = rig.holding({2, 3}, {1, 2, 3, 4, 3.5, 6})};
+    rig.run(op);
+    EXPECT_EQ(rig.download<double>(op.values), (std::vector<double>{1.5, 1, 3, 4, 3, 6}))
+        << backend->name();
+  }
+}
+
+TEST(SignStep, AgreesWithTheReference) {
+  expect_agreement_at_awkward_sizes([](Rig& rig, size_t columns) {
+    const Shape shape{37 * columns, columns};
+    const SignStep op{rig.uniform(shape), rig.uniform(shape), rig.uniform({columns}, 0, 1), 0.25,
+                      rig.uniform(shape)};
+    rig.run(op);
+    return Views{op.values};
+  });
 }
 
 TEST(ResidualScores, AgreeWithTheReference) {

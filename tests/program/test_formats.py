@@ -27,6 +27,17 @@ def test_a_version_1_model_scores_and_blames_as_it_did(mscred, tmp_path):
     assert list(info["members"]) == ["mscred", "linear", "pca", "autoencoder"]
 
 
+def test_a_version_1_classifier_judges_as_it_did(mscred, tmp_path):
+    model, out = FORMATS / "classifier-v1.mscred", tmp_path / "out.csv"
+    mscred("classify", "predict", model, FORMATS / "records.csv", "--out", out, "--causes")
+    actual, expected = (
+        np.loadtxt(path, str, delimiter=",", skiprows=1)
+        for path in (out, FORMATS / "classifier-v1.predictions.csv")
+    )
+    np.testing.assert_equal(actual[:, [0, 3, 4]], expected[:, [0, 3, 4]])
+    np.testing.assert_allclose(actual[:, 1:3].astype(float), expected[:, 1:3].astype(float), 1e-3)
+
+
 def test_a_version_1_checkpoint_resumes(mscred, tmp_path):
     shutil.copy(FORMATS / "checkpoint-v1", tmp_path / "model.checkpoint")
     saved = load_file(FORMATS / "checkpoint-v1")
