@@ -29,7 +29,8 @@ Corruption disguising(const ClassifierTask& task, const Features& features, std:
     std::vector<float> rows(task.rows.begin(), task.rows.end());
     for (const size_t start : attacks) {
       if (random.below(2) == 0)
-        borrow_features(features, &rows[normals[random.below(normals.size())]], &rows[start], random);
+        borrow_features(features, &rows[normals[random.below(normals.size())]], &rows[start],
+                        random);
     }
     return rows;
   };

@@ -30,7 +30,8 @@ std::vector<std::int32_t> held_out_rows(size_t rows, const RowSampling& sampling
 }  // namespace
 
 AutoencoderObjective::AutoencoderObjective(Engine& engine, const AutoencoderShape& shape,
-                                           std::span<const float> rows, const RowSampling& sampling, Corruption corruption)
+                                           std::span<const float> rows, const RowSampling& sampling,
+                                           Corruption corruption)
     : engine_(engine),
       sampling_(fitted_to(rows.size() / shape.inputs, sampling)),
       corruption_(std::move(corruption)),

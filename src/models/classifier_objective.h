@@ -18,7 +18,7 @@ struct ClassifierTask {
   size_t batch = 0;
   Attack attack = Attack::none;  ///< With one, half of the loss is that of the attacked rows.
   std::vector<float> reach;      ///< as for `Adversary`
-  Corruption corruption;  ///< or none
+  Corruption corruption;         ///< or none
 };
 
 /// Teaches a perceptron each row's class, by focal loss.
