@@ -1,6 +1,6 @@
 """Measures the classifier, by the protocols in docs/benchmarks.md, and prints Markdown tables.
 
-    python bench/classify.py DATA [--parts kdd,attack,mnist,tables,latency] [flags]
+    python bench/classify.py DATA [--parts kdd,attack,mnist,tables,latency,server] [flags]
     python bench/classify.py DATA --parts choice [flags]
 
 DATA holds nsl_kdd/ and mnist/. Other flags go to `classify train`. `choice` is for choosing
@@ -16,10 +16,12 @@ import runpy
 import subprocess
 import tempfile
 import timeit
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from http.client import HTTPConnection
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
@@ -218,7 +220,48 @@ def latency(bench: Bench) -> None:
         print("|", name, *(f"| {median(each):.3g}" for each in zip(*rounds, strict=True)), "|")
 
 
-PARTS = {part.__name__: part for part in (choice, kdd, attack, mnist, tables, latency)}
+def server(bench: Bench) -> None:
+    """One record a request, and the incidents that normal records open."""
+    model = bench.train(bench.table("train", bench.kdd("Train")), 0, *KDD_FLAGS)
+    normal = [row for row in bench.kdd("Test") if row[-1] == "normal"]
+    header, *lines = bench.table("test", normal).read_text().splitlines()
+    chance = random.Random(0)
+    data = ["--data", str(bench.folder / "data")]
+    command = [str(PROGRAM), "token", "create", "--role", "admin", "--quiet", *data]
+    headers = {"Authorization": f"Bearer {subprocess.check_output(command, text=True).strip()}"}
+    command = [str(PROGRAM), "serve", "--models", str(model.parent), "--port", "0", "--json", *data]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process, ExitStack() as ending:
+        ending.callback(process.terminate)
+        assert process.stdout
+        client = HTTPConnection(
+            json.loads(process.stdout.readline())["url"].removeprefix("http://")
+        )
+        seconds = defaultdict(list)
+
+        def ask(method: str, path: str, body: bytes | None = None) -> Any:
+            start = timeit.default_timer()
+            client.request(method, path, body, headers)
+            reply = client.getresponse()
+            text = reply.read()
+            seconds[f"{method} {path}"].append(timeit.default_timer() - start)
+            assert reply.status == 200, text
+            return json.loads(text)
+
+        for second, line in enumerate(lines, 1_700_000_000):
+            ends = f"10.0.1.{chance.randrange(50)},10.0.0.{chance.randrange(10)}"
+            body = f"time,source,destination,{header}\n{second},{ends},{line}\n"
+            ask("POST", "/api/v1/streams/model/records", body.encode())
+            ask("GET", "/v2/health/live")
+        print(
+            f"\n| {len(lines):,} requests, on {cpu_name()} | Median, ms | 99%, ms |\n|---|--:|--:|"
+        )
+        for name, each in seconds.items():
+            print(f"| `{name}`", *(f"| {1000 * x:.2f}" for x in np.percentile(each, [50, 99])), "|")
+        incidents = ask("GET", "/api/v1/incidents?limit=1000")["incidents"]
+        print("\nIncidents:", dict(Counter(incident["kind"] for incident in incidents)))
+
+
+PARTS = {part.__name__: part for part in (choice, kdd, attack, mnist, tables, latency, server)}
 
 
 def main() -> None:

@@ -7,8 +7,8 @@ namespace mscred {
 void ClassifierSettings::validate() const {
   const auto within = [](const char* flag, auto value, double least, double most) {
     const auto number = static_cast<double>(value);
-    if (!(number >= least && number <= most))
-      refuse("{} must be from {} to {}, not {}.", flag, least, most, value);
+    const bool fits = number >= least && number <= most;
+    if (!fits) refuse("{} must be from {} to {}, not {}.", flag, least, most, value);
   };
   within("the number of layers in --hidden", hidden.size(), 1, 8);
   for (const size_t width : hidden) within("each width in --hidden", width, 1, 4096);

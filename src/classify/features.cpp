@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -66,6 +67,15 @@ bool numbers_the_records(const NumberColumn& column) {
   });
 }
 
+/// CSV, JSON and pandas each have their way to write the same category.
+std::string plain_spelling(const std::string& word) {
+  if (is_one_of(word, "|null|nan|")) return "";
+  if (is_one_of(word, "|true|false|")) return lower_case(word);
+  return word.ends_with(".0") && word.find_first_not_of("-0123456789") == word.size() - 2
+             ? word.substr(0, word.size() - 2)
+             : word;
+}
+
 CategoricalFeature fit_categories(const TextColumn& column, const std::vector<bool>& is_normal) {
   std::vector<size_t> counts(column.words.size());
   for (const std::uint32_t code : column.codes) ++counts[code];
@@ -80,8 +90,11 @@ CategoricalFeature fit_categories(const TextColumn& column, const std::vector<bo
   std::ranges::sort(feature.categories);
   feature.usual_shares.resize(feature.inputs());
   const auto normal = static_cast<double>(std::count(is_normal.begin(), is_normal.end(), true));
+  std::vector<size_t> inputs(column.words.size());
+  std::ranges::transform(column.words, inputs.begin(),
+                         [&](const std::string& word) { return feature.input_of(word); });
   for (size_t row = 0; row < is_normal.size(); ++row) {
-    if (is_normal[row]) feature.usual_shares[feature.input_of(column.at(row))] += 1 / normal;
+    if (is_normal[row]) feature.usual_shares[inputs[column.codes[row]]] += 1 / normal;
   }
   return feature;
 }
@@ -89,10 +102,10 @@ CategoricalFeature fit_categories(const TextColumn& column, const std::vector<bo
 }  // namespace
 
 size_t CategoricalFeature::input_of(const std::string& word) const {
-  const auto found = std::ranges::lower_bound(categories, word);
-  return found != categories.end() && *found == word
-             ? static_cast<size_t>(found - categories.begin())
-             : categories.size();
+  auto found = std::ranges::lower_bound(categories, word);
+  if (found == categories.end() || *found != word)
+    found = std::ranges::find(categories, plain_spelling(word), plain_spelling);
+  return static_cast<size_t>(found - categories.begin());
 }
 
 Features Features::fit(RecordTable& records, const std::vector<bool>& is_normal) {
@@ -143,6 +156,7 @@ RecordColumns Features::columns() const {
 std::vector<float> Features::encode(const RecordTable& records, size_t first, size_t count) const {
   const size_t width = inputs();
   std::vector<float> rows(count * width);
+  std::vector<std::map<std::uint32_t, size_t>> inputs_by_code(categorical.size());
   for (size_t row = 0; row < count; ++row) {
     float* input = rows.data() + row * width;
     for (size_t i = 0; i < numeric.size(); ++i) {
@@ -153,7 +167,10 @@ std::vector<float> Features::encode(const RecordTable& records, size_t first, si
       *input++ = std::isnan(scaled) ? 0 : static_cast<float>(std::clamp(scaled, -kClip, kClip));
     }
     for (size_t i = 0; i < categorical.size(); ++i) {
-      input[categorical[i].input_of(records.texts[i].at(first + row))] = 1;
+      const TextColumn& column = records.texts[i];
+      const auto [known, is_new] = inputs_by_code[i].try_emplace(column.codes[first + row]);
+      if (is_new) known->second = categorical[i].input_of(column.at(first + row));
+      input[known->second] = 1;
       input += categorical[i].inputs();
     }
   }

@@ -95,7 +95,7 @@ void Monitor::score_waiting_rows() {
   waiting_.states = std::vector<RowState>();
 }
 
-LiveEvent Monitor::with_times(Event event, bool open) const {
+LiveEvent Monitor::with_times(const Event& event, bool open) const {
   const auto time = [&](size_t row) { return alarm_times_.at(row); };
   return {.event = event,
           .start = time(event.start),

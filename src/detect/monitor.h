@@ -65,7 +65,7 @@ class Monitor {
  private:
   void restart_scorer();
   void score_waiting_rows();
-  LiveEvent with_times(Event event, bool open) const;
+  LiveEvent with_times(const Event& event, bool open) const;
 
   const Model& model_;
   std::shared_ptr<const Backend> backend_;

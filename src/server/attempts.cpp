@@ -20,7 +20,7 @@ void Attempts::begin(const std::string& name, const std::string& address, std::i
       return (!by_name || failure.name == attempt.name) &&
              (!by_address || failure.address == address);
     };
-    if (static_cast<size_t>(std::ranges::count_if(failures_, alike)) < most) return;
+    if (std::cmp_less(std::ranges::count_if(failures_, alike), most)) return;
     const std::int64_t wait = std::ranges::find_if(failures_, alike)->time + kWindowSeconds - now;
     throw HttpError(429, fmt::format("too many attempts. Try again in {} s.", wait), wait);
   };

@@ -48,7 +48,7 @@ Json incident_at(const Cursor& row) {
 }
 
 Json incident_json(Sql& sql, std::int64_t id) {
-  Cursor row = sql.query(kSelectIncidents + "WHERE incidents.id = ?", id);
+  Cursor row = sql.query(std::string(kSelectIncidents) + "WHERE incidents.id = ?", id);
   if (!row.next()) not_found(fmt::format("incident {}", id));
   return incident_at(row);
 }

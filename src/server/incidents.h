@@ -7,7 +7,7 @@
 namespace mscred::server {
 
 /// Selects what `incident_at` reads. A WHERE clause may follow.
-inline const std::string kSelectIncidents =
+inline constexpr const char* kSelectIncidents =
     "SELECT incidents.*, name FROM incidents JOIN streams ON streams.id = stream ";
 
 Json incident_at(const Cursor& row);

@@ -32,7 +32,7 @@ std::string csv_of_arrays(const Json& columns, const Json& rows) {
       refuse("row {} is no array with a value for each of the {}.", number,
              counted(columns.size(), "column"));
     std::vector<std::string> cells(row.size());
-    std::transform(row.begin(), row.end(), cells.begin(), json_cell);
+    std::ranges::transform(row.get_ref<const Json::array_t&>(), cells.begin(), json_cell);
     append_line(csv, cells);
   };
   add(columns, 0);
@@ -101,9 +101,9 @@ void add_index_as_time(Json& document, Json& rows) {
   const Json index = document.value("index", Json());
   Json& columns = document["columns"];
   if (!index.is_array() || index.size() != rows.size() || !columns.is_array()) return;
-  const bool has_time = std::any_of(columns.begin(), columns.end(), [](const Json& name) {
-    return name.is_string() && is_time_name(name.get<std::string>());
-  });
+  const bool has_time = std::ranges::any_of(
+      columns.get_ref<Json::array_t&>(),
+      [](const Json& name) { return name.is_string() && is_time_name(name.get<std::string>()); });
   if (has_time || (index[0].is_number() && index[0] < 1e9)) return;
   columns.push_back("time");
   for (size_t row = 0; row < rows.size(); ++row) {

@@ -29,6 +29,14 @@ std::vector<float> inputs_for(const Features& features, const std::string& text)
   return features.encode(records, 0, records.rows());
 }
 
+TEST(Features, ACategoryIsKnownInTheSpellingsOfJsonAndPandas) {
+  const CategoricalFeature feature{"kind", {"", "80", "NA", "True"}};
+  std::vector<size_t> inputs;
+  for (const char* word : {"null", "NaN", "80.0", "NA", "true", "na", "80.01"})
+    inputs.insert(inputs.end(), feature.input_of(word));
+  EXPECT_EQ(inputs, (std::vector<size_t>{0, 0, 1, 2, 3, 4, 4}));
+}
+
 TEST(Features, NumbersAreStandardisedAndClippedAndAMissingOneIsTheMean) {
   const Features features = features_of("x,still\n1,7\n5,7\n,7\n", {.numbers = {"x", "still"}});
   EXPECT_THAT(inputs_for(features, "still,x\n7,5\n8,\n7,-1e300\n"),

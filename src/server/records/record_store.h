@@ -16,7 +16,7 @@ Json charted_record(const JudgedRecord& record, const Classifier& classifier);
 Json record_fields_at(const Cursor& row);
 
 /// For a query of `activity`: a column for each verdict, named as it is.
-inline const std::string kSumVerdicts = R"(
+inline constexpr const char* kSumVerdicts = R"(
   ifnull(sum(passes), 0) AS pass, ifnull(sum(suspects), 0) AS suspect,
   ifnull(sum(knowns), 0) AS known, ifnull(sum(blocks), 0) AS block )";
 

@@ -1,5 +1,7 @@
 #include "server/records/record_stream.h"
 
+#include <fmt/format.h>
+
 #include "server/batch_key.h"
 #include "server/journal.h"
 #include "server/records/record_store.h"

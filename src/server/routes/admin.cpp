@@ -7,7 +7,7 @@
 namespace mscred::server {
 namespace {
 
-const std::string kSelectTokens =
+constexpr const char* kSelectTokens =
     R"(SELECT id, name, role, created AS "created:instant" FROM tokens )";
 
 void require_an_admin(Sql& sql) {
@@ -17,7 +17,8 @@ void require_an_admin(Sql& sql) {
 
 Response list_users(Parts& parts, Call& /*call*/) {
   return parts.database.read([](Sql& sql) {
-    return json_response({{"users", sql.query(kSelectUsers + "ORDER BY id").objects()}});
+    return json_response(
+        {{"users", sql.query(std::string(kSelectUsers) + "ORDER BY id").objects()}});
   });
 }
 
@@ -47,7 +48,8 @@ Response delete_user(Parts& parts, Call& call) {
 
 Response list_tokens(Parts& parts, Call& /*call*/) {
   return parts.database.read([](Sql& sql) {
-    return json_response({{"tokens", sql.query(kSelectTokens + "ORDER BY id").objects()}});
+    return json_response(
+        {{"tokens", sql.query(std::string(kSelectTokens) + "ORDER BY id").objects()}});
   });
 }
 
@@ -56,7 +58,7 @@ Response add_token(Parts& parts, Call& call) {
   return parts.database.write([&](Sql& sql) {
     const std::string secret =
         create_token(sql, fields.label("name", kLongestName), role_named(fields.text("role")));
-    Json token = sql.object(kSelectTokens + "WHERE digest = ?", sha256_of(secret));
+    Json token = sql.object(std::string(kSelectTokens) + "WHERE digest = ?", sha256_of(secret));
     token["token"] = secret;
     return json_response(token, 201);
   });

@@ -7,9 +7,9 @@
 namespace mscred::server {
 namespace {
 
-const std::string kBlocksNow = R"(
+constexpr const char* kBlocksNow = R"(
   FROM holds JOIN rules ON rules.id = rule WHERE state IN ('blocked', 'would_block') AND expires > ?1 )";
-const std::string kSelectAllowed =
+constexpr const char* kSelectAllowed =
     R"(SELECT id, network, note, created AS "created:instant" FROM allowed )";
 
 Response list_blocks(Parts& parts, Call& /*call*/) {
@@ -17,13 +17,13 @@ Response list_blocks(Parts& parts, Call& /*call*/) {
     const Json blocks = sql.query(R"(SELECT holds.id, address, name AS rule, holds.stream, reason,
                                        created AS "created:instant", expires AS "expires:instant",
                                        state != 'blocked' AS "dry_run:flag")" +
-                                      kBlocksNow + "ORDER BY holds.id DESC LIMIT 1000",
+                                      std::string(kBlocksNow) + "ORDER BY holds.id DESC LIMIT 1000",
                                   seconds_now())
                             .objects();
     return json_response(
         {{"blocks", blocks},
-         {"total",
-          sql.integer("SELECT count(*) AS value" + kBlocksNow, seconds_now()).value_or(0)}});
+         {"total", sql.integer("SELECT count(*) AS value" + std::string(kBlocksNow), seconds_now())
+                       .value_or(0)}});
   });
 }
 
@@ -31,7 +31,8 @@ Response show_block_list(Parts& parts, Call& /*call*/) {
   std::string lines;
   parts.database.read([&](Sql& sql) {
     Cursor row = sql.query(
-        "SELECT DISTINCT address" + kBlocksNow + "AND state = 'blocked' ORDER BY 1", seconds_now());
+        "SELECT DISTINCT address" + std::string(kBlocksNow) + "AND state = 'blocked' ORDER BY 1",
+        seconds_now());
     while (row.next()) lines += row.text("address") + '\n';
   });
   return {.content_type = "text/plain; charset=utf-8", .body = std::move(lines)};
@@ -39,8 +40,8 @@ Response show_block_list(Parts& parts, Call& /*call*/) {
 
 Response lift_block(Parts& parts, Call& call) {
   parts.database.write([&](Sql& sql) {
-    const Json block =
-        sql.object("SELECT address" + kBlocksNow + "AND holds.id = ?2", seconds_now(), call.id());
+    const Json block = sql.object("SELECT address" + std::string(kBlocksNow) + "AND holds.id = ?2",
+                                  seconds_now(), call.id());
     if (block.is_null()) not_found("block " + call.subject);
     end_holds(sql, "address = ?1 AND state IN ('blocked', 'would_block')",
               block.at("address").get<std::string>(),
@@ -51,7 +52,8 @@ Response lift_block(Parts& parts, Call& call) {
 
 Response list_allowed(Parts& parts, Call& /*call*/) {
   return parts.database.read([](Sql& sql) {
-    return json_response({{"allowed", sql.query(kSelectAllowed + "ORDER BY id").objects()}});
+    return json_response(
+        {{"allowed", sql.query(std::string(kSelectAllowed) + "ORDER BY id").objects()}});
   });
 }
 
@@ -81,13 +83,14 @@ Response allow_network(Parts& parts, Call& call) {
     audit(sql,
           {.what = "allowed", .text = note, .who = call.caller_name(), .address = network->text()});
     release_network(sql, *network, call.caller_name());
-    return json_response(sql.object(kSelectAllowed + "WHERE network = ?", network->text()), 201);
+    return json_response(
+        sql.object(std::string(kSelectAllowed) + "WHERE network = ?", network->text()), 201);
   });
 }
 
 Response disallow_network(Parts& parts, Call& call) {
   parts.database.write([&](Sql& sql) {
-    const Json entry = sql.object(kSelectAllowed + "WHERE id = ?", call.id());
+    const Json entry = sql.object(std::string(kSelectAllowed) + "WHERE id = ?", call.id());
     if (entry.is_null()) not_found("allowed network " + call.subject);
     audit(sql, {.what = "disallowed",
                 .text = entry.at("note"),

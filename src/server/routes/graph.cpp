@@ -93,7 +93,7 @@ Response show_graph(Parts& parts, Call& call) {
   Json ids = Json::array();
   parts.database.read([&](Sql& sql) {
     Cursor row = sql.query(
-        kSelectIncidents +
+        std::string(kSelectIncidents) +
             "WHERE stream = ? AND ifnull(incidents.id = ?, closed IS NULL AND kind = 'anomaly')",
         glance->source.stream, chosen);
     while (row.next()) {

@@ -12,7 +12,7 @@ Response list_incidents(Parts& parts, Call& call) {
   Json incidents = Json::array();
   Json next;
   parts.database.read([&](Sql& sql) {
-    Cursor row = sql.query(kSelectIncidents + R"(
+    Cursor row = sql.query(std::string(kSelectIncidents) + R"(
         WHERE ifnull(name = ?, 1) AND ifnull((closed IS NOT NULL) = ?, 1) AND severity >= ifnull(?, 0)
           AND ifnull(kind = ?, 1) AND ifnull((acknowledged_by IS NOT NULL) = ?, 1)
           AND incidents.id < ifnull(?, 1e19) ORDER BY incidents.id DESC)",
@@ -33,7 +33,8 @@ Response list_incidents(Parts& parts, Call& call) {
 /// None for a silence, or if the stream has no model now.
 std::optional<std::pair<RowSource, ReportOrder>> report_order(const Parts& parts, Sql& sql,
                                                               std::int64_t id) {
-  Cursor row = sql.query(kSelectIncidents + "WHERE incidents.id = ? AND kind = 'anomaly'", id);
+  Cursor row =
+      sql.query(std::string(kSelectIncidents) + "WHERE incidents.id = ? AND kind = 'anomaly'", id);
   if (!row.next()) return std::nullopt;
   for (const auto& glance : parts.streams.glances()) {
     if (glance->source.stream != row.integer("stream")) continue;

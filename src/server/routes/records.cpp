@@ -15,9 +15,9 @@ Json classifier_json(Sql& sql, const std::string& name, const ModelFolder::Entry
   classifier.update(classifier_summary(*entry.classifier, name + ".mscred"));
   const auto stream = sql.integer("SELECT id AS value FROM streams WHERE name = ?", name);
   const std::string hours = " FROM activity WHERE stream = ?1 AND seconds = 3600";
-  classifier["verdicts"] = sql.object(
-      "SELECT" + kSumVerdicts + hours + " AND moment > (SELECT max(moment) - ?2" + hours + ")",
-      stream, kDay);
+  classifier["verdicts"] = sql.object("SELECT" + std::string(kSumVerdicts) + hours +
+                                          " AND moment > (SELECT max(moment) - ?2" + hours + ")",
+                                      stream, kDay);
   classifier.update(sql.object(R"(SELECT max(received) AS "received:instant")" + hours, stream));
   classifier.update(sql.object(R"(SELECT count(*) - count(closed) AS open_incidents,
                                     ifnull(sum(kind != 'silence'), 0) AS incidents,

@@ -4,7 +4,7 @@
 namespace mscred::server {
 namespace {
 
-const std::string kSelectRules =
+constexpr const char* kSelectRules =
     R"(SELECT id, name, stream, severity, kind, url, enabled AS "enabled:flag" FROM rules
        WHERE fires_on IS NULL )";
 
@@ -17,7 +17,7 @@ Json for_browser(Json rule) {
 }
 
 Json rule_json(Sql& sql, std::int64_t id) {
-  const Json rule = sql.object(kSelectRules + "AND id = ?", id);
+  const Json rule = sql.object(std::string(kSelectRules) + "AND id = ?", id);
   if (rule.is_null()) not_found(fmt::format("rule {}", id));
   return for_browser(rule);
 }
@@ -39,7 +39,7 @@ void apply_rule_fields(Sql& sql, std::int64_t id, const Fields& fields) {
 
 Response list_rules(Parts& parts, Call& /*call*/) {
   Json rules = parts.database.read(
-      [](Sql& sql) { return sql.query(kSelectRules + "ORDER BY id").objects(); });
+      [](Sql& sql) { return sql.query(std::string(kSelectRules) + "ORDER BY id").objects(); });
   for (Json& rule : rules) rule = for_browser(rule);
   return json_response({{"rules", std::move(rules)}});
 }

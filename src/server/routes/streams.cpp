@@ -104,7 +104,7 @@ Response get_rows(Parts& parts, Call& call) {
       rows.push_back(std::move(item));
     }
   });
-  std::reverse(rows.begin(), rows.end());
+  std::ranges::reverse(rows.get_ref<Json::array_t&>());
   return json_response({{"dated", has_dates(source.kind)},
                         {"threshold", source.model->threshold()},
                         {"rows", std::move(rows)}});

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "core/version.h"
 #include "server/assets.h"
 #include "server/http_error.h"
@@ -11,12 +13,9 @@ namespace mscred::server {
 namespace {
 
 Response asset(const std::string& name) {
-  static const std::map<std::string, std::string> types{{".html", "text/html"},
-                                                        {".css", "text/css"},
-                                                        {".js", "text/javascript"},
-                                                        {".json", "application/json"},
-                                                        {".png", "image/png"},
-                                                        {".svg", "image/svg+xml"}};
+  static const std::map<std::string, std::string> types{
+      {".html", "text/html"},        {".css", "text/css"},  {".js", "text/javascript"},
+      {".json", "application/json"}, {".png", "image/png"}, {".svg", "image/svg+xml"}};
   const auto found = assets().find(name);
   if (found == assets().end()) not_found("file " + quote(name));
   return {.content_type = types.at(std::filesystem::path(name).extension()) + "; charset=utf-8",

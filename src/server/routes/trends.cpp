@@ -70,7 +70,8 @@ Json trend_buckets(const TrendQuery& query, const TrendRange& range) {
     sums.erase("bucket");
     bucket.update(sums);
   }
-  for (Json& sums : query("SELECT bucket," + kSumVerdicts + "FROM sums GROUP BY bucket")) {
+  for (Json& sums :
+       query("SELECT bucket," + std::string(kSumVerdicts) + "FROM sums GROUP BY bucket")) {
     Json& bucket = buckets.at(sums.at("bucket").get<size_t>());
     sums.erase("bucket");
     bucket["verdicts"] = sums;
