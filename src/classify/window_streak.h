@@ -13,7 +13,7 @@ class Streak {
   /// Returns how many flagged records call for an incident now, and have not before. A source that
   /// has sent few needs most of them flagged, and at least `fewest`.
   std::size_t add(bool flagged, std::size_t fewest) {
-    constexpr std::size_t kMany = 8;
+    constexpr std::size_t kMany = 12;
     flags_ <<= 1;
     flags_[0] = flagged;
     records_ = std::min(records_ + 1, flags_.size());

@@ -97,14 +97,14 @@ TEST(HostBaselines, SourcesThatNeverReturnStillGiveABaseline) {
   EXPECT_GT(talk(hosts, "scanner", 1, 40, 40).destinations.excess(), 1);
 }
 
-TEST(Streak, ReportsANewSourceAtOnceAndAKnownOneAtTheEighth) {
+TEST(Streak, ReportsANewSourceAtOnceAndAKnownOneAtTheTwelfth) {
   EXPECT_EQ(Streak().add(true, 1), 1);
   Streak streak;
   for (size_t i = 1; i <= 100; ++i) EXPECT_EQ(streak.add(i % 10 == 0, 1), 0);
   for (size_t i = 0; i < 32; ++i) streak.add(false, 1);
-  std::vector<size_t> reported(9);
+  std::vector<size_t> reported(13);
   for (size_t& count : reported) count = streak.add(true, 1);
-  EXPECT_THAT(reported, ::testing::ElementsAre(0, 0, 0, 0, 0, 0, 0, 8, 1));
+  EXPECT_THAT(reported, ::testing::ElementsAre(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 12, 1));
 }
 
 TEST(HostBaselines, ANewHostIsHeldToTheOthersAndRecordsWithNoSourceToNothing) {

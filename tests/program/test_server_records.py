@@ -112,8 +112,8 @@ def test_an_attack_is_one_incident_over_a_restart_and_closes_when_quiet(server, 
 def test_a_few_flags_among_passes_are_no_incident_but_many_are(server, flagged, kind):
     send(server, [record(flagged if i % 10 == 9 else ORDINARY, "10.0.1.1") for i in range(100)])
     assert server.incidents() == []
-    send(server, [record(flagged, "10.0.1.1")] * 5)
-    assert [(one["kind"], one["records"]) for one in server.incidents()] == [(kind, 8)]
+    send(server, [record(flagged, "10.0.1.1")] * 9)
+    assert [(one["kind"], one["records"]) for one in server.incidents()] == [(kind, 12)]
 
 
 def test_an_old_record_does_not_join_todays_incident(server):
