@@ -2,7 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(mscred VERSION 0.1.0 LANGUAGES CXX)
 
 option(MSCRED_TESTS "Build the tests and benchmarks" OFF)
-option(MSCRED_CUDA "Build the CUDA back end, if nvcc is found" ON)
+option(MSCRED_PYTHON "Build the Python package's extension; needs nanobind" OFF)
+option(MSCRED_CUDA  "Build the CUDA back end, if nvcc is found" ON)
 option(MSCRED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MSCRED_UNITY "Compile the server's files in batches; clang-tidy needs them apart" ON)
 option(MSCRED_FUZZ "Build the fuzzers; needs Clang and MSCRED_SANITIZE" OFF)
@@ -74,10 +75,11 @@ include(cmake/web.cmake)
 include(cmake/onnx.cmake)
 mscred_layer(export USES detect classify LIBRARIES nlohmann_json::nlohmann_json)
 target_link_libraries(mscred_export PRIVATE onnx_format)
-mscred_layer(cli USES server export LIBRARIES CLI11::CLI11)
+mscred_layer(api USES store report)
+mscred_layer(cli USES api server export LIBRARIES CLI11::CLI11)
 
-# Each of its many small files would compile the JSON library again.
-set_target_properties(mscred_server PROPERTIES UNITY_BUILD ${MSCRED_UNITY} UNITY_BUILD_BATCH_SIZE 12)
+# Each of their many small files would compile the JSON library again.
+set_target_properties(mscred_api mscred_server PROPERTIES UNITY_BUILD ${MSCRED_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 if(MSCRED_SANITIZE)
   # One translation unit for each folder, so a folder's private names must differ.
   set_target_properties(mscred_core mscred_nn mscred_models mscred_data mscred_detect mscred_classify
@@ -87,7 +89,7 @@ set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
 # Flags, JSON and HTTP take long to optimise, and little time to run.
 if(NOT MSCRED_SANITIZE)
-  foreach(layer cli export net report server store)
+  foreach(layer api cli  export net report server store)
     target_compile_options(mscred_${layer} PRIVATE -O1)
   endforeach()
 endif()
@@ -120,6 +122,9 @@ if(MSCRED_TESTS OR MSCRED_FUZZ)
   add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)
 endif()
 
+if(MSCRED_PYTHON)
+  add_subdirectory(python/native)
+endif()
 if(MSCRED_TORCH_PYTHON)
   add_subdirectory(python/torch)
 endif()

@@ -17,6 +17,8 @@ export MSCRED_PROGRAM := $(abspath $(PROGRAM))
 configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
 
+with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
+
 .PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
 	bench bench-classify bench-load bench-read bench-quality clean
 .NOTPARALLEL:
@@ -36,7 +38,7 @@ demo: all
 
 test-build:
 	@scripts/install.sh build test
-	$(configure) -B $(BUILD) -DMSCRED_TESTS=ON
+	$(configure) -B $(BUILD) $(with_tests)
 	cmake --build $(BUILD) -j $(JOBS)
 
 test: test-build
@@ -59,7 +61,7 @@ fuzz:
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
 	@scripts/install.sh build test lint
-	$(configure) -B $(BUILD)/lint -DMSCRED_TESTS=ON -DMSCRED_CUDA=OFF -DMSCRED_UNITY=OFF
+	$(configure) -B $(BUILD)/lint $(with_tests) -DMSCRED_CUDA=OFF -DMSCRED_UNITY=OFF
 	scripts/lint.sh $(BUILD)/lint
 
 format:

@@ -15,7 +15,7 @@ namespace mscred {
 namespace {
 
 void time_records(const std::filesystem::path& model, const std::filesystem::path& table) {
-  const Classifier classifier = load_classifier(model);
+  const ClassifierModel classifier = load_classifier(model);
   const RecordTable records =
       read_records(std::array{read_text_file(table, "")}, classifier.features.columns());
   Judge judge(classifier, make_cpu_backend(1));

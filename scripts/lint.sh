@@ -10,4 +10,4 @@ build/venv/bin/ruff format --check
 build/venv/bin/ruff check
 build/venv/bin/mypy
 # The PyTorch extension needs PyTorch's headers, so test-torch.sh checks it.
-sources '*.cpp' '*.cu' ':!python' | xargs build/venv/bin/python scripts/tidy.py "$build"
+sources '*.cpp' '*.cu' ':!python/torch' | xargs build/venv/bin/python scripts/tidy.py "$build"

@@ -16,4 +16,10 @@ class InputError : public Error {
   using Error::Error;
 };
 
+/// Long work ended early because it was asked to.
+class Interrupted : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace mscred

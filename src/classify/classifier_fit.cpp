@@ -22,7 +22,8 @@ constexpr size_t kUsualEpochs = 10;
 constexpr size_t kFewestSteps = 1500;
 constexpr double kFocalGamma = 2;
 
-void find_classes(const TextColumn& labels, const RecordTable& records, Classifier& classifier) {
+void find_classes(const TextColumn& labels, const RecordTable& records,
+                  ClassifierModel& classifier) {
   std::vector<std::string>& classes = classifier.classes = labels.words;
   std::ranges::sort(classes);
   const std::string column = fmt::format("{}: column {}", records.source, quote(labels.name));
@@ -36,7 +37,7 @@ void find_classes(const TextColumn& labels, const RecordTable& records, Classifi
         "train.",
         column, quote(classes[0]));
   }
-  const size_t most = std::clamp<size_t>(records.rows() / 2, 20, Classifier::kMostClasses);
+  const size_t most = std::clamp<size_t>(records.rows() / 2, 20, ClassifierModel::kMostClasses);
   if (classes.size() > most) {
     refuse("{} has {} different values, and the limit for {} is {} classes. Is it the label?",
            column, fmt::group_digits(classes.size()), counted(records.rows(), "record"),
@@ -49,7 +50,7 @@ void find_classes(const TextColumn& labels, const RecordTable& records, Classifi
 }
 
 /// Each class gives its share to the held-out records, rounded down, so that rare ones are learnt.
-void split_by_class(ClassifierTask& task, const Classifier& classifier) {
+void split_by_class(ClassifierTask& task, const ClassifierModel& classifier) {
   std::vector<std::vector<std::int32_t>> by_class(classifier.classes.size());
   for (size_t row = 0; row < task.labels.size(); ++row)
     by_class[static_cast<size_t>(task.labels[row])].push_back(static_cast<std::int32_t>(row));
@@ -90,7 +91,7 @@ std::vector<float> rows_among(std::span<const float> all, size_t inputs,
 
 class ClassifierFitter {
  public:
-  ClassifierFitter(Classifier& classifier, const ClassifierTask& task,
+  ClassifierFitter(ClassifierModel& classifier, const ClassifierTask& task,
                    std::shared_ptr<const Backend> backend, const ClassifierProgress& progress,
                    StopRequest stop)
       : classifier_(classifier),
@@ -163,7 +164,7 @@ class ClassifierFitter {
 
  private:
   void keep_unless_worse(const std::vector<float>& weights, size_t epoch) {
-    Classifier candidate = classifier_;
+    ClassifierModel candidate = classifier_;
     candidate.weights = weights;
     TextColumn labels{settings_.label, classifier_.classes};
     for (const std::int32_t row : task_.held_out)
@@ -197,7 +198,7 @@ class ClassifierFitter {
     }
   }
 
-  Classifier& classifier_;
+  ClassifierModel& classifier_;
   const ClassifierSettings& settings_;
   const ClassifierTask& task_;
   size_t inputs_;
@@ -206,7 +207,7 @@ class ClassifierFitter {
   StopRequest stop_;
 };
 
-void check_normal_records(const Classifier& classifier, RecordTable& records, size_t normal) {
+void check_normal_records(const ClassifierModel& classifier, RecordTable& records, size_t normal) {
   const size_t count = classifier.record.class_rows[normal];
   if (count < kFewestNormalRecords) {
     refuse("{} has {} of the class {}, and --normal needs {}.", records.source,
@@ -241,7 +242,7 @@ void note_twin_classes(RecordTable& records, std::span<const std::string> classe
   }
 }
 
-void check_size(const Classifier& classifier) {
+void check_size(const ClassifierModel& classifier) {
   const size_t inputs = classifier.features.inputs();
   if (classifier.record.rows * inputs > kMostEncodedValues) {
     refuse(
@@ -258,11 +259,11 @@ void check_size(const Classifier& classifier) {
 
 }  // namespace
 
-Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settings,
-                          const std::shared_ptr<const Backend>& backend,
-                          const ClassifierProgress& progress, StopRequest stop) {
+ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& settings,
+                               const std::shared_ptr<const Backend>& backend,
+                               const ClassifierProgress& progress, StopRequest stop) {
   settings.validate();
-  Classifier classifier{.settings = settings, .columns = records.header};
+  ClassifierModel classifier{.settings = settings, .columns = records.header};
   std::erase(classifier.columns, settings.label);
   const TextColumn labels = std::move(records.texts.back());
   records.texts.pop_back();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "classify/classifier.h"
+#include "classify/classifier_model.h"
 #include "nn/trainer.h"
 
 namespace mscred {
@@ -10,8 +10,8 @@ using ClassifierProgress = std::function<void(std::string_view network, const Tr
 
 /// The label is the last of the records' texts. They are used up, but for their notes, to which
 /// this adds. Throws `InputError` for records that cannot be learnt from.
-Classifier fit_classifier(RecordTable& records, const ClassifierSettings& settings,
-                          const std::shared_ptr<const Backend>& backend,
-                          const ClassifierProgress& progress, StopRequest stop = {});
+ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& settings,
+                               const std::shared_ptr<const Backend>& backend,
+                               const ClassifierProgress& progress, StopRequest stop = {});
 
 }  // namespace mscred

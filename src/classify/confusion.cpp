@@ -12,12 +12,12 @@ double share_of(size_t part, size_t whole) {
   return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
 }
 
-void check_labels(const Classifier& classifier, const TextColumn& labels) {
+void check_labels(const ClassifierModel& classifier, const TextColumn& labels) {
   const auto is_class = [&](const std::string& word) {
     return classifier.class_named(word).has_value();
   };
   if (std::ranges::none_of(labels.words, is_class) ||
-      labels.words.size() > Classifier::kMostClasses) {
+      labels.words.size() > ClassifierModel::kMostClasses) {
     refuse("column {} holds {}, but the classes are {}. Name the column of classes with --label.",
            quote(labels.name), name_list(labels.words), name_list(classifier.classes));
   }
@@ -25,7 +25,7 @@ void check_labels(const Classifier& classifier, const TextColumn& labels) {
 
 }  // namespace
 
-Confusion Confusion::of(const Classifier& classifier, const TextColumn& labels,
+Confusion Confusion::of(const ClassifierModel& classifier, const TextColumn& labels,
                         std::span<const Judgement> judgements) {
   check_labels(classifier, labels);
   const size_t classes = classifier.classes.size();
@@ -67,8 +67,9 @@ Confusion Confusion::of(const Classifier& classifier, const TextColumn& labels,
   return confusion;
 }
 
-std::vector<Judgement> judge_under_attack(const Classifier& classifier, const RecordTable& records,
-                                          const TextColumn& labels, Attack attack, double epsilon,
+std::vector<Judgement> judge_under_attack(const ClassifierModel& classifier,
+                                          const RecordTable& records, const TextColumn& labels,
+                                          Attack attack, double epsilon,
                                           const std::shared_ptr<const Backend>& backend) {
   constexpr size_t kRows = 512;
   Judge judge(classifier, backend);

@@ -28,14 +28,15 @@ struct Confusion {
   double macro_f1 = 0;  ///< over the labels that occur or were predicted
 
   /// Throws `InputError` for labels that cannot be this classifier's.
-  static Confusion of(const Classifier& classifier, const TextColumn& labels,
+  static Confusion of(const ClassifierModel& classifier, const TextColumn& labels,
                       std::span<const Judgement> judgements);
 };
 
 /// The judgements of records whose numbers an attacker, who knows the weights and the labels, has
 /// moved by up to `epsilon` in the features' scale.
-std::vector<Judgement> judge_under_attack(const Classifier& classifier, const RecordTable& records,
-                                          const TextColumn& labels, Attack attack, double epsilon,
+std::vector<Judgement> judge_under_attack(const ClassifierModel& classifier,
+                                          const RecordTable& records, const TextColumn& labels,
+                                          Attack attack, double epsilon,
                                           const std::shared_ptr<const Backend>& backend);
 
 }  // namespace mscred

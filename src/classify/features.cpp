@@ -153,6 +153,17 @@ RecordColumns Features::columns() const {
   return columns;
 }
 
+RecordTable Features::read(std::span<const TextFile> files, const std::string& label) const {
+  RecordColumns wanted = columns();
+  if (!label.empty()) wanted.extras.push_back({label});
+  RecordTable records = read_records(files, wanted);
+  if (!label.empty() && records.extras[0].name.empty())
+    refuse("{} has no column {}. Name the one of classes with --label.", records.source,
+           quote(label));
+  std::ranges::move(notes_on(records), std::back_inserter(records.notes));
+  return records;
+}
+
 std::vector<float> Features::encode(const RecordTable& records, size_t first, size_t count) const {
   const size_t width = inputs();
   std::vector<float> rows(count * width);

@@ -46,6 +46,8 @@ struct Features {
     return std::ranges::any_of(numeric, is_it) || std::ranges::any_of(categorical, is_it);
   }
   RecordColumns columns() const;
+  /// With a `label`, that column is the one extra.
+  RecordTable read(std::span<const TextFile> files, const std::string& label) const;
 
   /// [count, inputs], of records that were read with `columns`.
   std::vector<float> encode(const RecordTable& records, std::size_t first, std::size_t count) const;

@@ -10,7 +10,7 @@ constexpr size_t kJudgedRowsPerPiece = 512;
 
 }  // namespace
 
-Judge::Judge(const Classifier& classifier, std::shared_ptr<const Backend> backend)
+Judge::Judge(const ClassifierModel& classifier, std::shared_ptr<const Backend> backend)
     : classifier_(classifier),
       engine_(std::move(backend)),
       network_(engine_, classifier.network(), classifier.weights, kJudgedRowsPerPiece),
@@ -25,19 +25,22 @@ Judge::Judge(const Classifier& classifier, std::shared_ptr<const Backend> backen
     feature_of_input_.insert(feature_of_input_.end(), categories.inputs(), feature++);
 }
 
-std::vector<Judgement> Judge::judge(const RecordTable& records, StopRequest stop) {
+std::vector<Judgement> Judge::judge(const RecordTable& records, StopRequest stop,
+                                    std::vector<float>* probabilities) {
   std::vector<Judgement> all;
   all.reserve(records.rows());
   for (size_t first = 0; first < records.rows(); first += kJudgedRowsPerPiece) {
     stop.throw_if_requested();
     const size_t count = std::min(kJudgedRowsPerPiece, records.rows() - first);
-    std::ranges::move(judge_inputs(classifier_.features.encode(records, first, count)),
-                      std::back_inserter(all));
+    std::ranges::move(
+        judge_inputs(classifier_.features.encode(records, first, count), probabilities),
+        std::back_inserter(all));
   }
   return all;
 }
 
-std::vector<Judgement> Judge::judge_inputs(std::span<const float> rows) {
+std::vector<Judgement> Judge::judge_inputs(std::span<const float> rows,
+                                           std::vector<float>* probabilities) {
   const size_t inputs = feature_of_input_.size();
   const size_t classes = classifier_.classes.size();
   const std::vector<float> all_logits = network_.apply(rows);
@@ -50,6 +53,8 @@ std::vector<Judgement> Judge::judge_inputs(std::span<const float> rows) {
     float total = 0;
     for (const float logit : logits) total += std::exp(logit - *top);
     judgements[row] = {static_cast<size_t>(top - logits.begin()), 1 / total};
+    for (size_t i = 0; probabilities != nullptr && i < classes; ++i)
+      probabilities->push_back(std::exp(logits[i] - *top) / total);
     if (autoencoder_)
       add_novelty(rows.subspan(row * inputs, inputs),
                   std::span(rebuilt).subspan(row * inputs, inputs), judgements[row]);

@@ -1,13 +1,12 @@
 #pragma once
 
-#include "classify/classifier.h"
+#include "classify/classifier_model.h"
 #include "core/stop.h"
+#include "mscred/kinds.h"
 #include "nn/trained_perceptron.h"
 
 namespace mscred {
 
-/// The server stores these numbers.
-enum class Verdict : std::uint8_t { pass, suspect, known, block };
 inline constexpr std::array<const char*, 4> kVerdictNames{"pass", "suspect", "known", "block"};
 
 inline const char* name_of(Verdict verdict) {
@@ -34,18 +33,21 @@ struct Judgement {
 class Judge {
  public:
   /// The classifier must outlive it.
-  Judge(const Classifier& classifier, std::shared_ptr<const Backend> backend);
+  Judge(const ClassifierModel& classifier, std::shared_ptr<const Backend> backend);
 
   /// The records were read with the features' `columns`.
-  std::vector<Judgement> judge(const RecordTable& records, StopRequest stop = {});
+  /// `probabilities`, if given, gets [records, classes].
+  std::vector<Judgement> judge(const RecordTable& records, StopRequest stop = {},
+                               std::vector<float>* probabilities = nullptr);
   /// [count, inputs]
-  std::vector<Judgement> judge_inputs(std::span<const float> rows);
+  std::vector<Judgement> judge_inputs(std::span<const float> rows,
+                                      std::vector<float>* probabilities = nullptr);
 
  private:
   void add_novelty(std::span<const float> row, std::span<const float> rebuilt,
                    Judgement& judgement) const;
 
-  const Classifier& classifier_;
+  const ClassifierModel& classifier_;
   Engine engine_;
   TrainedPerceptron network_;
   std::optional<TrainedPerceptron> autoencoder_;

@@ -18,14 +18,7 @@ namespace mscred::cli {
 namespace {
 
 Json classification_json(const Classification& result) {
-  const Classifier& classifier = result.classifier;
-  Json json{{"records", result.judgements.size()}};
-  for (const char* verdict : kVerdictNames) json["verdicts"][verdict] = 0;
-  for (const Judgement& one : result.judgements) {
-    Json& count = json["verdicts"][name_of(one.verdict)];
-    count = count.get<size_t>() + 1;
-  }
-  if (result.confusion) json.update(confusion_json(*result.confusion, classifier));
+  Json json = judgements_summary(result.judgements, result.classifier, result.confusion);
   for (const Classification::Attacked& one : result.attacks) {
     json["attacks"][kAttackNames.at(static_cast<size_t>(one.attack))] = {
         {"epsilon", one.epsilon},
@@ -59,27 +52,21 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
   std::vector<std::filesystem::path> inputs = command.input.files;
   inputs.push_back(command.model);
   check_outputs({command.predictions, command.report}, inputs);
-  Classifier classifier = load_classifier(command.model);
+  ClassifierModel classifier = load_classifier(command.model);
   ClassifierSettings& settings = classifier.settings;
   settings.block_confidence = command.block_confidence.value_or(settings.block_confidence);
   settings.validate();
-  RecordColumns wanted = classifier.features.columns();
   const std::string& label = order.label.empty() ? settings.label : order.label;
-  if (with_labels) wanted.extras.push_back({label});
   RecordTable records =
-      read_records(read_text_files(command.input.files, command.input.options.encoding), wanted);
-  if (with_labels && records.extras[0].name.empty()) {
-    throw InputError(fmt::format("{} has no column {}. Name the one of classes with --label.",
-                                 records.source, quote(label)));
-  }
-  std::ranges::move(classifier.features.notes_on(records), std::back_inserter(records.notes));
+      classifier.features.read(read_text_files(command.input.files, command.input.options.encoding),
+                               with_labels ? label : "");
   if (!classifier.has_autoencoder() && !command.predictions.empty())
     records.notes.emplace_back(
         "the model was trained without --normal, so there is no novelty, and every verdict is "
         "pass.");
   for (const std::string& note : records.notes) console.note(note);
 
-  const auto backend = command.device.open(console);
+  const auto backend = command.device.open(console.notes());
   const std::vector<Judgement> judgements = Judge(classifier, backend).judge(records);
   Classification result{classifier, judgements};
   if (with_labels) result.confusion = Confusion::of(classifier, records.extras[0], judgements);
@@ -94,28 +81,20 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
   return Exit::done;
 }
 
-RecordTable read_labelled(const ClassifyTrainCommand& command) {
-  const ReadOptions& options = command.input.options;
-  const std::vector<TextFile> files = read_text_files(command.input.files, options.encoding);
-  std::vector<std::string> notes;
-  RecordTable records = read_records(
-      files, choose_columns(files[0], {command.settings.label, options.ignore, command.categorical},
-                            notes));
-  std::ranges::move(notes, std::back_inserter(records.notes));
-  return records;
-}
-
 }  // namespace
 
 Exit run(const ClassifyTrainCommand& command, const Console& console) {
   check_outputs({command.model}, command.input.files);
-  RecordTable records = read_labelled(command);
+  const ReadOptions& options = command.input.options;
+  RecordTable records =
+      read_labelled_records(read_text_files(command.input.files, options.encoding),
+                            {command.settings.label, options.ignore, command.categorical});
   TrainingBars bars(console);
   const auto show = [&](std::string_view network, const TrainingProgress& now) {
     bars.show(network, now);
   };
-  const Classifier classifier = fit_classifier(
-      records, command.settings, command.device.open(console), show, catch_interrupts());
+  const ClassifierModel classifier = fit_classifier(
+      records, command.settings, command.device.open(console.notes()), show, catch_interrupts());
   save_classifier(classifier, command.model);
   for (const std::string& note : records.notes) console.note(note);
   Json summary = classifier_summary(classifier, command.model);

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
+#include "api/device.h"
 #include "classify/classifier_settings.h"
 #include "cli/console.h"
-#include "cli/device.h"
 #include "data/reader.h"
 #include "data/synth.h"
 #include "detect/settings.h"

@@ -15,6 +15,9 @@ struct Console {
   std::string* held_result = nullptr;  ///< If set, it takes the result, to be printed later.
 
   void note(std::string_view text) const;
+  auto notes() const {
+    return [this](const std::string& text) { note(text); };
+  }
   /// A part of the result, ahead of the rest.
   static void print(const std::string& text);
   /// Likewise, and flushed.

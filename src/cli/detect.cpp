@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/detection_run.h"
 #include "cli/detection_summary.h"
+#include "store/detection_json.h"
 #include "store/lookout_lines.h"
 
 namespace mscred::cli {

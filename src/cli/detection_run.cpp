@@ -41,7 +41,7 @@ DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, con
       model_(model),
       series_(series),
       console_(console),
-      backend_(command.device.open(console)) {
+      backend_(command.device.open(console.notes())) {
   std::optional<ScoresWriter> scores;
   if (!command.scores.empty()) {
     scores.emplace(outputs_.emplace_back(command.scores), series, command.contributions);

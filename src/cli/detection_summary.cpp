@@ -6,7 +6,6 @@
 
 #include "cli/console.h"
 #include "core/text.h"
-#include "store/event_json.h"
 
 namespace mscred::cli {
 namespace {
@@ -52,17 +51,6 @@ std::string event_table(const Series& series, const std::vector<Event>& events) 
 }
 
 }  // namespace
-
-Json detection_json(const Model& model, const Series& series, const Detection& detection) {
-  Json events = Json::array();
-  for (const Event& event : detection.events) events.push_back(event_json(series, event));
-  return {{"rows", series.rows()},
-          {"scored_rows", detection.scored_rows},
-          {"alarm_rows", detection.alarm_rows},
-          {"threshold", model.threshold()},
-          {"events", events},
-          {"warnings", series.notes}};
-}
 
 std::string detection_text(const Model& model, const Series& series, const Detection& detection) {
   if (detection.scored_rows == 0) {

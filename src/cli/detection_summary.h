@@ -3,11 +3,8 @@
 #include <string>
 
 #include "detect/detection.h"
-#include "store/records.h"
 
 namespace mscred::cli {
-
-Json detection_json(const Model& model, const Series& series, const Detection& detection);
 
 /// A headline, and a table of the events: the worst only, if there are many.
 std::string detection_text(const Model& model, const Series& series, const Detection& detection);

@@ -3,6 +3,7 @@
 #include "cli/detection_summary.h"
 #include "cli/evaluation_summary.h"
 #include "data/ranges.h"
+#include "store/detection_json.h"
 
 namespace mscred::cli {
 namespace {
@@ -23,9 +24,12 @@ Exit run(const EvaluateCommand& command, const Console& console) {
   if (!from_file) options.label_column = command.labels;
   Series series = read_series(command.detect.input.files, options);
   if (from_file)
-    series.labels = mark_rows(read_ranges(command.labels, series, options).rows, series.rows());
+    series.labels = mark_rows(
+        read_ranges(read_text_file(command.labels, options.encoding), series, options).rows,
+        series.rows());
   std::optional<std::vector<KnownCause>> causes;
-  if (!command.causes.empty()) causes = read_causes(command.causes, series, options);
+  if (!command.causes.empty())
+    causes = read_causes(read_text_file(command.causes, options.encoding), series, options);
   announce_notes(model, series, console);
 
   Evaluator evaluator(std::move(series.labels), std::move(causes));

@@ -44,7 +44,7 @@ OnnxGraph graph_of(const ExportCommand& command, const Console& console) {
     refuse("{} is a classifier, whose networks share one graph. Leave out --network.",
            printable(path_name(command.model)));
   }
-  return classifier_graph(std::get<Classifier>(loaded));
+  return classifier_graph(std::get<ClassifierModel>(loaded));
 }
 
 const char* type_name(OnnxGraph::Type type) {

@@ -101,7 +101,7 @@ std::string signal_table(const Model& model) {
   return columns(rows);
 }
 
-std::string classifier_text(const Classifier& classifier, const Json& summary) {
+std::string classifier_text(const ClassifierModel& classifier, const Json& summary) {
   const ClassifierRecord& record = classifier.record;
   std::vector<std::string> flags;
   for (const auto& [key, value] : summary.at("settings").items()) {
@@ -144,7 +144,7 @@ std::string threshold_text(const Model& model) {
 
 Exit run(const InfoCommand& command, const Console& console) {
   const auto loaded = load_model_or_classifier(command.model);
-  if (const auto* classifier = std::get_if<Classifier>(&loaded)) {
+  if (const auto* classifier = std::get_if<ClassifierModel>(&loaded)) {
     const Json summary = classifier_summary(*classifier, command.model);
     console.result(summary, classifier_text(*classifier, summary));
     return Exit::done;

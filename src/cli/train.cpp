@@ -60,10 +60,11 @@ Exit run(const TrainCommand& command, const Console& console) {
   ReadOptions options = command.input.options;
   options.threads = command.device.threads;
   Series series = read_series(command.input.files, options);
-  for (const fs::path& ranges : command.exclusions) exclude_ranges(ranges, series, options);
+  for (const fs::path& ranges : command.exclusions)
+    exclude_ranges(read_text_file(ranges, options.encoding), series, options);
   for (const std::string& note : series.notes) console.note(note);
 
-  const auto backend = command.device.open(console);
+  const auto backend = command.device.open(console.notes());
   TrainingRun training = TrainingRun::start(series, command.settings);
   std::error_code ignored;
   if (command.resume) {

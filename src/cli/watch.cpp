@@ -22,7 +22,7 @@ class Watch {
       : command_(command),
         console_(console),
         model_(load_model(command.model)),
-        monitor_(model_, command.device.open(console)),
+        monitor_(model_, command.device.open(console.notes())),
         feed_("standard input", monitor_.read_options(command.options, /*strict=*/false)) {
     if (command.state.empty() || !exists(command.state) ||
         load_state(monitor_, model_, command.state))
@@ -44,9 +44,7 @@ class Watch {
     }
     score();
     if (command_.state.empty() || !std::exchange(changed_, false)) return;
-    AtomicFile file(command_.state);
-    file.write(state_bytes(monitor_, model_));
-    file.commit();
+    write_whole_file(command_.state, state_bytes(monitor_, model_));
   }
 
   Exit finish() {

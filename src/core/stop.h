@@ -6,12 +6,6 @@
 
 namespace mscred {
 
-/// Long work ended early because it was asked to.
-class Interrupted : public Error {
- public:
-  using Error::Error;
-};
-
 /// Watches a flag that a signal handler or another thread may raise.
 class StopRequest {
  public:

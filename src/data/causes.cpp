@@ -87,9 +87,9 @@ std::vector<size_t> signal_columns(const RangeTable& table, const Record& record
 
 }  // namespace
 
-std::vector<KnownCause> read_causes(const std::filesystem::path& path, Series& series,
+std::vector<KnownCause> read_causes(const TextFile& file, Series& series,
                                     const ReadOptions& options) {
-  const auto [table, rows] = read_ranges(path, series, options);
+  const auto [table, rows] = read_ranges(file, series, options);
   std::vector<KnownCause> causes;
   for (size_t i = 0; i < rows.size(); ++i) {
     const Record& record = table.records[i];

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <vector>
 
 #include "data/reader.h"
@@ -15,7 +14,7 @@ struct KnownCause {
 };
 
 /// Reads `start,end,signals`, with the ranges as for `read_ranges`.
-std::vector<KnownCause> read_causes(const std::filesystem::path& path, Series& series,
+std::vector<KnownCause> read_causes(const TextFile& file, Series& series,
                                     const ReadOptions& options);
 
 }  // namespace mscred

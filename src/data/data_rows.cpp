@@ -76,11 +76,11 @@ bool DataRows::next(RecordView& row) {
   while (reader_.next(row)) {
     if (row.line < layout_.first_rows[0].line) continue;
     check_quotes(row, layout_, file_.name);
-    if (is_remark(row, layout_)) {
+    if (!file_.is_plain && is_remark(row, layout_)) {
       remarks_.add(*std::ranges::find_if_not(row.fields, &std::string_view::empty), row.line);
       continue;
     }
-    check_is_no_header(row, layout_, file_.name);
+    if (!file_.is_plain) check_is_no_header(row, layout_, file_.name);
     check_width(row, layout_, file_.name);
     if (rows_left_-- > 0) return true;
     refuse("{} is over the limit of {} or {}. Use a part of it.", file_.name,

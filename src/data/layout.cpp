@@ -250,9 +250,20 @@ void check_has_values(const Excerpt& excerpt, const std::string& file) {
       file, last.line, quote(printable(last.fields[0], 60)));
 }
 
+Layout plain_layout(const TextFile& file) {
+  Excerpt excerpt = take_excerpt(file.text, ',');
+  if (excerpt.lines.size() < 2) throw NoRows(file.name);
+  const std::span<Line> rows = std::span(excerpt.lines).subspan(1);
+  Layout layout{.header = excerpt.lines[0].record, .contents = column_contents(rows)};
+  for (Line& line : rows) layout.first_rows.push_back(std::move(line.record));
+  name_columns(layout, file.name);
+  return layout;
+}
+
 }  // namespace
 
 Layout find_layout(const TextFile& file) {
+  if (file.is_plain) return plain_layout(file);
   Excerpt excerpt = take_best_excerpt(file.text);
   check_has_values(excerpt, file.name);
   const std::span<Line> lines = excerpt.lines;

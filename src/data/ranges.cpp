@@ -164,9 +164,9 @@ Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& 
 
 }  // namespace
 
-Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options,
+Ranges read_ranges(const TextFile& file, Series& series, const ReadOptions& options,
                    Overlap needed) {
-  Ranges ranges{.table = split_ranges(read_text_file(path, options.encoding))};
+  Ranges ranges{.table = split_ranges(file)};
   RangeTable& table = ranges.table;
   if (table.records.empty()) return ranges;
   const RowFinder finder(series);
@@ -209,9 +209,9 @@ Ranges read_ranges(const std::filesystem::path& path, Series& series, const Read
   return ranges;
 }
 
-void exclude_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options) {
+void exclude_ranges(const TextFile& file, Series& series, const ReadOptions& options) {
   series.states.resize(series.rows(), RowState::running);
-  for (const auto [first, last] : read_ranges(path, series, options, Overlap::none).rows) {
+  for (const auto [first, last] : read_ranges(file, series, options, Overlap::none).rows) {
     std::ranges::fill(std::span(series.states).subspan(first, last - first + 1),
                       RowState::excluded);
   }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -19,14 +18,14 @@ struct Ranges {
 enum class Overlap : std::uint8_t { some, none };
 
 /// Reads a file of `start,end` times, or row numbers for a series that has no times, and finds
-/// their rows. Ranges outside the series are dropped. Of `options`, the encoding and the zone
-/// count, and the time format where it fits. What the user should know is added to the series'
+/// their rows. Ranges outside the series are dropped. Of `options`, the zone
+/// counts, and the time format where it fits. What the user should know is added to the series'
 /// notes.
-Ranges read_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options,
+Ranges read_ranges(const TextFile& file, Series& series, const ReadOptions& options,
                    Overlap needed = Overlap::some);
 
 /// Marks the rows of such a file as not normal.
-void exclude_ranges(const std::filesystem::path& path, Series& series, const ReadOptions& options);
+void exclude_ranges(const TextFile& file, Series& series, const ReadOptions& options);
 
 /// For each of `rows` rows, 1 if a range holds it, and else 0.
 std::vector<std::uint8_t> mark_rows(std::span<const RowRange> ranges, std::size_t rows);

@@ -191,6 +191,36 @@ void list_skipped_once(Readings& readings) {
   readings.skipped = std::move(once);
 }
 
+Readings join_sheets(std::span<Sheet> sheets, const ReadOptions& options) {
+  const std::string source = file_list(sheets[0].table.file, sheets.size());
+  const auto signals = options.wanted.empty() ? choose_signals(sheets, options) : options.wanted;
+  if (signals.size() > kMaxSignals) {
+    refuse("{} has {}; the limit is {}. Choose some with --only.", source,
+           counted(signals.size(), "signal"), fmt::group_digits(kMaxSignals));
+  }
+  Readings readings = take_channels(sheets, signals, options);
+  readings.source = source;
+  readings.long_columns = fullest_long_columns(sheets);
+  for (const Sheet& sheet : sheets) readings.lines += sheet.rows;
+  readings.forms = merged_remarks(sheets, form_of);
+  readings.notes = merged_remarks(sheets, [](const Sheet& sheet) { return sheet.table.notes; });
+  if (options.wanted.empty() && options.only.empty()) {
+    drop_counters(readings);
+    note_labels(readings);
+  }
+  list_skipped_once(readings);
+  keep_period(readings, options);
+  return readings;
+}
+
+Sheet lone_sheet(const TextFile& file, const ReadOptions& options) {
+  Sheet sheet = make_sheet(file, read_table(file, options),
+                           options.learnt.value_or(Alignment{}).long_columns, options);
+  number_rows_from(0, sheet);
+  order_rows(sheet, zone_of(options), options.feed.value_or(FeedContext{}).next_time);
+  return sheet;
+}
+
 }  // namespace
 
 Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions options) {
@@ -205,33 +235,13 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   rejoin_names(options.only, sheets);
   rejoin_names(options.levels, sheets);
   name_by_file(sheets, options);
-  const std::string source = file_list(sheets[0].table.file, sheets.size());
-  const auto signals = options.wanted.empty() ? choose_signals(sheets, options) : options.wanted;
-  if (signals.size() > kMaxSignals) {
-    refuse("{} has {}; the limit is {}. Choose some with --only.", source,
-           counted(signals.size(), "signal"), fmt::group_digits(kMaxSignals));
-  }
-  Readings readings = take_channels(sheets, signals, options);
-  readings.source = source;
-  readings.long_columns = fullest_long_columns(sheets);
-  for (const Sheet& sheet : sheets) readings.lines += sheet.rows;
-  readings.forms = merged_remarks(sheets, form_of);
-  readings.notes = merged_remarks(sheets, [](const Sheet& sheet) { return sheet.table.notes; });
+  Readings readings = join_sheets(sheets, options);
   readings.notes.insert(readings.notes.begin(), input.notes.begin(), input.notes.end());
-  if (options.wanted.empty() && options.only.empty()) {
-    drop_counters(readings);
-    note_labels(readings);
-  }
-  list_skipped_once(readings);
-  keep_period(readings, options);
   return readings;
 }
 
 Readings read_text(const TextFile& file, const ReadOptions& options) {
-  Sheet sheet = make_sheet(file, read_table(file, options),
-                           options.learnt.value_or(Alignment{}).long_columns, options);
-  number_rows_from(0, sheet);
-  order_rows(sheet, zone_of(options), options.feed.value_or(FeedContext{}).next_time);
+  Sheet sheet = lone_sheet(file, options);
   Readings readings = take_channels({&sheet, 1}, options.wanted, options);
   readings.source = file.name;
   readings.long_columns = sheet.long_columns;
@@ -244,6 +254,26 @@ Series read_series(std::span<const std::filesystem::path> paths, const ReadOptio
   Readings readings = read_files(paths, options);
   const Alignment alignment = plan_alignment(readings, options);
   return align(readings, alignment);
+}
+
+Series read_series(const TextFile& file, const ReadOptions& options) {
+  Sheet sheet = lone_sheet(file, options);
+  Readings readings = join_sheets({&sheet, 1}, options);
+  const Alignment alignment = plan_alignment(readings, options);
+  return align(readings, alignment);
+}
+
+std::vector<std::int64_t> read_row_times(const TextFile& file, const ReadOptions& options) {
+  Table table = read_table(file, options);
+  std::vector<std::int64_t> times(table.lines.size());
+  for (size_t row = 0; row < times.size(); ++row) times[row] = table.times.tick(row);
+  const std::optional<TimeZone> zone = zone_of(options);
+  if (!zone || table.times.kind != TimeKind::local) return times;
+  const bool newest_first = times.front() > times.back();
+  if (newest_first) std::ranges::reverse(times);
+  zone->convert(times);
+  if (newest_first) std::ranges::reverse(times);
+  return times;
 }
 
 }  // namespace mscred

@@ -19,5 +19,9 @@ Readings read_text(const TextFile& file, const ReadOptions& options);
 
 /// Reads and aligns them.
 Series read_series(std::span<const std::filesystem::path> paths, const ReadOptions& options);
+Series read_series(const TextFile& file, const ReadOptions& options);
+
+/// The time of each of a table's rows, in the table's order, as a series counts it.
+std::vector<std::int64_t> read_row_times(const TextFile& file, const ReadOptions& options);
 
 }  // namespace mscred

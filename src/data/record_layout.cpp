@@ -56,6 +56,7 @@ void take_back_records(Layout& layout) {
 }  // namespace
 
 Layout find_record_layout(const TextFile& file) {
+  if (file.is_plain) return find_layout(file);
   std::optional<Layout> plain = layout_of_words(file);
   // A first line of distinct words above a row of its width needs no search.
   const auto is_named = [](const std::string& name) { return !name.empty() && !is_comment(name); };

@@ -210,4 +210,11 @@ RecordColumns choose_columns(const TextFile& file, const ColumnChoice& choice,
   return columns;
 }
 
+RecordTable read_labelled_records(std::span<const TextFile> files, const ColumnChoice& choice) {
+  std::vector<std::string> notes;
+  RecordTable records = read_records(files, choose_columns(files[0], choice, notes));
+  std::ranges::move(notes, std::back_inserter(records.notes));
+  return records;
+}
+
 }  // namespace mscred

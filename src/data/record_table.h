@@ -64,4 +64,7 @@ struct ColumnChoice {
 RecordColumns choose_columns(const TextFile& file, const ColumnChoice& choice,
                              std::vector<std::string>& notes);
 
+/// Chooses the columns, and reads them.
+RecordTable read_labelled_records(std::span<const TextFile> files, const ColumnChoice& choice);
+
 }  // namespace mscred

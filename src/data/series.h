@@ -34,6 +34,17 @@ struct Series {
     return std::span(values).subspan(first_row * signals(), count * signals());
   }
   RowState state(std::size_t row) const { return states.empty() ? RowState::running : states[row]; }
+  /// The times between a row and the next, as only the first rows of a long outage are kept.
+  std::vector<std::int64_t> rest_of_outage(std::size_t row) const {
+    constexpr std::size_t kMostOutageRows = 100'000;
+    std::vector<std::int64_t> rest;
+    if (row + 1 >= times.ticks.size()) return rest;
+    std::int64_t time = times.ticks[row];
+    while (kLongestOutageRows + rest.size() < kMostOutageRows &&
+           ticks_between(time, times.ticks[row + 1]) > static_cast<double>(alignment.step))
+      rest.push_back(time += alignment.step);
+    return rest;
+  }
   /// One signal's readings in the rows that are running.
   std::vector<double> present_values(std::size_t signal) const {
     std::vector<double> present;

@@ -6,8 +6,9 @@
 namespace mscred {
 
 struct TextFile {
-  std::string name;  ///< for messages
-  std::string text;  ///< UTF-8, with no byte-order mark
+  std::string name;       ///< for messages
+  std::string text;       ///< UTF-8, with no byte-order mark
+  bool is_plain = false;  ///< It is known to hold a line of names, and then rows, with commas.
 };
 
 /// Reads a whole file or pipe, or standard input for "-", and unpacks gzip. `encoding` is as iconv

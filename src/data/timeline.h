@@ -6,19 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "mscred/kinds.h"
+
 namespace mscred {
 
 /// Ticks in a second, or in 1 of a plain number.
 inline constexpr std::int64_t kTicksPerUnit = 1'000'000'000;
 inline constexpr std::int64_t kTicksPerHour = 3600 * kTicksPerUnit;
 inline constexpr std::int64_t kTicksPerDay = 24 * kTicksPerHour;
-
-enum class TimeKind : std::uint8_t {
-  row_number,  ///< The input has no time column.
-  number,      ///< A plain number that is no date, such as the seconds since a run began.
-  local,       ///< A date and time in an unknown zone.
-  utc,
-};
 
 inline bool has_dates(TimeKind kind) {
   return kind == TimeKind::local || kind == TimeKind::utc;
@@ -44,6 +39,9 @@ struct Timeline {
   /// Nanoseconds since 1970, or billionths of a `number`. Empty for row numbers.
   std::vector<std::int64_t> ticks;
 
+  std::int64_t tick(std::size_t row) const {
+    return ticks.empty() ? static_cast<std::int64_t>(row) * kTicksPerUnit : ticks[row];
+  }
   std::string format(std::size_t row) const;
   /// The median time between rows; 0 unless the times are dates.
   double step_seconds() const;

@@ -6,11 +6,9 @@
 #include <string_view>
 #include <vector>
 
-namespace mscred {
+#include "mscred/kinds.h"
 
-/// For MSCRED alone, whether the short, middle or long scale was the longest to fire. Otherwise it
-/// comes from the event's length and peak.
-enum class Severity : std::uint8_t { low, medium, high };
+namespace mscred {
 
 std::string_view name_of(Severity severity);
 

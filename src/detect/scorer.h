@@ -12,8 +12,6 @@
 
 namespace mscred {
 
-enum class Status : std::uint8_t { ok, warming_up, off, no_data };
-
 std::string_view name_of(Status status);
 
 /// What is known about one row. All but `row` and `status` are set only when the status is ok;

@@ -60,7 +60,7 @@ Value choose_verdict(OnnxGraph& graph, const Value& attack, const Value& novel,
   return graph.gather(graph.strings(verdicts), place, 0);
 }
 
-Value measure_novelty(OnnxGraph& graph, const Classifier& classifier, const Value& inputs) {
+Value measure_novelty(OnnxGraph& graph, const ClassifierModel& classifier, const Value& inputs) {
   const Value rebuilt =
       add_perceptron(graph, "autoencoder.", classifier.autoencoder_shape().network(),
                      classifier.autoencoder, inputs);
@@ -71,7 +71,7 @@ Value measure_novelty(OnnxGraph& graph, const Classifier& classifier, const Valu
 
 }  // namespace
 
-OnnxGraph classifier_graph(const Classifier& classifier) {
+OnnxGraph classifier_graph(const ClassifierModel& classifier) {
   const ClassifierSettings& settings = classifier.settings;
   const RecordColumns columns = classifier.features.columns();
   OnnxGraph graph("classifier");

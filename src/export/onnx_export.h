@@ -2,13 +2,13 @@
 
 // Whole models as ONNX graphs, from raw values to results. docs/onnx.md describes them.
 
-#include "classify/classifier.h"
+#include "classify/classifier_model.h"
 #include "detect/model.h"
 #include "export/onnx_graph.h"
 
 namespace mscred {
 
-OnnxGraph classifier_graph(const Classifier& classifier);
+OnnxGraph classifier_graph(const ClassifierModel& classifier);
 
 /// `network` is MSCRED or the autoencoder, and the model has it.
 OnnxGraph detector_graph(const Model& model, Member network);

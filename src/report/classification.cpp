@@ -32,7 +32,8 @@ std::string commonest(std::vector<size_t> counts, size_t total, const auto& name
   return fmt::to_string(fmt::join(parts, ", "));
 }
 
-TitledTable verdict_table(const Classifier& classifier, std::span<const Judgement> judgements) {
+TitledTable verdict_table(const ClassifierModel& classifier,
+                          std::span<const Judgement> judgements) {
   TitledTable table{"Verdicts", {{"Verdict", "Records", "Classes", "Most of the error is in"}}};
   for (const Verdict verdict : {Verdict::block, Verdict::known, Verdict::suspect, Verdict::pass}) {
     std::vector<size_t> classes(classifier.classes.size());
@@ -51,7 +52,8 @@ TitledTable verdict_table(const Classifier& classifier, std::span<const Judgemen
   return table;
 }
 
-TitledTable predicted_table(const Classifier& classifier, std::span<const Judgement> judgements) {
+TitledTable predicted_table(const ClassifierModel& classifier,
+                            std::span<const Judgement> judgements) {
   std::vector<size_t> counts(classifier.classes.size());
   for (const Judgement& one : judgements) ++counts[one.class_index];
   TitledTable table{"Classes", {{"Class", "Records"}}};
@@ -60,7 +62,7 @@ TitledTable predicted_table(const Classifier& classifier, std::span<const Judgem
   return table;
 }
 
-TitledTable label_table(const Classifier& classifier, const Confusion& confusion) {
+TitledTable label_table(const ClassifierModel& classifier, const Confusion& confusion) {
   TitledTable table{"By label",
                     {{"Label", "Records", "Precision", "Recall", "F1",
                       classifier.has_autoencoder() ? "Not passed" : ""}}};
@@ -74,7 +76,7 @@ TitledTable label_table(const Classifier& classifier, const Confusion& confusion
   return table;
 }
 
-TitledTable confusion_table(const Classifier& classifier, const Confusion& confusion) {
+TitledTable confusion_table(const ClassifierModel& classifier, const Confusion& confusion) {
   TitledTable table{
       "Confusion: a line for each label, and a column for each predicted class", {{""}}, {{}}};
   for (const std::string& name : classifier.classes) table.rows[0].push_back(printable(name));

@@ -19,7 +19,7 @@ struct Classification {
     Confusion confusion;
   };
 
-  const Classifier& classifier;
+  const ClassifierModel& classifier;
   std::span<const Judgement> judgements;
   std::optional<Confusion> confusion;  ///< if there are labels
   std::vector<Attacked> attacks;

@@ -48,7 +48,7 @@ void ModelFolder::look_at(const std::filesystem::path& file) {
       fresh.model = std::make_shared<const Model>(std::move(*model));
     } else {
       fresh.classifier =
-          std::make_shared<const Classifier>(std::get<Classifier>(std::move(loaded)));
+          std::make_shared<const ClassifierModel>(std::get<ClassifierModel>(std::move(loaded)));
     }
     const std::scoped_lock lock(mutex_);
     Entry& entry = entries_[name];
@@ -76,7 +76,7 @@ std::shared_ptr<const Model> ModelFolder::get(const std::string& name) const {
                               quote(name)));
 }
 
-std::shared_ptr<const Classifier> ModelFolder::classifier(const std::string& name) const {
+std::shared_ptr<const ClassifierModel> ModelFolder::classifier(const std::string& name) const {
   if (auto found = entry(name).classifier) return found;
   throw HttpError(
       404, fmt::format("{} is no classifier, and takes rows at its stream's /rows.", quote(name)));

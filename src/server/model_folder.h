@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "classify/classifier.h"
+#include "classify/classifier_model.h"
 #include "detect/model.h"
 
 namespace mscred::server {
@@ -17,7 +17,7 @@ class ModelFolder {
   struct Entry {
     // The last that could be loaded is one of these.
     std::shared_ptr<const Model> model;
-    std::shared_ptr<const Classifier> classifier;
+    std::shared_ptr<const ClassifierModel> classifier;
     std::string error;  ///< why the file as it is now cannot
     std::int64_t loaded = 0;
     std::uintmax_t bytes = 0;
@@ -37,7 +37,7 @@ class ModelFolder {
   /// Each throws a 404 that names the closest, or says that the model is of the other kind.
   Entry entry(const std::string& name) const;
   std::shared_ptr<const Model> get(const std::string& name) const;
-  std::shared_ptr<const Classifier> classifier(const std::string& name) const;
+  std::shared_ptr<const ClassifierModel> classifier(const std::string& name) const;
 
  private:
   struct Sighting {

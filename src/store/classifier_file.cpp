@@ -4,6 +4,7 @@
 
 #include "core/atomic_file.h"
 #include "core/path_name.h"
+#include "core/text.h"
 #include "store/model_file.h"
 #include "store/network_weights.h"
 
@@ -33,7 +34,8 @@ struct FieldCopier {
     (*this)(key, name);
     const auto found = std::find(names.begin(), names.end(), name);
     if (found == names.end())
-      throw Json::other_error::create(0, fmt::format("{} is unknown", key), nullptr);
+      throw InputError(
+          fmt::format("{} is one of {}, not {}.", quote(key), fmt::join(names, ", "), quote(name)));
     choice = static_cast<Choice>(found - names.begin());
   }
 };
@@ -108,7 +110,7 @@ void read_part(Json list, std::vector<Part>& parts) {
   for (Json& item : list) read_part(std::move(item), parts.emplace_back());
 }
 
-Json description_of(const Classifier& classifier) {
+Json description_of(const ClassifierModel& classifier) {
   return {{"classes", classifier.classes},
           {"columns", classifier.columns},
           {"numeric", written(classifier.features.numeric)},
@@ -118,7 +120,7 @@ Json description_of(const Classifier& classifier) {
           {"training", written(classifier.record)}};
 }
 
-bool can_judge(const Classifier& classifier) {
+bool can_judge(const ClassifierModel& classifier) {
   const Features& features = classifier.features;
   const ClassifierRecord& record = classifier.record;
   const auto has_scale = [](const NumericFeature& feature) { return feature.scale > 0; };
@@ -138,7 +140,18 @@ bool can_judge(const Classifier& classifier) {
 
 }  // namespace
 
-void save_classifier(const Classifier& classifier, const std::filesystem::path& path) {
+Json settings_json(const ClassifierSettings& settings) {
+  return written(settings);
+}
+
+ClassifierSettings classifier_settings_from(const Json& json) {
+  ClassifierSettings settings;
+  read_part(json, settings);
+  settings.validate();
+  return settings;
+}
+
+std::string classifier_bytes(const ClassifierModel& classifier) {
   TensorFile file(kClassifierFormat);
   const Json description = description_of(classifier);
   for (const auto& [key, value] : description.items()) file.put_text(key, value.dump());
@@ -146,14 +159,21 @@ void save_classifier(const Classifier& classifier, const std::filesystem::path& 
   if (classifier.has_autoencoder())
     put_weights(file, "autoencoder.", classifier.autoencoder_shape().parameter_layout(),
                 classifier.autoencoder);
-  AtomicFile output(path);
-  output.write(file.bytes());
-  output.commit();
+  return file.bytes();
 }
 
-Classifier load_classifier(const std::filesystem::path& path) {
-  const TensorFile file = TensorFile::read(path, kClassifierFormat);
-  Classifier classifier;
+void save_classifier(const ClassifierModel& classifier, const std::filesystem::path& path) {
+  write_whole_file(path, classifier_bytes(classifier));
+}
+
+ClassifierModel load_classifier(const std::filesystem::path& path) {
+  return classifier_from(TensorFile::read_bytes(path, kClassifierFormat),
+                         printable(path_name(path)));
+}
+
+ClassifierModel classifier_from(std::string bytes, const std::string& source) {
+  const TensorFile file = TensorFile::from_bytes(std::move(bytes), source, kClassifierFormat);
+  ClassifierModel classifier;
   try {
     const auto part = [&](const char* key) { return Json::parse(file.text(key)); };
     part("classes").get_to(classifier.classes);
@@ -164,6 +184,8 @@ Classifier load_classifier(const std::filesystem::path& path) {
     read_part(part("settings"), classifier.settings);
     read_part(part("training"), classifier.record);
   } catch (const Json::exception& error) {
+    file.reject(error.what());
+  } catch (const InputError& error) {
     file.reject(error.what());
   }
   try {
@@ -180,16 +202,21 @@ Classifier load_classifier(const std::filesystem::path& path) {
   return classifier;
 }
 
-std::variant<Model, Classifier> load_model_or_classifier(const std::filesystem::path& path) {
+std::variant<Model, ClassifierModel> load_model_or_classifier(const std::filesystem::path& path) {
+  return model_or_classifier_from(read_model_bytes(path), printable(path_name(path)));
+}
+
+std::variant<Model, ClassifierModel> model_or_classifier_from(const std::string& bytes,
+                                                              const std::string& source) {
   try {
-    return load_model(path);
+    return model_from(bytes, source);
   } catch (const OtherFormat& other) {
     if (other.format != "mscred-classifier") throw;
   }
-  return load_classifier(path);
+  return classifier_from(bytes, source);
 }
 
-Json classifier_summary(const Classifier& classifier, const std::filesystem::path& path) {
+Json classifier_summary(const ClassifierModel& classifier, const std::filesystem::path& path) {
   Json summary{{"model", path_name(path)},
                {"format_version", kClassifierFormatVersion},
                {"detector", "classifier"},

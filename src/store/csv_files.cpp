@@ -51,10 +51,7 @@ std::string csv_field(std::string_view text) {
 }
 
 ScoresWriter::ScoresWriter(AtomicFile& file, const Series& series, bool contributions)
-    : file_(file),
-      times_(series.times),
-      step_(series.alignment.step),
-      contributions_(contributions ? series.signals() : 0) {
+    : file_(file), series_(series), contributions_(contributions ? series.signals() : 0) {
   file.write("time,score,alarm,status");
   for (size_t signal = 0; signal < contributions_; ++signal) {
     file.write("," + csv_field(series.names[signal]));
@@ -62,30 +59,20 @@ ScoresWriter::ScoresWriter(AtomicFile& file, const Series& series, bool contribu
   file.write("\n");
 }
 
-// A series keeps only the first rows of a long outage.
-void ScoresWriter::add_rest_of_outage(size_t row) {
-  constexpr size_t kMostOutageLines = 100'000;
-  std::int64_t time = times_.ticks[row];
-  for (size_t line = kLongestOutageRows; line < kMostOutageLines; ++line) {
-    if (ticks_between(time, times_.ticks[row + 1]) <= static_cast<double>(step_)) return;
-    time += step_;
-    file_.write(time_text(time, times_.kind) + ",,0,no_data" + std::string(contributions_, ',') +
-                '\n');
-  }
-}
-
 void ScoresWriter::add(const RowScore& score) {
   const bool scored = score.status == Status::ok;
   line_ =
-      fmt::format("{},{},{:d},{}", times_.format(score.row),
+      fmt::format("{},{},{:d},{}", series_.times.format(score.row),
                   scored ? fmt::to_string(score.score) : "", score.alarm, name_of(score.status));
   for (size_t signal = 0; signal < contributions_; ++signal) {
     line_ += ',';
     if (scored) fmt::format_to(std::back_inserter(line_), "{:.6g}", score.contributions[signal]);
   }
   file_.write(line_ += '\n');
-  if (score.status == Status::no_data && score.row + 1 < times_.ticks.size())
-    add_rest_of_outage(score.row);
+  if (score.status != Status::no_data) return;
+  for (const std::int64_t time : series_.rest_of_outage(score.row))
+    file_.write(time_text(time, series_.times.kind) + ",,0,no_data" +
+                std::string(contributions_, ',') + '\n');
 }
 
 void write_events(AtomicFile& file, const Series& series, std::span<const Event> events) {

@@ -20,11 +20,8 @@ class ScoresWriter {
   void add(const RowScore& score);
 
  private:
-  void add_rest_of_outage(size_t row);
-
   AtomicFile& file_;
-  const Timeline& times_;
-  std::int64_t step_;
+  const Series& series_;
   size_t contributions_;  ///< columns
   std::string line_;
 };

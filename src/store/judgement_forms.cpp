@@ -7,15 +7,34 @@
 #include "store/result_json.h"
 
 namespace mscred {
+namespace {
 
-std::vector<std::string> cause_names(const Judgement& judgement, const Classifier& classifier) {
+Json confusion_json(const Confusion& confusion, const ClassifierModel& classifier) {
+  Json labels = Json::array();
+  for (const Confusion::Row& row : confusion.rows) {
+    Json label{{"label", row.label},   {"records", row.records}, {"precision", row.precision},
+               {"recall", row.recall}, {"f1", row.f1},           {"predicted", row.predicted}};
+    for (size_t i = 0; classifier.has_autoencoder() && i < kVerdictNames.size(); ++i)
+      label["verdicts"][kVerdictNames.at(i)] = row.verdicts.at(i);
+    labels.push_back(std::move(label));
+  }
+  return {{"accuracy", confusion.accuracy},
+          {"macro_f1", confusion.macro_f1},
+          {"classes", classifier.classes},
+          {"labels", std::move(labels)}};
+}
+
+}  // namespace
+
+std::vector<std::string> cause_names(const Judgement& judgement,
+                                     const ClassifierModel& classifier) {
   std::vector<std::string> names;
   names.reserve(judgement.causes.size());
   for (const size_t feature : judgement.causes) names.push_back(classifier.features.name(feature));
   return names;
 }
 
-Json judgement_json(const Judgement& judgement, const Classifier& classifier) {
+Json judgement_json(const Judgement& judgement, const ClassifierModel& classifier) {
   return {{"class", classifier.classes[judgement.class_index]},
           {"confidence", shortest(judgement.confidence)},
           {"novelty", judgement.novelty ? Json(shortest(*judgement.novelty)) : Json()},
@@ -23,7 +42,7 @@ Json judgement_json(const Judgement& judgement, const Classifier& classifier) {
           {"causes", cause_names(judgement, classifier)}};
 }
 
-std::string judgements_csv(std::span<const Judgement> judgements, const Classifier& classifier,
+std::string judgements_csv(std::span<const Judgement> judgements, const ClassifierModel& classifier,
                            bool with_causes) {
   std::string csv = fmt::format("class,confidence,novelty,verdict{}\n",
                                 with_causes ? ",cause_1,cause_2,cause_3" : "");
@@ -43,19 +62,16 @@ std::string judgements_csv(std::span<const Judgement> judgements, const Classifi
   return csv;
 }
 
-Json confusion_json(const Confusion& confusion, const Classifier& classifier) {
-  Json labels = Json::array();
-  for (const Confusion::Row& row : confusion.rows) {
-    Json label{{"label", row.label},   {"records", row.records}, {"precision", row.precision},
-               {"recall", row.recall}, {"f1", row.f1},           {"predicted", row.predicted}};
-    for (size_t i = 0; classifier.has_autoencoder() && i < kVerdictNames.size(); ++i)
-      label["verdicts"][kVerdictNames.at(i)] = row.verdicts.at(i);
-    labels.push_back(std::move(label));
+Json judgements_summary(std::span<const Judgement> judgements, const ClassifierModel& classifier,
+                        const std::optional<Confusion>& confusion) {
+  Json json{{"records", judgements.size()}};
+  for (const char* verdict : kVerdictNames) json["verdicts"][verdict] = 0;
+  for (const Judgement& one : judgements) {
+    Json& count = json["verdicts"][name_of(one.verdict)];
+    count = count.get<size_t>() + 1;
   }
-  return {{"accuracy", confusion.accuracy},
-          {"macro_f1", confusion.macro_f1},
-          {"classes", classifier.classes},
-          {"labels", std::move(labels)}};
+  if (confusion) json.update(confusion_json(*confusion, classifier));
+  return json;
 }
 
 }  // namespace mscred

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "core/atomic_file.h"
+#include "core/path_name.h"
+#include "core/text.h"
 #include "detect/grouping.h"
 #include "store/network_weights.h"
 #include "store/records.h"
@@ -124,7 +126,7 @@ bool can_score(const Model& model, size_t peaks) {
 
 }  // namespace
 
-void save_model(const Model& model, const std::filesystem::path& path) {
+std::string model_bytes(const Model& model) {
   const size_t peaks = model.tail.peaks.size();
   Json scoring;
   for_each_scoring_field(model, peaks,
@@ -146,13 +148,23 @@ void save_model(const Model& model, const std::filesystem::path& path) {
   for_each_network(
       model, [&](const std::string& prefix, const std::vector<float>& weights,
                  const ParameterLayout& layout) { put_weights(file, prefix, layout, weights); });
-  AtomicFile output(path);
-  output.write(file.bytes());
-  output.commit();
+  return file.bytes();
+}
+
+void save_model(const Model& model, const std::filesystem::path& path) {
+  write_whole_file(path, model_bytes(model));
+}
+
+std::string read_model_bytes(const std::filesystem::path& path) {
+  return TensorFile::read_bytes(path, kModelFormat);
 }
 
 Model load_model(const std::filesystem::path& path) {
-  const TensorFile file = TensorFile::read(path, kModelFormat);
+  return model_from(read_model_bytes(path), printable(path_name(path)));
+}
+
+Model model_from(std::string bytes, const std::string& source) {
+  const TensorFile file = TensorFile::from_bytes(std::move(bytes), source, kModelFormat);
   Model model;
   size_t peaks = 0;
   try {

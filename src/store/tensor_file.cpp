@@ -35,26 +35,6 @@ std::string_view dtype_of(ElementType type) {
   return type == ElementType::f64 ? "F64" : "F32";
 }
 
-/// Reads the rest only if the start is that of a safetensors file: a mistaken path may be huge.
-std::string read_bytes(const std::filesystem::path& path, const std::string& source,
-                       FileFormat format) {
-  std::ifstream file(path, std::ios::binary);
-  std::string start(kLengthBytes + 1, '\0');
-  file.read(start.data(), std::ssize(start));
-  if (!file.is_open() || file.bad()) {
-    throw InputError(fmt::format("cannot read the {} {}: {}.", format.kind, source,
-                                 std::generic_category().message(errno)));
-  }
-  if (file.gcount() == 0) throw InputError(fmt::format("the {} {} is empty.", format.kind, source));
-  if (start.back() != '{') {
-    throw InputError(
-        fmt::format("{} is not an mscred {}, or its start is damaged.", source, format.kind));
-  }
-  std::ostringstream rest;
-  rest << file.rdbuf();
-  return start.append(rest.view());
-}
-
 }  // namespace
 
 TensorFile::TensorFile(FileFormat format)
@@ -84,9 +64,28 @@ std::string TensorFile::bytes() const {
   return file;
 }
 
-TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format) {
+// Reads the rest only if the start is that of a safetensors file: a mistaken path may be huge.
+std::string TensorFile::read_bytes(const std::filesystem::path& path, FileFormat format) {
   const std::string source = printable(path_name(path));
-  return from_bytes(read_bytes(path, source, format), source, format);
+  std::ifstream file(path, std::ios::binary);
+  std::string start(kLengthBytes + 1, '\0');
+  file.read(start.data(), std::ssize(start));
+  if (!file.is_open() || file.bad()) {
+    throw InputError(fmt::format("cannot read the {} {}: {}.", format.kind, source,
+                                 std::generic_category().message(errno)));
+  }
+  if (file.gcount() == 0) throw InputError(fmt::format("the {} {} is empty.", format.kind, source));
+  if (start.back() != '{') {
+    throw InputError(
+        fmt::format("{} is not an mscred {}, or its start is damaged.", source, format.kind));
+  }
+  std::ostringstream rest;
+  rest << file.rdbuf();
+  return start.append(rest.view());
+}
+
+TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format) {
+  return from_bytes(read_bytes(path, format), printable(path_name(path)), format);
 }
 
 std::map<std::string, TensorFile::Extents> TensorFile::shapes() const {

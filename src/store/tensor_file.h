@@ -33,6 +33,7 @@ class TensorFile {
   explicit TensorFile(FileFormat format);
   /// Throws `InputError` for a file that is missing, of another kind, damaged or too new.
   static TensorFile read(const std::filesystem::path& path, FileFormat format);
+  static std::string read_bytes(const std::filesystem::path& path, FileFormat format);
   /// `source` names the bytes in messages.
   static TensorFile from_bytes(std::string bytes, std::string source, FileFormat format);
 

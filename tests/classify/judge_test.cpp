@@ -75,17 +75,18 @@ TEST(Features, OnlyTheCommonestCategoriesAreKept) {
 }
 
 /// The log odds of an attack are x, and the autoencoder rebuilds every input as 0.
-Classifier by_hand() {
-  Classifier classifier{.settings = {.normal = "normal", .hidden = {2}, .block_confidence = 0.9},
-                        .features = {.numeric = {{"x"}, {"y"}, {"z"}, {"w"}}},
-                        .classes = {"attack", "normal"},
-                        .weights = {1, -1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0},
-                        .threshold = 4};
+ClassifierModel by_hand() {
+  ClassifierModel classifier{
+      .settings = {.normal = "normal", .hidden = {2}, .block_confidence = 0.9},
+      .features = {.numeric = {{"x"}, {"y"}, {"z"}, {"w"}}},
+      .classes = {"attack", "normal"},
+      .weights = {1, -1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 1, 0, 0},
+      .threshold = 4};
   classifier.autoencoder.resize(classifier.autoencoder_shape().parameter_layout().size());
   return classifier;
 }
 
-std::vector<Judgement> judged(const Classifier& classifier, const std::vector<float>& rows) {
+std::vector<Judgement> judged(const ClassifierModel& classifier, const std::vector<float>& rows) {
   return Judge(classifier, make_cpu_backend(1)).judge_inputs(rows);
 }
 
@@ -106,7 +107,7 @@ TEST(Judge, GivesTheChanceTheNoveltyAndTheFeaturesWithMostOfTheError) {
 }
 
 TEST(Judge, ACategorysInputsShareTheBlame) {
-  Classifier classifier = by_hand();
+  ClassifierModel classifier = by_hand();
   classifier.features = {.numeric = {{"x"}}, .categorical = {{"kind", {"a", "b"}}}};
   EXPECT_THAT(judged(classifier, {1.25, 1, 0, 1})[0].causes, ElementsAre(1, 0));
 }

@@ -27,7 +27,8 @@ class Labels : public CsvFiles {
                      const ReadOptions& options = {}) const {
     return outcome_of([&] {
       std::string found;
-      for (const auto [first, last] : read_ranges(write({text})[0], series, options).rows) {
+      for (const auto [first, last] :
+           read_ranges(read_text_file(write({text})[0], options.encoding), series, options).rows) {
         found += fmt::format("{}{}-{}", found.empty() ? "" : " ", first, last);
       }
       return found + notes(series);
@@ -38,7 +39,8 @@ class Labels : public CsvFiles {
   std::string cause(const std::string& text) const {
     Series series = hourly(TimeKind::row_number);
     return outcome_of([&] {
-      const std::vector<KnownCause> causes = read_causes(write({text})[0], series, {});
+      const std::vector<KnownCause> causes =
+          read_causes(read_text_file(write({text})[0], ""), series, {});
       return fmt::to_string(fmt::join(causes.at(0).signals, " "));
     });
   }

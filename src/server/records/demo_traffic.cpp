@@ -70,8 +70,8 @@ void add_second_of_traffic(std::string& csv, std::int64_t second) {
   if (during(900, 120, 10)) add("10.0.1.50", "203.0.113.99", kLeak, "https");
   // The slow scan: each probe is an ordinary connection, to another address and a rare service.
   if (second % 1800 < 600 && second % 4 == 0)
-    add(fmt::format("198.51.100.{}", 100 + second / 1800 % 100), fmt::format("10.0.2.{}", 1 + second / 4 % 75), kOrdinary,
-        any_service(random, 1));
+    add(fmt::format("198.51.100.{}", 100 + second / 1800 % 100),
+        fmt::format("10.0.2.{}", 1 + second / 4 % 75), kOrdinary, any_service(random, 1));
 }
 
 }  // namespace
@@ -86,8 +86,7 @@ void train_demo_gateway(const std::filesystem::path& file,
       history.text += connection(kFlood, any_service(random, 0), random) + ",flood\n";
     if (i % 20 == 0) history.text += connection(kGuessing, "ssh", random) + ",password guessing\n";
   }
-  std::vector<std::string> notes;
-  RecordTable records = read_records({&history, 1}, choose_columns(history, {"class"}, notes));
+  RecordTable records = read_labelled_records({&history, 1}, {"class"});
   const ClassifierSettings settings{
       .label = "class", .normal = "normal", .hidden = {32}, .suspect_share = 0.001};
   save_classifier(

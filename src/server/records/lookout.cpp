@@ -6,7 +6,7 @@
 
 namespace mscred::server {
 
-void Lookout::use(const Classifier& classifier) {
+void Lookout::use(const ClassifierModel& classifier) {
   classifier_ = &classifier;
   mixes_.clear();
   mixed_ = 0;

@@ -11,7 +11,7 @@ namespace mscred::server {
 class Lookout {
  public:
   /// The classifier must outlive its use. The hosts' baselines do not depend on it, and stay.
-  void use(const Classifier& classifier);
+  void use(const ClassifierModel& classifier);
   std::vector<Finding> review(const RecordBatch& batch);
 
  private:
@@ -20,7 +20,7 @@ class Lookout {
   void review_mix(const RecordBatch& batch, size_t row);
   void add(Finding finding);
 
-  const Classifier* classifier_ = nullptr;
+  const ClassifierModel* classifier_ = nullptr;
   HostBaselines hosts_;
   std::vector<CategoryMix> mixes_;  ///< by categorical feature
   std::int64_t mix_start_ = 0;

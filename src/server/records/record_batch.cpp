@@ -14,7 +14,7 @@ bool is_left_out(const std::string& word) {
 }
 
 /// A feature that is called "source" need not hold addresses.
-void take_addresses(RecordBatch& batch, const TextColumn& column, const Classifier& classifier,
+void take_addresses(RecordBatch& batch, const TextColumn& column, const ClassifierModel& classifier,
                     std::string JudgedRecord::* field) {
   std::vector<std::string> addresses(column.words.size());
   for (size_t row = 0; row < batch.records.size(); ++row) {
@@ -66,7 +66,7 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
 
 }  // namespace
 
-RecordBatch read_record_batch(const Upload& upload, const Classifier& classifier) {
+RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& classifier) {
   const ReadOptions& flags = upload.flags();
   RecordColumns columns = classifier.features.columns();
   columns.extras = {{"timestamp", "ts", "time"},

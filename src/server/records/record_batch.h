@@ -21,6 +21,6 @@ struct RecordBatch {
 };
 
 /// With times and addresses, and not yet judged. Throws `InputError` for a batch with any fault.
-RecordBatch read_record_batch(const Upload& upload, const Classifier& classifier);
+RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& classifier);
 
 }  // namespace mscred::server

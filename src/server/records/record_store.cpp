@@ -37,7 +37,7 @@ void add_verdicts(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> r
 }  // namespace
 
 void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> records,
-                   const Classifier& classifier) {
+                   const ClassifierModel& classifier) {
   const std::int64_t now = seconds_now();
   for (const JudgedRecord& record : records) {
     const Judgement& judgement = record.judgement;
@@ -57,7 +57,7 @@ void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> 
   for (const std::int64_t seconds : {kMinute, kHour}) add_verdicts(sql, stream, records, seconds);
 }
 
-Json charted_record(const JudgedRecord& record, const Classifier& classifier) {
+Json charted_record(const JudgedRecord& record, const ClassifierModel& classifier) {
   const Judgement& judgement = record.judgement;
   RowResult result{record.time, judgement.novelty, record.flagged(), Status::ok};
   if (result.alarm) result.causes = cause_names(judgement, classifier);

@@ -8,10 +8,10 @@
 namespace mscred::server {
 
 void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> records,
-                   const Classifier& classifier);
+                   const ClassifierModel& classifier);
 
 /// As the feed shows it.
-Json charted_record(const JudgedRecord& record, const Classifier& classifier);
+Json charted_record(const JudgedRecord& record, const ClassifierModel& classifier);
 /// What the feed adds to a stored row's result: nothing, unless the row is a record.
 Json record_fields_at(const Cursor& row);
 

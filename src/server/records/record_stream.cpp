@@ -78,7 +78,7 @@ Json RecordStream::add_records(const Upload& upload) {
           {"results", std::move(results)}};
 }
 
-void RecordStream::use(const std::shared_ptr<const Classifier>& classifier) {
+void RecordStream::use(const std::shared_ptr<const ClassifierModel>& classifier) {
   if (classifier) {
     judge_ = std::make_unique<Judge>(*classifier, tools_.backend);
     lookout_.use(*classifier);
@@ -90,7 +90,7 @@ void RecordStream::use(const std::shared_ptr<const Classifier>& classifier) {
   classifier_ = classifier;
 }
 
-void RecordStream::tend(const std::shared_ptr<const Classifier>& classifier,
+void RecordStream::tend(const std::shared_ptr<const ClassifierModel>& classifier,
                         std::int64_t silence_seconds) {
   const auto turn = turns_.if_free();
   if (!turn) return;

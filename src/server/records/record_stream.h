@@ -20,14 +20,14 @@ class RecordStream {
   Json add_records(const Upload& upload);
   /// Takes the classifier, which is null when its file is gone, and closes what has gone quiet. A
   /// stream that is busy is left for the next call.
-  void tend(const std::shared_ptr<const Classifier>& classifier, std::int64_t silence_seconds);
+  void tend(const std::shared_ptr<const ClassifierModel>& classifier, std::int64_t silence_seconds);
 
   const std::string& name() const { return name_; }
   /// Since the start.
   size_t count(Verdict verdict) const { return verdicts_.at(static_cast<size_t>(verdict)); }
 
  private:
-  void use(const std::shared_ptr<const Classifier>& classifier);
+  void use(const std::shared_ptr<const ClassifierModel>& classifier);
   void claim_name(Sql& sql) const;
   void check_silence(std::int64_t allowed_seconds);
   /// Runs work(sql, book) in a transaction, and then tells the world.
@@ -37,7 +37,7 @@ class RecordStream {
   StreamTools tools_;
   RowSource source_{.kind = TimeKind::utc};
   Turns turns_;
-  std::shared_ptr<const Classifier> classifier_;
+  std::shared_ptr<const ClassifierModel> classifier_;
   std::unique_ptr<Judge> judge_;
   Lookout lookout_;
   bool claimed_ = false;

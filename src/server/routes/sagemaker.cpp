@@ -1,11 +1,9 @@
 #include "classify/judge.h"
-#include "data/align.h"
-#include "data/alignment_plan.h"
 #include "data/reader.h"
 #include "data/refuse.h"
 #include "detect/detection.h"
 #include "server/routes/routes.h"
-#include "store/event_json.h"
+#include "store/detection_json.h"
 #include "store/judgement_forms.h"
 
 namespace mscred::server {
@@ -30,7 +28,7 @@ ReplyForm reply_form(const Call& call, const Upload& upload) {
   return accepts("jsonlines") || accepts("ndjson") ? ReplyForm::json_lines : ReplyForm::json;
 }
 
-Response invoke(Call& call, const Classifier& classifier,
+Response invoke(Call& call, const ClassifierModel& classifier,
                 const std::shared_ptr<const Backend>& backend) {
   Upload upload(call);
   std::vector<std::string> used = classifier.columns;
@@ -66,20 +64,14 @@ Response invoke(Call& call, const Model& model, const std::shared_ptr<const Back
   options.wanted = model.signals;
   options.learnt = model.alignment;
   options.threads = 1;
-  const Series series = upload.read_with([&](const TextFile& file) {
-    Readings readings = read_text(file, options);
-    const Alignment alignment = plan_alignment(readings, options);
-    return align(readings, alignment);
-  });
+  const Series series =
+      upload.read_with([&](const TextFile& file) { return read_series(file, options); });
   limit_rows(series.rows());
   const Timeline& times = series.times;
   std::vector<RowResult> results;
   const Detection detection = detect(model, series, backend, 0, [&](const RowScore& score) {
     call.request.abandoned.throw_if_requested();
-    const std::int64_t time = times.ticks.empty()
-                                  ? static_cast<std::int64_t>(score.row) * kTicksPerUnit
-                                  : times.ticks[score.row];
-    results.push_back(RowResult::of(time, score, model));
+    results.push_back(RowResult::of(times.tick(score.row), score, model));
   });
 
   const ReplyForm form = reply_form(call, upload);

@@ -24,7 +24,7 @@ struct ClassifierRecord {
 };
 
 /// A network that names a record's class, and an autoencoder that knows the normal class alone.
-struct Classifier {
+struct ClassifierModel {
   static constexpr size_t kMostClasses = 1000;
 
   ClassifierSettings settings;

@@ -1,4 +1,4 @@
-#include "cli/device.h"
+#include "api/device.h"
 
 #include <fmt/format.h>
 
@@ -6,9 +6,10 @@
 #include "models/self_check.h"
 #include "mscred/error.h"
 
-namespace mscred::cli {
+namespace mscred {
 
-std::shared_ptr<const Backend> Device::open(const Console& console) const {
+std::shared_ptr<const Backend> Device::open(
+    const std::function<void(const std::string&)>& note) const {
   auto cpu = make_cpu_backend(threads);
   if (kind == "cpu") return cpu;
   const CudaSurvey survey = survey_cuda();
@@ -16,19 +17,19 @@ std::shared_ptr<const Backend> Device::open(const Console& console) const {
     try {
       auto gpu = make_cuda_backend(cuda);
       require_agreement(gpu, cpu);
-      console.note(fmt::format("using {}.", gpu->name()));
+      note(fmt::format("using {}.", gpu->name()));
       return gpu;
     } catch (const Error& error) {
       if (kind == "cuda") throw;
-      console.note(fmt::format("using the CPU, as the GPU failed: {}", error.what()));
+      note(fmt::format("using the CPU, as the GPU failed: {}", error.what()));
       return cpu;
     }
   }
   if (kind == "cuda")
     throw InputError(
         fmt::format("--device cuda cannot be used: {}. {}", survey.problem, survey.remedy));
-  console.note(fmt::format("using the CPU, as {}.", survey.problem));
+  note(fmt::format("using the CPU, as {}.", survey.problem));
   return cpu;
 }
 
-}  // namespace mscred::cli
+}  // namespace mscred

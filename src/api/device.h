@@ -1,12 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 
-#include "cli/console.h"
 #include "kernels/cuda/cuda_backend.h"
 
-namespace mscred::cli {
+namespace mscred {
 
 struct Device {
   std::string kind = "auto";
@@ -14,7 +14,8 @@ struct Device {
   CudaOptions cuda;
 
   /// A GPU is used only once it has passed the self-check.
-  std::shared_ptr<const Backend> open(const Console& console) const;
+  std::shared_ptr<const Backend> open(const std::function<void(const std::string&)>& note =
+                                          [](const std::string& /*unheard*/) {}) const;
 };
 
-}  // namespace mscred::cli
+}  // namespace mscred

@@ -1,0 +1,21 @@
+#pragma once
+
+// The whole public interface. docs/library.md describes it.
+
+#include <filesystem>
+#include <variant>
+
+#include "mscred/classifier.h"
+#include "mscred/detector.h"
+#include "mscred/error.h"
+
+namespace mscred {
+
+/// What `train`, `classify train` or `save` wrote.
+std::variant<Detector, Classifier> load(const std::filesystem::path& path);
+/// The same from a file's content, as `bytes` gives it.
+std::variant<Detector, Classifier> load_bytes(std::string bytes);
+
+std::string version();
+
+}  // namespace mscred

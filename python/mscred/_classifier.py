@@ -1,0 +1,151 @@
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from . import _native
+from ._estimator import Estimator, native_options
+from ._messages import InputError, in_python_terms, warn
+from ._report import Report
+from ._results import cause_columns
+from ._tables import Given, Table, given
+
+VERDICTS = np.array(["pass", "suspect", "known", "block"])
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Classifier(Estimator[_native.Classifier]):
+    """Names each record's class. Told which class is `normal`, it also flags new attacks.
+
+    The parameters are the flags of `mscred classify train`. Data is as for a `Detector`. Each `y`
+    holds a class for each record, or is the name of the column that does.
+    """
+
+    normal: object = None
+    hidden: Sequence[int] | None = None
+    loss: str | None = None
+    class_weights: str | None = None
+    epochs: int | None = None
+    batch: int | None = None
+    learning_rate: float | None = None
+    schedule: str | None = None
+    weight_decay: float | None = None
+    holdout: float | None = None
+    suspect_share: float | None = None
+    block_confidence: float | None = None
+    adversarial: str | None = None
+    epsilon: float | None = None
+    ignore: str | Sequence[str] | None = None
+    categorical: str | Sequence[str] | None = None
+
+    def fit(self, X: Table, y: str | ArrayLike) -> Self:
+        data = given(X)
+        label, labels = labelled(data, y)
+        normal = None if self.normal is None else class_name(self.normal)
+        options = native_options(self.get_params() | {"label": label, "normal": normal})
+        with in_python_terms():
+            self._adopt(_native.Classifier.fit(data.native(), options))
+        if labels is not None:
+            self.classes_: NDArray[Any] = np.unique(labels)
+        warn(self._trained.notes())
+        return self
+
+    def predict(self, X: Table) -> NDArray[Any]:
+        """Each record's class."""
+        return self._classes(self._run(self._given(X)))
+
+    def predict_proba(self, X: Table) -> NDArray[np.float64]:
+        """[records, classes], in the order of `classes_`."""
+        shares = self._run(self._given(X)).probabilities.reshape(-1, len(self.classes_))
+        return shares[:, self._places()].astype(float)
+
+    def verdicts(self, X: Table, **options: Any) -> Any:
+        """A frame of class, confidence, novelty, verdict, and the features behind the novelty."""
+        data = self._given(X)
+        found = self._run(data, **options)
+        frame = pd.DataFrame(
+            {
+                "class": self._classes(found),
+                "confidence": found.probabilities.reshape(-1, len(self.classes_))
+                .max(1)
+                .astype(float),
+                "novelty": found.novelties.astype(float),
+                "verdict": VERDICTS[found.verdicts],
+                **cause_columns(found.causes),
+            }
+        )
+        return data.result(frame if data.index is None else frame.set_axis(data.index))
+
+    def score(self, X: Table, y: str | ArrayLike) -> float:
+        """The accuracy."""
+        return float(self.evaluate(X, y)["accuracy"])
+
+    def evaluate(self, X: Table, y: str | ArrayLike, **options: Any) -> dict[str, Any]:
+        """The figures of `mscred classify evaluate --json`."""
+        data = self._given(X)
+        return dict(json.loads(self._run(data, label=labelled(data, y)[0], **options).evaluation))
+
+    def report(self, X: Table, y: str | ArrayLike, **options: Any) -> Report:
+        """The same as a page of HTML."""
+        data = self._given(X)
+        return Report(self._run(data, label=labelled(data, y)[0], **options).report)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+    def _adopt(self, trained: _native.Classifier) -> None:
+        super()._adopt(trained)
+        self.classes_ = np.array(trained.classes(), dtype=object)
+
+    def _given(self, table: Table) -> Given:
+        return given(table, self.info()["columns"])
+
+    def _places(self) -> list[int]:
+        """Where each of `classes_` is among the model's, which are sorted as text."""
+        names = self._trained.classes()
+        return [names.index(class_name(label)) for label in self.classes_]
+
+    def _classes(self, found: _native.Predictions) -> NDArray[Any]:
+        return self.classes_[np.argsort(self._places())[found.classes]]
+
+    def _run(self, data: Given, **options: Any) -> _native.Predictions:
+        with in_python_terms():
+            found = self._trained.predict(data.native(), self._options(**options))
+        warn(found.notes)
+        return found
+
+
+def class_name(label: object) -> str:
+    """As a file would hold it. 1.0 is the class 1."""
+    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
+    return str(label).removesuffix(".0") if is_whole else " ".join(str(label).splitlines()).strip()
+
+
+def labelled(data: Given, y: str | ArrayLike) -> tuple[str, NDArray[Any] | None]:
+    """Gives `data` its classes as text. Returns their column's name, and them if known."""
+    if isinstance(y, str):
+        column = next((each for each in data.columns if each[0] == y), None)
+        if column is None:
+            return y, None
+        data.columns = [each for each in data.columns if each is not column]
+        name, labels = y, column[1].to_numpy()
+    else:
+        name, labels = str(getattr(y, "name", None) or "label"), np.asarray(y)
+    if labels.ndim != 1:
+        raise InputError(f"y must have one dimension, not the shape {labels.shape}.")
+    codes, classes = pd.factorize(labels)
+    names = np.array(list(map(class_name, classes)))
+    if (codes < 0).any():
+        raise InputError(f"row {codes.argmin()} has no class.")
+    if len(set(names)) < len(names):
+        raise InputError("some classes differ only in their spaces or their type.")
+    return data.add(name, names[codes]), labels

@@ -1,0 +1,107 @@
+"""scikit-learn's conventions, without importing it."""
+
+import dataclasses
+import json
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+
+from . import _native
+from ._messages import InputError, in_python_terms
+
+Trained = TypeVar("Trained", _native.Detector, _native.Classifier)
+
+
+def native_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Leaves out what is None, and turns NumPy's types into Python's."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if isinstance(value, int | float | str) and not isinstance(value, bool):
+            return value
+        return list(map(plain, value)) if isinstance(value, Iterable) else str(value)
+
+    return {name: plain(value) for name, value in options.items() if value is not None}
+
+
+@dataclasses.dataclass(kw_only=True, eq=False, repr=False)
+class Estimator(Generic[Trained]):
+    """Its fields are its parameters. Those that are None have the command line's defaults."""
+
+    seed: int = 0
+    device: str = "auto"
+    threads: int | None = None
+    encoding: str | None = None
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def set_params(self, **params: Any) -> Self:
+        if unknown := params.keys() - self.get_params().keys():
+            raise InputError(f"{type(self).__name__} has no parameter {min(unknown)!r}.")
+        vars(self).update(params)
+        return self
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the file that the command line and the server use."""
+        with in_python_terms():
+            self._trained.save(os.path.expanduser(path))
+
+    def info(self) -> dict[str, Any]:
+        """What `mscred info --json` prints."""
+        return dict(json.loads(self._trained.info()))
+
+    def __repr__(self) -> str:
+        usual = type(self)().get_params()
+        shown = {name: repr(value) for name, value in self.get_params().items()}
+        changed = [f"{name}={text}" for name, text in shown.items() if text != repr(usual[name])]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        fitted = {"_model": self._trained.content()} if self.__sklearn_is_fitted__() else {}
+        return vars(self) | fitted
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        fitted = {"_model": _native.load_bytes(state["_model"])} if "_model" in state else {}
+        vars(self).update(state | fitted)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_model" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import InputTags, Tags, TargetTags
+
+        inputs = InputTags(allow_nan=True, string=True)
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False), input_tags=inputs)
+
+    @property
+    def _trained(self) -> Trained:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"this {type(self).__name__} is not fitted. Call fit first.")
+        trained: Trained = vars(self)["_model"]
+        return trained
+
+    def _adopt(self, trained: Trained) -> None:
+        vars(self)["_model"] = trained
+
+    @classmethod
+    def _around(cls, trained: Trained) -> Self:
+        """With the parameters that it was trained with, so that a clone trains alike."""
+        estimator = cls()
+        estimator._adopt(trained)
+        settings = estimator.info()["settings"]
+        known = estimator.get_params().keys() & settings.keys()
+        return estimator.set_params(
+            **{name: settings[name] for name in known if settings[name] != ""}
+        )
+
+    def _options(self, *names: str, **more: Any) -> dict[str, Any]:
+        kept = {name: getattr(self, name) for name in ("device", "threads", "encoding", *names)}
+        return native_options(kept | more)
+
+
+class NotFittedError(ValueError, AttributeError):
+    """With the bases of scikit-learn's."""

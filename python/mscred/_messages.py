@@ -1,0 +1,41 @@
+"""The engine's notes and errors, as warnings and exceptions."""
+
+import contextlib
+import inspect
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+
+from ._native import InputError
+
+__all__ = ["DataWarning", "InputError", "in_python_terms", "warn"]
+
+
+class DataWarning(UserWarning):
+    """Something about the data or the model that may change what the results mean."""
+
+
+def reworded(message: str) -> str:
+    """`--time-column` is `time_column=` here. Text in quotes is the user's own."""
+
+    def keyword(match: re.Match[str]) -> str:
+        return match[1].replace("-", "_") + "=" if match[1] else match[0]
+
+    return re.sub(r'"[^"]*"|(?<![\w-])--([a-z]+(?:-[a-z]+)*)(?: (?=["\d]))?', keyword, message)
+
+
+@contextlib.contextmanager
+def in_python_terms() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(reworded(str(error))) from None
+
+
+def warn(notes: Iterable[str]) -> None:
+    """Each is charged to the line that called into this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    for note in notes:
+        warnings.warn(reworded(note), DataWarning, stacklevel=level)

@@ -1,0 +1,98 @@
+from collections.abc import Mapping, Sequence
+from os import PathLike
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Options = Mapping[str, int | float | str | Sequence[int] | Sequence[str]]
+
+class InputError(ValueError): ...
+
+class Frame:
+    def __init__(self) -> None: ...
+    def add_numbers(self, name: str, values: NDArray[np.float64], /) -> None: ...
+    def add_texts(self, name: str, values: Sequence[str], /) -> None: ...
+    def add_times(self, name: str, values: NDArray[np.int64], utc: bool, /) -> None: ...
+
+class Files:
+    def __init__(self, paths: Sequence[str | PathLike[str]], /) -> None: ...
+
+class Cause:
+    signal: str
+    observed: float
+    expected: float
+
+class Event:
+    start: int
+    end: int
+    peak_time: int
+    peak_score: float
+    severity: int
+    causes: list[Cause]
+    first_mover: str
+    summary: str
+
+class Scores:
+    time_kind: int
+    times: NDArray[np.int64]
+    scores: NDArray[np.float32]
+    alarms: NDArray[np.bool_]
+    statuses: NDArray[np.uint8]
+    contributions: NDArray[np.float32]
+    readings: NDArray[np.float64]
+    rows_of_input: NDArray[np.uint64]
+    threshold: float
+    events: list[Event]
+    notes: list[str]
+    report: str
+    evaluation: str
+
+class Predictions:
+    classes: NDArray[np.uint64]
+    probabilities: NDArray[np.float32]
+    novelties: NDArray[np.float32]
+    verdicts: NDArray[np.uint8]
+    causes: list[list[str]]
+    notes: list[str]
+    report: str
+    evaluation: str
+
+class Extras:
+    contributions: bool
+    readings: bool
+    rows_of_input: bool
+    report: bool
+    label_column: str
+    label_ranges: Frame | Files | None
+    causes: Frame | Files | None
+    def __init__(self) -> None: ...
+
+class _Trained:
+    def notes(self) -> list[str]: ...
+    def info(self) -> str: ...
+    def content(self) -> bytes: ...
+    def save(self, path: str | PathLike[str], /) -> None: ...
+
+class Detector(_Trained):
+    @staticmethod
+    def fit(
+        data: Frame | Files, options: _Options, exclude: Frame | Files | None, /
+    ) -> Detector: ...
+    def score(self, data: Frame | Files, options: _Options, extras: Extras, /) -> Scores: ...
+    def signals(self) -> list[str]: ...
+
+class Stream:
+    def __init__(self, detector: Detector, options: _Options, state: bytes, /) -> None: ...
+    def push(self, rows: Frame, /) -> Scores: ...
+    def flush(self) -> Scores: ...
+    def state(self) -> bytes: ...
+
+class Classifier(_Trained):
+    @staticmethod
+    def fit(data: Frame | Files, options: _Options, /) -> Classifier: ...
+    def predict(self, data: Frame | Files, options: _Options, /) -> Predictions: ...
+    def classes(self) -> list[str]: ...
+
+def load(path: str | PathLike[str], /) -> Detector | Classifier: ...
+def load_bytes(content: bytes, /) -> Detector | Classifier: ...
+def version() -> str: ...

@@ -1,0 +1,79 @@
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from . import _native
+from ._messages import InputError, in_python_terms, warn
+from ._results import CAUSES, cause_columns, score_frame
+from ._tables import Given, Table, given, holds_times
+
+
+class Stream:
+    """Scores rows as they come, with the results of scoring them all at once.
+
+    `Detector.stream` makes one.
+    """
+
+    def __init__(self, trained: _native.Detector, options: dict[str, Any], state: bytes) -> None:
+        self._trained = trained
+        self._options = options
+        self._like = Given()
+        with in_python_terms():
+            self._stream = _native.Stream(trained, options, state)
+
+    def push(self, rows: Table) -> Any:
+        """Takes a table, or one row as a dict, a series or a 1-D array.
+
+        Returns a frame of the rows that this closes, with the most blamed signals of each alarm.
+        """
+        data = given(as_rows(rows), self._trained.signals())
+        if data.paths:
+            raise InputError("a stream takes rows, not CSV files.")
+        with in_python_terms():
+            scores = self._stream.push(data.native_frame())
+        self._like = data
+        return self._result(scores)
+
+    def flush(self) -> Any:
+        """Closes the row that is still waiting for readings, if there is one."""
+        return self._result(self._stream.flush())
+
+    def state(self) -> bytes:
+        """For `Detector.stream`, or as the file of `mscred watch --state`."""
+        return self._stream.state()
+
+    def __getstate__(self) -> tuple[bytes, dict[str, Any], bytes]:
+        return self._trained.content(), self._options, self.state()
+
+    def __setstate__(self, parts: tuple[bytes, dict[str, Any], bytes]) -> None:
+        trained = _native.load_bytes(parts[0])
+        assert isinstance(trained, _native.Detector)
+        Stream.__init__(self, trained, *parts[1:])
+
+    def _result(self, scores: _native.Scores) -> Any:
+        warn(scores.notes)
+        signals = self._trained.signals()
+        causes = [
+            [
+                signals[i]
+                for i in np.argsort(-parts, kind="stable")[: len(CAUSES) * alarm]
+                if parts[i] > 0
+            ]
+            for parts, alarm in zip(
+                scores.contributions.reshape(-1, len(signals)), scores.alarms, strict=True
+            )
+        ]
+        return self._like.result(score_frame(scores, self._like).assign(**cause_columns(causes)))
+
+
+def as_rows(rows: Table) -> Table:
+    if isinstance(rows, pd.Series):
+        # As `iterrows` gives it: its name is its place in the index.
+        index = pd.Index([rows.name])
+        return pd.DataFrame([rows.to_dict()], index=index if holds_times(index) else None)
+    if isinstance(rows, Mapping):
+        return [rows] if all(np.ndim(value) == 0 for value in rows.values()) else rows
+    is_flat = isinstance(rows, list | tuple | np.ndarray) and np.ndim(rows) == 1 and len(rows) > 0
+    return [list(rows)] if is_flat and not isinstance(rows[0], Mapping) else rows

@@ -1,0 +1,192 @@
+"""Users' tables as the engine takes them, and its results as users' tables."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from . import _native
+from ._messages import InputError
+
+# A pandas or polars frame, a 2-D array, or the path of a file or folder.
+Table: TypeAlias = Any
+Column: TypeAlias = "pd.Series[Any]"
+
+ROW_NUMBERS, NUMBERS, LOCAL, UTC = range(4)
+BILLION = 1_000_000_000
+
+
+@dataclass
+class Given:
+    """A table, and what its results should be like."""
+
+    columns: list[tuple[str, Column]] = field(default_factory=list)
+    paths: list[Path] = field(default_factory=list)
+    is_polars: bool = False
+    index: "pd.Index[Any] | None" = None
+
+    @property
+    def zone(self) -> tzinfo | None:
+        kinds = [column.dtype for _, column in self.columns]
+        return next((kind.tz for kind in kinds if isinstance(kind, pd.DatetimeTZDtype)), None)
+
+    def native(self) -> _native.Frame | _native.Files:
+        return _native.Files(self.paths) if self.paths else self.native_frame()
+
+    def native_frame(self) -> _native.Frame:
+        frame = _native.Frame()
+        for name, column in self.columns:
+            add_column(frame, name, column)
+        return frame
+
+    def add(self, name: str, values: Any) -> str:
+        """Adds a column, such as labels, and returns the name that was free for it."""
+        if self.paths:
+            raise InputError("beside files, name the column that holds the labels.")
+        while any(name == taken for taken, _ in self.columns):
+            name += "_"
+        self.columns.append((name, pd.Series(values)))
+        return name
+
+    def times(self, ticks: Sequence[int] | NDArray[np.int64], kind: int) -> Any:
+        ticks = np.asarray(ticks, dtype=np.int64)
+        if kind in (ROW_NUMBERS, NUMBERS):
+            return ticks / BILLION if (ticks % BILLION).any() else ticks // BILLION
+        times = pd.DatetimeIndex(ticks.view("datetime64[ns]"))
+        return times if kind == LOCAL else times.tz_localize("UTC").tz_convert(self.zone or "UTC")
+
+    def result(self, frame: pd.DataFrame) -> Any:
+        if not self.is_polars:
+            return frame
+        import polars as pl
+
+        return pl.DataFrame([polars_column(str(name), column) for name, column in frame.items()])
+
+
+def place_names(count: int) -> list[str]:
+    """As the command line names the columns of a file that has no header."""
+    return [f"column {place + 1}" for place in range(count)]
+
+
+def given(table: Table, names: Sequence[str] | None = None) -> Given:
+    """`names` are a model's columns, which an array has in that order."""
+    if isinstance(table, str | os.PathLike):
+        return from_paths([table])
+    if isinstance(table, list | tuple) and table and isinstance(table[0], str | os.PathLike):
+        return from_paths(table)
+    if type(table).__module__.partition(".")[0] == "polars":
+        found = from_polars(table)
+    elif isinstance(table, pd.DataFrame | pd.Series | Mapping) or (
+        isinstance(table, list) and table and isinstance(table[0], Mapping)
+    ):
+        found = from_pandas(pd.DataFrame(table))
+    else:
+        return from_array(table, names)
+    if names and list(names) == place_names(len(found.columns)):
+        # The model was fitted on an array.
+        found.columns = list(zip(names, (column for _, column in found.columns), strict=True))
+    return found
+
+
+def from_paths(paths: Sequence[str | os.PathLike[str]]) -> Given:
+    files = [Path(path).expanduser() for path in paths]
+    for file in files:
+        file.stat()
+    readers: dict[str, Any] = {
+        ".parquet": pd.read_parquet,
+        ".xlsx": pd.read_excel,
+        ".xls": pd.read_excel,
+    }
+    if all(file.suffix.lower() in readers for file in files):
+        return from_pandas(pd.concat(readers[file.suffix.lower()](file) for file in files))
+    return Given(paths=files)
+
+
+def from_array(values: Any, names: Sequence[str] | None) -> Given:
+    array = np.asarray(values, dtype=object if isinstance(values, list) else None)
+    if array.dtype.names:
+        return from_pandas(pd.DataFrame(array))
+    if array.ndim != 2:
+        raise InputError(
+            "the data must be a frame, a path, or a 2-D array with a column for each signal, "
+            f"not {type(values).__name__} of shape {array.shape}."
+        )
+    names = names or place_names(array.shape[1])
+    if len(names) != array.shape[1]:
+        raise InputError(f"the array has {array.shape[1]} columns, and the model {len(names)}.")
+    return Given([(name, pd.Series(array[:, place])) for place, name in enumerate(names)])
+
+
+def from_pandas(frame: pd.DataFrame) -> Given:
+    def text(name: Any) -> str:
+        return "/".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name)
+
+    columns = [(text(name), column) for name, column in frame.items()]
+    taken = {name for name, _ in columns}
+    levels = []
+    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+        name = "time" if level.name is None else text(level.name)
+        if name not in taken and (level.name is not None or holds_times(level)):
+            levels.append((name, pd.Series(level)))
+    return Given(levels + columns, index=frame.index)
+
+
+def holds_times(index: "pd.Index[Any]") -> bool:
+    if index.inferred_type == "string":
+        return bool(pd.to_datetime(index[:1], errors="coerce", format="mixed").notna().any())
+    return index.inferred_type.startswith(("date", "timedelta", "period"))
+
+
+def from_polars(table: Any) -> Given:
+    """Goes through NumPy, so that it needs no pyarrow."""
+    import polars as pl
+
+    frame = table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
+    columns = []
+    for series in frame.get_columns():
+        column = pd.Series(series.to_numpy())
+        if zone := getattr(series.dtype, "time_zone", None):
+            column = column.dt.tz_localize("UTC").dt.tz_convert(zone)
+        columns.append((series.name, column))
+    return Given(columns, is_polars=True)
+
+
+def polars_column(name: str, column: Column) -> Any:
+    import polars as pl
+
+    if isinstance(column.dtype, pd.DatetimeTZDtype):
+        utc = pl.Series(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+        zone = getattr(column.dtype.tz, "key", None) or getattr(column.dtype.tz, "zone", "UTC")
+        return utc.dt.convert_time_zone(str(zone))
+    if column.dtype.kind == "O":
+        texts = [None if pd.isna(text) else text for text in column]
+        return pl.Series(name, texts, dtype=pl.String, strict=False)
+    return pl.Series(name, column.to_numpy(), nan_to_null=True)
+
+
+def add_column(frame: _native.Frame, name: str, column: Column) -> None:
+    if column.dtype == object:
+        column = column.infer_objects()
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = pd.Series(column.dt.to_timestamp())
+    if column.dtype.kind == "m":
+        column = column.dt.total_seconds()
+    if column.dtype.kind == "M":
+        times = pd.DatetimeIndex(column).as_unit("ns")
+        frame.add_times(name, np.ascontiguousarray(times.values).view("i8"), times.tz is not None)
+    elif types.is_any_real_numeric_dtype(column) and not has_long_integers(column):
+        frame.add_numbers(name, np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
+    else:
+        frame.add_texts(name, list(map(str, column.astype(object).to_numpy(na_value=""))))
+
+
+def has_long_integers(column: Column) -> bool:
+    """A double would round them, as it would times in nanoseconds."""
+    return column.dtype.kind in "iu" and bool((column.abs() > 2**53).any())

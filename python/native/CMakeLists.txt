@@ -1,0 +1,20 @@
+# The target mscred_native: the package's extension, in an importable copy at <build>/python/mscred.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+nanobind_add_module(mscred_native NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE module.cpp)
+target_compile_options(mscred_native PRIVATE -O1)
+target_compile_options(nanobind-static PRIVATE -O1 -w)
+target_link_libraries(mscred_native PRIVATE mscred_api mscred_cuda)
+# Other extensions in the process may have their own fmt or CUDA runtime.
+target_link_options(mscred_native PRIVATE LINKER:--exclude-libs,ALL)
+
+set(package "${PROJECT_BINARY_DIR}/python/mscred")
+set_target_properties(mscred_native PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY "${package}")
+file(GLOB parts CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/python/mscred" "${PROJECT_SOURCE_DIR}/python/mscred/*")
+file(MAKE_DIRECTORY "${package}")
+foreach(part IN LISTS parts)
+  file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python/mscred/${part}" "${package}/${part}" SYMBOLIC)
+endforeach()

@@ -1,0 +1,109 @@
+#include <limits>
+
+#include "api/frame_text.h"
+#include "api/option_reader.h"
+#include "api/parts.h"
+#include "classify/classifier_fit.h"
+#include "core/text.h"
+#include "data/refuse.h"
+#include "report/classification.h"
+#include "store/classifier_file.h"
+#include "store/judgement_forms.h"
+#include "store/result_json.h"
+
+namespace mscred {
+namespace {
+
+RecordTable records_of(const Data& data, const std::string& encoding, StopRequest stop,
+                       const std::function<RecordTable(std::span<const TextFile>)>& read) {
+  if (const auto* const files = std::get_if<Files>(&data)) {
+    if (files->paths.empty()) refuse("No input file was given.");
+    return read(read_text_files(files->paths, encoding));
+  }
+  return read_frame(frame_text(std::get<Frame>(data), "the data", stop),
+                    [&](const TextFile& text) { return read({&text, 1}); });
+}
+
+}  // namespace
+
+Classifier Classifier::fit(const Data& records, const Options& options, StopFlag stop) {
+  OptionReader reader(options);
+  Json given = settings_json(ClassifierSettings());
+  reader.take_each(given);
+  const ClassifierSettings settings = classifier_settings_from(given);
+  ColumnChoice choice{settings.label};
+  std::string encoding;
+  reader.take("ignore", choice.ignore);
+  reader.take("categorical", choice.categorical);
+  reader.take("encoding", encoding);
+  const Device device = reader.take_device();
+  reader.finish();
+  if (settings.label.empty()) refuse(R"(the option "label" must name the column of classes.)");
+
+  RecordTable table = records_of(records, encoding, stop_request(stop),
+                                 [&](auto files) { return read_labelled_records(files, choice); });
+  auto parts = std::make_shared<Parts>();
+  try {
+    parts->bytes = classifier_bytes(fit_classifier(
+        table, settings, device.open(),
+        [](std::string_view /*network*/, const TrainingProgress& /*now*/) {}, stop_request(stop)));
+  } catch (const InputError& error) {
+    throw InputError(std::holds_alternative<Frame>(records) ? in_rows(error.what()) : error.what());
+  }
+  parts->model = classifier_from(parts->bytes, "in memory");
+  parts->notes = table.notes;
+  return Classifier(std::move(parts));
+}
+
+Predictions Classifier::predict(const Data& records, const Options& options, StopFlag stop) const {
+  ClassifierModel model = parts_->model;
+  OptionReader reader(options);
+  std::string label;
+  std::string encoding;
+  reader.take("label", label);
+  reader.take("encoding", encoding);
+  reader.take("block_confidence", model.settings.block_confidence);
+  const Device device = reader.take_device();
+  reader.finish();
+  model.settings.validate();
+  const RecordTable table = records_of(records, encoding, stop_request(stop), [&](auto files) {
+    return model.features.read(files, label);
+  });
+
+  Predictions predictions{.notes = table.notes};
+  const std::vector<Judgement> judgements =
+      Judge(model, device.open()).judge(table, stop_request(stop), &predictions.probabilities);
+  for (const Judgement& one : judgements) {
+    predictions.classes.push_back(one.class_index);
+    predictions.novelties.push_back(one.novelty.value_or(std::numeric_limits<float>::quiet_NaN()));
+    predictions.verdicts.push_back(one.verdict);
+    predictions.causes.push_back(cause_names(one, model));
+  }
+  if (label.empty()) return predictions;
+  const Confusion confusion = Confusion::of(model, table.extras[0], judgements);
+  predictions.evaluation = json_text(judgements_summary(judgements, model, confusion));
+  predictions.report = Classification{model, judgements, confusion}.page(table.source, "the model");
+  return predictions;
+}
+
+const std::vector<std::string>& Classifier::classes() const {
+  return parts_->model.classes;
+}
+
+const std::vector<std::string>& Classifier::notes() const {
+  return parts_->notes;
+}
+
+std::string Classifier::info() const {
+  return json_text(classifier_summary(parts_->model, ""));
+}
+
+const std::string& Classifier::bytes() const {
+  return parts_->bytes;
+}
+
+void Classifier::save(const std::filesystem::path& path) const {
+  write_whole_file(path, parts_->bytes);
+}
+
+}  // namespace mscred

@@ -1,0 +1,35 @@
+#pragma once
+
+// A frame is written out as CSV, so that one reader, with all its checks, serves files and frames.
+
+#include "core/stop.h"
+#include "data/text_file.h"
+#include "mscred/data.h"
+
+namespace mscred {
+
+TextFile frame_text(const Frame& frame, std::string name, StopRequest stop = {});
+
+/// A frame, or the one file, of a small table such as ranges.
+TextFile side_table(const Data& data, std::string name, const std::string& encoding);
+
+/// A message about a frame's text, with the frame's rows, from 0, in place of lines.
+std::string in_rows(const std::string& message);
+
+/// Returns read(text), with rows in place of lines in its notes and errors.
+template <class Read>
+auto read_frame(const TextFile& text, const Read& read) {
+  try {
+    auto result = read(text);
+    for (std::string& note : result.notes) note = in_rows(note);
+    return result;
+  } catch (const InputError& error) {
+    throw InputError(in_rows(error.what()));
+  }
+}
+
+inline StopRequest stop_request(StopFlag flag) {
+  return flag != nullptr ? StopRequest(*flag) : StopRequest();
+}
+
+}  // namespace mscred

@@ -1,0 +1,87 @@
+#include <fmt/format.h>
+
+#include <mutex>
+
+#include "api/frame_text.h"
+#include "api/option_reader.h"
+#include "api/parts.h"
+#include "api/score_sheet.h"
+#include "core/text.h"
+#include "store/state_file.h"
+
+namespace mscred {
+
+class Stream::Feed {
+ public:
+  Feed(std::shared_ptr<const Detector::Parts> parts, ReadOptions form, const Device& device,
+       const std::string& state)
+      : parts_(std::move(parts)), form_(std::move(form)), monitor_(parts_->model, device.open()) {
+    if (!state.empty() && !restore_state(monitor_, parts_->model, state))
+      notes_.emplace_back("the state is of another model, so this one warms up again.");
+  }
+
+  Scores push(const Frame& rows) {
+    const std::scoped_lock lock(mutex_);
+    const ReadOptions options = monitor_.read_options(form_, /*strict=*/true);
+    Batch batch = read_frame(frame_text(rows, "the data"),
+                             [&](const TextFile& text) { return read_batch(text, options); });
+    monitor_.intake().require_fit(batch);
+    return collect([&](const Monitor::Sink& sink) {
+      const auto late = static_cast<size_t>(std::ranges::count(monitor_.push(batch, sink), false));
+      notes_.insert(notes_.end(), batch.notes.begin(), batch.notes.end());
+      if (late > 0)
+        notes_.push_back(fmt::format("skipped {} that came late or again.", counted(late, "row")));
+    });
+  }
+
+  Scores flush() {
+    const std::scoped_lock lock(mutex_);
+    return collect([&](const Monitor::Sink& sink) { monitor_.close_step(sink); });
+  }
+
+  std::string state() {
+    const std::scoped_lock lock(mutex_);
+    return state_bytes(monitor_, parts_->model);
+  }
+
+ private:
+  Scores collect(const std::function<void(const Monitor::Sink&)>& work) {
+    const Model& model = parts_->model;
+    ScoreSheet sheet{.signals = model.signals.size(),
+                     .contributions = true,
+                     .scores = {.threshold = model.threshold()}};
+    work([&](const LiveRow& row) { sheet.add(row.time, row.score, row.values); });
+    monitor_.take_events();
+    sheet.scores.time_kind = monitor_.intake().kind().value_or(model.alignment.kind);
+    sheet.scores.notes = std::exchange(notes_, {});
+    return std::move(sheet.scores);
+  }
+
+  std::shared_ptr<const Detector::Parts> parts_;
+  ReadOptions form_;
+  std::mutex mutex_;
+  Monitor monitor_;
+  std::vector<std::string> notes_;
+};
+
+Stream::Stream(const Detector& detector, const Options& options, const std::string& state) {
+  OptionReader reader(options);
+  ReadOptions form = reader.take_form();
+  const Device device = reader.take_device();
+  reader.finish();
+  feed_ = std::make_shared<Feed>(detector.parts_, std::move(form), device, state);
+}
+
+Scores Stream::push(const Frame& rows) {
+  return feed_->push(rows);
+}
+
+Scores Stream::flush() {
+  return feed_->flush();
+}
+
+std::string Stream::state() {
+  return feed_->state();
+}
+
+}  // namespace mscred

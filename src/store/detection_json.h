@@ -1,0 +1,15 @@
+#pragma once
+
+#include "detect/evaluation.h"
+#include "store/records.h"
+
+namespace mscred {
+
+Json event_json(const Series& series, const Event& event);
+
+Json detection_json(const Model& model, const Series& series, const Detection& detection);
+
+/// The figures, followed by all of `detection`, which is what detect would print.
+Json evaluation_json(const Evaluation& evaluation, const Timeline& times, Json detection);
+
+}  // namespace mscred

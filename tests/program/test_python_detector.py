@@ -1,0 +1,287 @@
+"""The Python package's detector, beside the command line."""
+
+import ast
+import io
+import json
+import pickle
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import mscred as package
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from mscred import DataWarning, Detector, InputError
+from pandas.testing import assert_frame_equal
+from playwright.sync_api import expect, sync_playwright
+from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+pytestmark = pytest.mark.filterwarnings("ignore::mscred.DataWarning")
+FAST = {"detector": "linear,pca"}
+
+
+def read(path, **options):
+    return pd.read_csv(path, float_precision="round_trip", **options)
+
+
+@pytest.fixture(scope="module")
+def train(quick):
+    return read(quick.train, parse_dates=["time"], index_col="time")
+
+
+@pytest.fixture(scope="module")
+def labelled(quick):
+    return read(quick.test, parse_dates=["time"], index_col="time")
+
+
+@pytest.fixture(scope="module")
+def rows(labelled):
+    return labelled.drop(columns="anomaly")
+
+
+@pytest.fixture(scope="module")
+def detector(quick):
+    return package.load(quick.model)
+
+
+def assert_as_in_file(frame, path):
+    expected = read(path)
+    for name in {"time", "start", "end", "peak_time"} & set(expected):
+        if frame[name].dtype.kind == "M":
+            expected[name] = pd.to_datetime(expected[name], format="ISO8601")
+    expected = expected.astype(frame.dtypes)
+    assert_frame_equal(frame.fillna(np.nan), expected.fillna(np.nan), rtol=1e-5)
+
+
+def test_the_default_model_has_the_bytes_of_train(small, train, tmp_path):
+    Detector(seed=0).fit(train).save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == small.model.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "form", ["texts", "text index", "polars", "lazy", "csv", "parquet", "xlsx"]
+)
+def test_each_form_of_a_table_trains_the_same_model(quick, train, form, tmp_path):
+    path = tmp_path / f"table.{form}"
+    table = {
+        "texts": lambda: read(quick.train),
+        "text index": lambda: read(quick.train, index_col=0).rename_axis(None),
+        "polars": lambda: pl.read_csv(quick.train, try_parse_dates=True),
+        "lazy": lambda: pl.scan_csv(quick.train),
+        "csv": lambda: quick.train,
+        "parquet": lambda: train.to_parquet(path) or path,
+        "xlsx": lambda: train.to_excel(path) or str(path),
+    }[form]()
+    Detector(**FAST).fit(table).save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == quick.model.read_bytes()
+
+
+def test_scores_and_events_are_those_of_detect(mscred, quick, detector, rows, tmp_path):
+    # With an outage too long for a series to hold.
+    rows = rows.set_axis(rows.index + pd.to_timedelta(2 * (np.arange(len(rows)) > 1500), "D"))
+    rows.to_csv(tmp_path / "in.csv")
+    outputs = ["--scores", tmp_path / "scores.csv", "--events", tmp_path / "events.csv"]
+    mscred("detect", quick.model, tmp_path / "in.csv", *outputs, "--contributions")
+    assert_as_in_file(detector.score(rows, contributions=True), tmp_path / "scores.csv")
+    events = detector.events(rows)
+    assert len(events) > 2
+    assert_as_in_file(events, tmp_path / "events.csv")
+    assert list(detector.events(rows[:60])) == list(events)
+
+
+def test_awkward_frames_score_as_their_files_do(mscred, awkward, tmp_path):
+    (tmp_path / "in.csv").write_text(awkward.feed.csv)
+    mscred("detect", awkward.model, tmp_path / "in.csv", "--scores", tmp_path / "scores.csv")
+    scores = package.load(awkward.model).score(read(tmp_path / "in.csv"))
+    assert_as_in_file(scores, tmp_path / "scores.csv")
+
+
+def test_results_follow_the_inputs_library_and_zone(detector, rows):
+    zoned = rows.tz_localize("Asia/Kolkata")
+    scores = detector.score(zoned)
+    assert scores["time"].tolist() == zoned.index.tolist()
+    assert str(scores["time"].dt.tz) == "Asia/Kolkata"
+    polars = pl.from_pandas(zoned.reset_index())
+    assert_frame_equal(detector.score(polars).to_pandas(), scores, check_dtype=False)
+    assert detector.events(polars)["cause_1"].to_list() == detector.events(rows)["cause_1"].tolist()
+
+
+def test_arrays_go_by_place_and_lose_no_row(detector, train, rows):
+    expected = detector.score(rows)["score"]
+    assert detector.score(np.asfortranarray(rows))["score"].equals(expected)
+    by_place = Detector(**FAST).fit(train.to_numpy())
+    values = rows.to_numpy(copy=True)
+    values[0], values[100] = range(5), np.nan
+    for table in (values, pd.DataFrame(values), values.tolist(), values.astype("f4")):
+        assert by_place.score(table)["time"].tolist() == list(range(len(values)))
+    numbered = pd.DataFrame(train.to_numpy(), columns=[1001, 1002, 1003, 1004, 1005])
+    assert Detector(**FAST).fit(numbered).signals_ == ["1001", "1002", "1003", "1004", "1005"]
+
+
+def test_evaluate_gives_the_figures_of_the_command(mscred, quick, detector, labelled, rows):
+    flags = ["--labels", "anomaly", "--causes", quick.causes, "--json"]
+    expected = json.loads(mscred("evaluate", quick.model, quick.test, *flags).stdout)
+    causes = read(quick.causes, parse_dates=["start", "end"])
+    pairs = list(zip(causes["start"], causes["end"], strict=True))
+    for labels in ("anomaly", labelled["anomaly"] == 1, causes, pairs, quick.causes):
+        table = labelled if isinstance(labels, str) else rows
+        figures = detector.evaluate(table, labels, causes=causes)
+        assert figures | {"warnings": []} == expected | {"warnings": []}
+
+
+def test_options_and_exclusions_act_as_flags(mscred, quick, train, tmp_path):
+    (tmp_path / "bad.csv").write_text(f"{train.index[100]},{train.index[300]}\n")
+    flags = "--detector linear --false-alarms 2/day --min-length 3 --ignore m05 --off-when m02<-1"
+    flags += f" --step 2min --exclude {tmp_path / 'bad.csv'}"
+    mscred("train", quick.train, "-o", tmp_path / "expected", *flags.split())
+    options = {"false_alarms": "2/day", "min_length": np.int64(3), "off_when": "m02<-1"}
+    detector = Detector(detector="linear", ignore=("m05",), step="2min", **options)
+    detector.fit(train, exclude=[tuple(train.index[[100, 300]])]).save(tmp_path / "model")
+    assert (tmp_path / "model").read_bytes() == (tmp_path / "expected").read_bytes()
+
+
+def test_a_stream_gives_the_same_scores_in_any_pieces(mscred, quick, detector, rows, tmp_path):
+    stream = detector.stream()
+    pieces = [stream.push(row) for _, row in rows[:30].iterrows()]
+    with pytest.raises(InputError, match='"m01"'):
+        stream.push(rows[30:40].assign(m01="broken"))
+    pieces += [stream.push(row) for row in rows[30:60].reset_index().to_dict("records")]
+    stream = pickle.loads(pickle.dumps(stream))
+    with pytest.warns(DataWarning, match="skipped 10 rows"):
+        pieces.append(stream.push(rows[50:500]))
+    pieces += [detector.stream(stream.state()).push(rows[500:])]
+    joined = pd.concat(pieces, ignore_index=True)
+    assert_frame_equal(joined.iloc[:, :4], detector.score(rows), rtol=1e-5)
+    assert stream.flush().empty
+    (tmp_path / "state").write_bytes(stream.state())
+    lines = mscred("watch", quick.model, "--state", tmp_path / "state", input=rows[500:].to_csv())
+    causes = [json.loads(line)["causes"] for line in lines.stdout.splitlines()]
+    assert [row.dropna().tolist() for _, row in pieces[-1].iloc[:, 4:].iterrows()] == causes
+    assert detector.stream().push(rows.to_numpy()[0])["status"].tolist() == ["warming_up"]
+
+
+def test_it_follows_scikit_learn(detector, train, rows):
+    fresh = clone(detector)
+    assert fresh.get_params() == detector.get_params()
+    with pytest.raises(ValueError, match="not fitted"):
+        fresh.score(rows)
+    assert pickle.loads(pickle.dumps(fresh)).fit(train).score(rows).equals(detector.score(rows))
+    assert pickle.loads(pickle.dumps(detector)).score(rows).equals(detector.score(rows))
+    assert repr(Detector().set_params(epochs=2)) == "Detector(epochs=2)"
+    pipeline = make_pipeline(StandardScaler(), Detector(**FAST)).fit(train)
+    assert (pipeline.predict(rows) == detector.predict(rows)).mean() > 0.999
+
+
+def test_pyods_methods_answer_for_each_row_of_the_input(detector, rows):
+    scores = detector.score(rows).set_index("time")
+    given = pd.concat([rows, rows[::7]]).sort_index(kind="stable")[::-1]
+    expected = scores.loc[given.index]
+    np.testing.assert_array_equal(detector.decision_function(given), expected["score"].fillna(0))
+    np.testing.assert_array_equal(detector.predict(given), expected["alarm"])
+    assert expected["score"].max() > detector.threshold_
+
+
+@pytest.mark.parametrize(
+    ("options", "change", "words"),
+    [
+        ({"epochs": -1}, None, '"epochs" takes a whole number from 0 up, not -1'),
+        ({"holdout": "half"}, None, '"holdout" takes a number'),
+        ({"windows": [1, 2]}, None, "windows= takes three"),
+        ({"device": "tpu"}, None, "auto, cpu or cuda"),
+        ({"time_column": "when"}, None, 'no column "when", which time_column= names'),
+        ({}, lambda table: table[:0], "no rows"),
+        ({}, lambda table: table[:20], "20 rows"),
+        ({}, lambda table: table.to_numpy()[:, 0], "2-D array"),
+        ({}, lambda table: None, "not NoneType"),
+        (
+            {},
+            lambda table: table.set_axis(table.index.where(table.index != table.index[5])),
+            "row 5",
+        ),
+    ],
+)
+def test_bad_input_is_a_value_error_that_names_the_cause(train, options, change, words):
+    with pytest.raises(ValueError, match=words):
+        Detector(**options).fit(change(train) if change else train)
+
+
+def test_other_faults_are_ordinary_exceptions(detector, quick, rows, tmp_path):
+    with pytest.raises(FileNotFoundError):
+        package.load(tmp_path / "none")
+    with pytest.raises(InputError, match="not an mscred model"):
+        package.load(quick.train)
+    with pytest.raises(InputError, match='no column "m02"') as caught:
+        detector.score(rows.drop(columns="m02"))
+    assert str(pickle.loads(pickle.dumps(caught.value))) == str(caught.value)
+    with pytest.raises(InputError, match='closest is "false_alarms"'):
+        detector.score(rows, false_alarm="1/day")
+    with pytest.warns(DataWarning, match='"extra"') as notes:
+        detector.score(rows.assign(extra=1))
+    assert notes[0].filename == __file__
+
+
+def test_other_threads_run_and_ctrl_c_ends_training(train):
+    """Without either, this training would outlast the time that is allowed by hours."""
+    script = f"""
+import os, signal, sys, threading, time, pickle, mscred
+train = pickle.load(sys.stdin.buffer)
+threading.Timer(1, os.kill, [os.getpid(), {signal.SIGINT:d}]).start()
+try:
+    mscred.Detector(epochs=10_000, patience=0, width=32).fit(train)
+except KeyboardInterrupt:
+    print(mscred.Detector(detector="pca").fit(train).signals_[0])
+"""
+    folder = Path(package.__file__).parents[1]
+    options = {"cwd": folder, "input": pickle.dumps(train), "timeout": 120}
+    assert subprocess.check_output([sys.executable, "-c", script], **options) == b"m01\n"
+
+
+def test_threads_share_a_detector(detector, rows):
+    with ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(detector.score, [rows] * 8)
+    assert all(first.equals(other) for other in others)
+
+
+def test_plot_shows_the_score_above_the_blamed_signals(train, rows):
+    names = {"m01": r"$\price$"}
+    detector = Detector(**FAST).fit(train.rename(columns=names))
+    rows = rows.rename(columns=names)
+    figure, events = detector.plot(rows), detector.events(rows)
+    top, *below = figure.axes
+    np.testing.assert_array_equal(top.lines[0].get_ydata(), detector.score(rows)["score"])
+    assert len(top.patches) == len(events)
+    assert {panel.get_title("left") for panel in below} <= set(events["cause_1"])
+    detector.plot(rows, names["m01"]).savefig(io.BytesIO())
+    plt.close("all")
+
+
+def test_the_report_works_inside_a_notebooks_page(detector, labelled):
+    report = detector.report(labelled, "anomaly")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        faults = []
+        page.on("pageerror", lambda error: faults.append(error))
+        page.set_content(report._repr_html_())
+        frame = page.frame_locator("iframe")
+        expect(frame.locator("canvas").first).to_be_visible()
+        expect(frame.locator("body")).to_contain_text("AUC-PR")
+    assert faults == []
+
+
+def test_the_stub_names_what_the_extension_has():
+    stub = ast.parse(Path(package.__file__).with_name("_native.pyi").read_text())
+    classes = {node.name: node for node in stub.body if isinstance(node, ast.ClassDef)}
+    for name in [name for name in classes if name[0] != "_" and name != "InputError"]:
+        bodies = [classes[each].body for each in (name, *(base.id for base in classes[name].bases))]
+        stated = {getattr(node, "name", None) or node.target.id for body in bodies for node in body}
+        assert stated - {"__init__"} == {
+            each for each in dir(getattr(package._native, name)) if each[0] != "_"
+        }
