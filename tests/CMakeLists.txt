@@ -30,13 +30,14 @@ endif()
 
 # One program for each layer, from the folder of the same name.
 mscred_test_code(cpu_backends SOURCES support/cpu_backends.cpp LIBRARIES mscred_kernels)
-foreach(layer core kernels nn models data detect classify store report server)
+foreach(layer core kernels nn models data detect classify store report api server)
   file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   mscred_test_code(${layer}_suite SOURCES ${sources} LIBRARIES mscred_${layer})
   add_executable(${layer}_test)
   target_link_libraries(${layer}_test PRIVATE ${layer}_suite cpu_backends)
   mscred_discover(${layer}_test 100 ${${layer}_options})
 endforeach()
+target_link_libraries(api_test PRIVATE mscred_api mscred_no_cuda)
 
 # The CUDA sources as plain C++, on the emulator.
 set(emulated_sources ${MSCRED_CUDA_SOURCES})

@@ -180,7 +180,8 @@ def add_column(frame: _native.Frame, name: str, column: Column) -> None:
         column = column.dt.total_seconds()
     if column.dtype.kind == "M":
         times = pd.DatetimeIndex(column).as_unit("ns")
-        frame.add_times(name, np.ascontiguousarray(times.values).view("i8"), times.tz is not None)
+        ticks = (times.tz_convert(None) if times.tz else times).to_numpy().view(np.int64)
+        frame.add_times(name, np.ascontiguousarray(ticks), times.tz is not None)
     elif types.is_any_real_numeric_dtype(column) and not has_long_integers(column):
         frame.add_numbers(name, np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
     else:
