@@ -24,6 +24,16 @@ def tidy(source: Path, flags: tuple[str, ...], build: Path) -> subprocess.Comple
     return subprocess.run(command, cwd=build, capture_output=True, text=True)
 
 
+def layer_of(source: Path) -> Path:
+    """The kernels' folders are back ends, which share their private names."""
+    folder = source.parent
+    return (
+        folder.parent
+        if folder.parents[1].name == "src" and folder.parent.name != "kernels"
+        else folder
+    )
+
+
 def findings(group: Group, flags: tuple[str, ...], build: Path) -> str:
     """What clang-tidy reports; empty if it is content."""
     if len(group) == 1:
@@ -32,9 +42,10 @@ def findings(group: Group, flags: tuple[str, ...], build: Path) -> str:
     # The static analyser looks into included sources only under a file of this name.
     unified = build / f"UnifiedSource-{group[0].parent.name}-{group[0].stem}.cpp"
     unified.write_text("".join(f'#include "{source}"  // NOLINT\n' for source in group))
-    if tidy(unified, flags, build).returncode == 0:
-        return ""
-    print(f"checking {group[0].parent} file by file", flush=True)
+    together = findings([unified], flags, build)
+    if "clang-diagnostic-error" not in together:
+        return together
+    print(f"checking {layer_of(group[0])} file by file", flush=True)
     return "".join(findings([source], flags, build) for source in group)
 
 
@@ -48,7 +59,7 @@ def main() -> None:
     for source in (Path(name).resolve() for name in sys.argv[2:]):
         # A benchmark has its own main, and Highway's source includes itself.
         alone = source.parent.name == "bench" or "foreach_target" in source.read_text()
-        groups[source if alone else source.parent, flags_of[source]].append(source)
+        groups[source if alone else layer_of(source), flags_of[source]].append(source)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         reports = "".join(pool.map(lambda key: findings(groups[key], key[1], build), groups))
     sys.exit(reports or 0)

@@ -5,9 +5,9 @@
 #include <limits>
 
 #include "core/text.h"
-#include "data/cell.h"
 #include "data/refuse.h"
-#include "data/timeline.h"
+#include "data/table/cell.h"
+#include "data/time/timeline.h"
 
 namespace mscred {
 namespace {

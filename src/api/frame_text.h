@@ -3,7 +3,7 @@
 // A frame is written out as CSV, so that one reader, with all its checks, serves files and frames.
 
 #include "core/stop.h"
-#include "data/text_file.h"
+#include "data/table/text_file.h"
 #include "mscred/data.h"
 
 namespace mscred {

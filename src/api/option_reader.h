@@ -3,7 +3,7 @@
 #include "api/device.h"
 #include "data/read_options.h"
 #include "mscred/data.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

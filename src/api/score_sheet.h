@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "detect/scorer.h"
+#include "detect/scoring/scorer.h"
 #include "mscred/detector.h"
 
 namespace mscred {

@@ -8,8 +8,8 @@
 #include "core/sha256.h"
 #include "core/text.h"
 #include "core/version.h"
-#include "data/cell.h"
 #include "data/refuse.h"
+#include "data/table/cell.h"
 #include "models/autoencoder_objective.h"
 #include "models/classifier_objective.h"
 

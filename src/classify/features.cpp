@@ -7,8 +7,8 @@
 #include <set>
 
 #include "core/text.h"
-#include "data/cell.h"
 #include "data/refuse.h"
+#include "data/table/cell.h"
 
 namespace mscred {
 namespace {

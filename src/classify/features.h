@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/record_table.h"
+#include "data/records/record_table.h"
 
 namespace mscred {
 

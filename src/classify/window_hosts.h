@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "classify/window_streak.h"
-#include "data/timeline.h"
+#include "data/time/timeline.h"
 
 namespace mscred {
 

@@ -8,10 +8,10 @@
 #include "core/text.h"
 #include "core/threads.h"
 #include "detect/benchmark.h"
-#include "detect/moments.h"
+#include "detect/fitting/moments.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "kernels/cpu/fma_peak.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred::cli {
 namespace {

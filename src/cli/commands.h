@@ -13,8 +13,8 @@
 #include "cli/console.h"
 #include "data/reader.h"
 #include "data/synth.h"
+#include "detect/evaluation/vus.h"
 #include "detect/settings.h"
-#include "detect/vus.h"
 #include "server/server.h"
 
 namespace mscred::cli {

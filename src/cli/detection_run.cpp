@@ -3,7 +3,7 @@
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "cli/progress_bar.h"
-#include "detect/threshold.h"
+#include "detect/fitting/threshold.h"
 #include "detect/warnings.h"
 #include "report/report.h"
 #include "store/csv_files.h"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "detect/detection.h"
+#include "detect/scoring/detection.h"
 
 namespace mscred::cli {
 

@@ -2,7 +2,7 @@
 #include "cli/detection_run.h"
 #include "cli/detection_summary.h"
 #include "cli/evaluation_summary.h"
-#include "data/ranges.h"
+#include "data/labels/ranges.h"
 #include "store/detection_json.h"
 
 namespace mscred::cli {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "detect/evaluation.h"
+#include "detect/evaluation/evaluation.h"
 
 namespace mscred::cli {
 

@@ -5,10 +5,10 @@
 
 #include "cli/commands.h"
 #include "core/text.h"
-#include "data/align.h"
-#include "data/alignment_plan.h"
+#include "data/align/align.h"
+#include "data/align/alignment_plan.h"
 #include "data/profile.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "core/scratch_folder.h"
-#include "data/input_files.h"
-#include "store/s3_client.h"
+#include "data/table/input_files.h"
+#include "store/s3/s3_client.h"
 
 namespace mscred::cli {
 

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "core/text.h"
 #include "store/csv_files.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred::cli {
 

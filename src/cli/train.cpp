@@ -7,7 +7,7 @@
 #include "cli/training_bars.h"
 #include "core/path_name.h"
 #include "core/text.h"
-#include "data/ranges.h"
+#include "data/labels/ranges.h"
 #include "detect/warnings.h"
 #include "store/checkpoint_file.h"
 #include "store/model_file.h"

@@ -8,7 +8,7 @@
 #include "cli/outputs.h"
 #include "core/atomic_file.h"
 #include "core/text.h"
-#include "data/line_feed.h"
+#include "data/feed/line_feed.h"
 #include "store/model_file.h"
 #include "store/result_json.h"
 #include "store/state_file.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "data/alignment.h"
+#include "data/align/alignment.h"
 
 namespace mscred {
 

@@ -7,20 +7,20 @@
 #include <utility>
 
 #include "core/text.h"
-#include "data/align.h"
-#include "data/alignment_plan.h"
-#include "data/channels.h"
-#include "data/column_roles.h"
-#include "data/condition.h"
-#include "data/counters.h"
-#include "data/input_files.h"
-#include "data/long_layout.h"
+#include "data/align/align.h"
+#include "data/align/alignment_plan.h"
+#include "data/align/condition.h"
 #include "data/refuse.h"
-#include "data/row_order.h"
-#include "data/series_keys.h"
-#include "data/side_by_side.h"
-#include "data/signals.h"
-#include "data/time_flags.h"
+#include "data/sheets/channels.h"
+#include "data/sheets/counters.h"
+#include "data/sheets/long_layout.h"
+#include "data/sheets/row_order.h"
+#include "data/sheets/series_keys.h"
+#include "data/sheets/side_by_side.h"
+#include "data/sheets/signals.h"
+#include "data/table/column_roles.h"
+#include "data/table/input_files.h"
+#include "data/time/time_flags.h"
 
 namespace mscred {
 namespace {

@@ -6,7 +6,7 @@
 #include "data/read_options.h"
 #include "data/readings.h"
 #include "data/series.h"
-#include "data/text_file.h"
+#include "data/table/text_file.h"
 
 namespace mscred {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "data/timeline.h"
+#include "data/time/timeline.h"
 
 namespace mscred {
 

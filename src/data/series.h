@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "data/alignment.h"
-#include "data/timeline.h"
+#include "data/align/alignment.h"
+#include "data/time/timeline.h"
 
 namespace mscred {
 

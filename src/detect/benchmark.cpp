@@ -3,8 +3,8 @@
 #include <chrono>
 
 #include "data/synth.h"
-#include "detect/fit.h"
-#include "detect/scorer.h"
+#include "detect/fitting/fit.h"
+#include "detect/scoring/scorer.h"
 
 namespace mscred {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/view.h"
-#include "detect/moments.h"
+#include "detect/fitting/moments.h"
 
 namespace mscred {
 namespace {

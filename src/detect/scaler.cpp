@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.h"
-#include "detect/moments.h"
+#include "detect/fitting/moments.h"
 #include "detect/score_limits.h"
 #include "mscred/error.h"
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "data/series.h"
-#include "detect/glitches.h"
+#include "detect/fitting/glitches.h"
 #include "detect/settings.h"
 
 namespace mscred {

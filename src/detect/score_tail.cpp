@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/moments.h"
+#include "detect/fitting/moments.h"
 
 namespace mscred {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "detect/grouping.h"
+#include "detect/fitting/grouping.h"
 #include "detect/score_limits.h"
 
 namespace mscred {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "detect/attendance.h"
-#include "detect/lasting.h"
 #include "detect/members.h"
+#include "detect/scoring/attendance.h"
+#include "detect/scoring/lasting.h"
 
 namespace mscred {
 

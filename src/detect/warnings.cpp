@@ -5,7 +5,7 @@
 #include "core/duration.h"
 #include "core/text.h"
 #include "detect/alarm_rate.h"
-#include "detect/attendance.h"
+#include "detect/scoring/attendance.h"
 
 namespace mscred {
 namespace {

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/text.h"
-#include "data/cell.h"
+#include "data/table/cell.h"
 #include "report/page.h"
 
 namespace mscred {

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "detect/explainer.h"
+#include "detect/events/explainer.h"
 #include "report/report.h"
 
 namespace mscred {

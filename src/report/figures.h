@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "detect/evaluation.h"
+#include "detect/evaluation/evaluation.h"
 
 namespace mscred {
 

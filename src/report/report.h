@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "detect/evaluation.h"
+#include "detect/evaluation/evaluation.h"
 
 namespace mscred {
 

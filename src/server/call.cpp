@@ -5,7 +5,7 @@
 
 #include "core/text.h"
 #include "data/refuse.h"
-#include "data/series_keys.h"
+#include "data/sheets/series_keys.h"
 #include "net/ip_network.h"
 #include "server/http_error.h"
 

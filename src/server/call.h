@@ -1,7 +1,7 @@
 #pragma once
 
 #include "net/http.h"
-#include "server/accounts.h"
+#include "server/access/accounts.h"
 
 namespace mscred::server {
 

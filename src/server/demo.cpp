@@ -6,7 +6,7 @@
 
 #include "core/random.h"
 #include "data/refuse.h"
-#include "detect/fit.h"
+#include "detect/fitting/fit.h"
 #include "server/records/demo_traffic.h"
 #include "store/model_file.h"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "server/streams.h"
+#include "server/streams/streams.h"
 
 namespace mscred::server {
 

@@ -6,7 +6,7 @@
 #include <exception>
 
 #include "core/text.h"
-#include "server/sql.h"
+#include "server/storage/sql.h"
 
 namespace mscred::server {
 

@@ -5,8 +5,8 @@
 
 #include <fstream>
 
-#include "data/cell.h"
-#include "server/outbox.h"
+#include "data/table/cell.h"
+#include "server/incidents/outbox.h"
 
 namespace mscred::server {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "server/attempts.h"
-#include "server/guard.h"
-#include "server/streams.h"
+#include "server/access/attempts.h"
+#include "server/access/guard.h"
+#include "server/streams/streams.h"
 #include "server/traffic.h"
 
 namespace mscred::server {

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "net/http_limits.h"
+#include "server/access/guard.h"
 #include "server/call.h"
-#include "server/guard.h"
 #include "server/traffic.h"
 
 namespace mscred::server {

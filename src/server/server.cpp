@@ -10,11 +10,11 @@
 #include "net/ip_places.h"
 #include "net/serving.h"
 #include "server/chore.h"
-#include "server/courier.h"
 #include "server/demo.h"
+#include "server/incidents/courier.h"
 #include "server/metrics.h"
-#include "server/retention.h"
 #include "server/routes/routes.h"
+#include "server/storage/retention.h"
 
 namespace mscred::server {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "detect/moments.h"
+#include "detect/fitting/moments.h"
 
 namespace mscred::server {
 

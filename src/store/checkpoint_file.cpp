@@ -5,7 +5,7 @@
 #include "core/atomic_file.h"
 #include "core/path_name.h"
 #include "core/text.h"
-#include "store/records.h"
+#include "store/model_json.h"
 #include "store/tensor_file.h"
 
 namespace mscred {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "detect/fit.h"
+#include "detect/fitting/fit.h"
 
 namespace mscred {
 

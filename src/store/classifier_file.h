@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "classify/classifier_model.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

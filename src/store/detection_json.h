@@ -1,7 +1,7 @@
 #pragma once
 
-#include "detect/evaluation.h"
-#include "store/records.h"
+#include "detect/evaluation/evaluation.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "data/cell.h"
+#include "data/table/cell.h"
 #include "store/csv_files.h"
 #include "store/result_json.h"
 

@@ -3,7 +3,7 @@
 // A classifier's results, as the command line and the server write them.
 
 #include "classify/confusion.h"
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

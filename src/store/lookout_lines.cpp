@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred {
 namespace {

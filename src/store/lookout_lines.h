@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "detect/scorer.h"
+#include "detect/scoring/scorer.h"
 
 namespace mscred {
 

@@ -5,9 +5,9 @@
 #include "core/atomic_file.h"
 #include "core/path_name.h"
 #include "core/text.h"
-#include "detect/grouping.h"
+#include "detect/fitting/grouping.h"
+#include "store/model_json.h"
 #include "store/network_weights.h"
-#include "store/records.h"
 
 namespace mscred {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "store/records.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

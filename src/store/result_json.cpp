@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "detect/monitor.h"
+#include "detect/scoring/monitor.h"
 
 namespace mscred {
 

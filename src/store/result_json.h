@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "detect/scorer.h"
-#include "store/records.h"
+#include "detect/scoring/scorer.h"
+#include "store/model_json.h"
 
 namespace mscred {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "detect/monitor.h"
+#include "detect/scoring/monitor.h"
 
 namespace mscred {
 

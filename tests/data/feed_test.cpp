@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include "data/intake.h"
-#include "data/line_feed.h"
+#include "data/feed/intake.h"
+#include "data/feed/line_feed.h"
 #include "mscred/error.h"
 
 namespace mscred {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "csv_files.h"
-#include "data/causes.h"
-#include "data/ranges.h"
+#include "data/labels/causes.h"
+#include "data/labels/ranges.h"
 
 namespace mscred {
 namespace {

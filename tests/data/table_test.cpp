@@ -1,4 +1,4 @@
-#include "data/table.h"
+#include "data/table/table.h"
 
 #include <cctz/time_zone.h>
 #include <fmt/format.h>
@@ -7,8 +7,8 @@
 #include <bit>
 
 #include "csv_files.h"
-#include "data/records.h"
-#include "data/time_text.h"
+#include "data/table/delimited.h"
+#include "data/time/time_text.h"
 
 namespace mscred {
 namespace {

@@ -1,10 +1,10 @@
-#include "detect/evaluation.h"
+#include "detect/evaluation/evaluation.h"
 
 #include <gmock/gmock.h>
 
 #include <cmath>
 
-#include "data/ranges.h"
+#include "data/labels/ranges.h"
 
 namespace mscred {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "detect/event_tracker.h"
+#include "detect/events/event_tracker.h"
 #include "support/plant.h"
 
 namespace mscred::testing {

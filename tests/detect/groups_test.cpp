@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "detect/grouping.h"
+#include "detect/fitting/grouping.h"
 #include "support/plant.h"
 
 namespace mscred::testing {

@@ -1,9 +1,9 @@
-#include "detect/monitor.h"
+#include "detect/scoring/monitor.h"
 
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
-#include "data/align.h"
+#include "data/align/align.h"
 #include "support/plant.h"
 
 namespace mscred::testing {

@@ -1,4 +1,4 @@
-#include "detect/threshold.h"
+#include "detect/fitting/threshold.h"
 
 #include <gmock/gmock.h>
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/sha256.h"
-#include "detect/scorer.h"
+#include "detect/scoring/scorer.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "mscred/error.h"
 #include "scratch_file.h"

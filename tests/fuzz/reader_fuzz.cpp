@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "data/align.h"
-#include "data/alignment_plan.h"
+#include "data/align/align.h"
+#include "data/align/alignment_plan.h"
 #include "data/profile.h"
 #include "data/reader.h"
 #include "mscred/error.h"

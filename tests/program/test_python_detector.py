@@ -29,7 +29,7 @@ FAST = {"detector": "linear,pca"}
 
 
 def read(path, **options):
-    return pd.read_csv(path,  **options)
+    return pd.read_csv(path, **options)
 
 
 @pytest.fixture(scope="module")

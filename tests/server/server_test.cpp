@@ -4,14 +4,14 @@
 #include <set>
 
 #include "core/scratch_folder.h"
-#include "data/cell.h"
+#include "data/table/cell.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "net/http_client.h"
 #include "net/serving.h"
 #include "server/assets.h"
 #include "server/http_error.h"
 #include "server/routes/routes.h"
-#include "server/schema.h"
+#include "server/storage/schema.h"
 #include "store/model_file.h"
 #include "support/plant.h"
 

@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "store/aws_settings.h"
-#include "store/s3_url.h"
+#include "store/s3/aws_settings.h"
+#include "store/s3/s3_url.h"
 
 namespace mscred {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <string>
 
-#include "detect/detection.h"
-#include "detect/fit.h"
-#include "detect/moments.h"
+#include "detect/fitting/fit.h"
+#include "detect/fitting/moments.h"
+#include "detect/scoring/detection.h"
 #include "kernels/cpu/cpu_backend.h"
 
 namespace mscred::testing {

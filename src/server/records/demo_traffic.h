@@ -2,7 +2,7 @@
 
 // The demo's network gateway: its classifier, and the connections that it sees.
 
-#include "server/streams.h"
+#include "server/streams/streams.h"
 
 namespace mscred::server {
 

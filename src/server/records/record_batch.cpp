@@ -1,9 +1,9 @@
 #include "server/records/record_batch.h"
 
-#include "data/cell.h"
 #include "data/refuse.h"
-#include "data/time_parser.h"
-#include "data/time_zone.h"
+#include "data/table/cell.h"
+#include "data/time/time_parser.h"
+#include "data/time/time_zone.h"
 #include "net/ip_network.h"
 
 namespace mscred::server {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "classify/judge.h"
-#include "server/upload.h"
+#include "server/streams/upload.h"
 
 namespace mscred::server {
 

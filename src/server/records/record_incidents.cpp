@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "server/incidents.h"
+#include "server/incidents/incidents.h"
 
 namespace mscred::server {
 

@@ -3,7 +3,7 @@
 // A record is stored as a row, with its novelty as the score and a few more columns.
 
 #include "server/records/record_batch.h"
-#include "server/row_store.h"
+#include "server/storage/row_store.h"
 
 namespace mscred::server {
 

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "server/batch_key.h"
-#include "server/journal.h"
 #include "server/records/record_store.h"
 #include "server/records/responses.h"
+#include "server/streams/batch_key.h"
+#include "server/streams/journal.h"
 #include "store/judgement_forms.h"
 
 namespace mscred::server {

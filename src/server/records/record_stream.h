@@ -1,9 +1,9 @@
 #pragma once
 
-#include "server/incidents.h"
+#include "server/incidents/incidents.h"
 #include "server/records/lookout.h"
-#include "server/stream_tools.h"
-#include "server/turns.h"
+#include "server/streams/stream_tools.h"
+#include "server/streams/turns.h"
 
 namespace mscred::server {
 

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "net/ip_network.h"
-#include "server/outbox.h"
-#include "server/row_store.h"
+#include "server/incidents/outbox.h"
+#include "server/storage/row_store.h"
 
 namespace mscred::server {
 namespace {

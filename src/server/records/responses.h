@@ -4,7 +4,7 @@
 // not act on it again. The block list is the holds that are "blocked".
 
 #include "server/records/finding.h"
-#include "server/sql.h"
+#include "server/storage/sql.h"
 
 namespace mscred::server {
 

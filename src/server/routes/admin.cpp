@@ -1,8 +1,8 @@
 #include "core/sha256.h"
 #include "data/refuse.h"
-#include "server/preferences.h"
 #include "server/routes/routes.h"
 #include "server/routes/users.h"
+#include "server/storage/preferences.h"
 
 namespace mscred::server {
 namespace {

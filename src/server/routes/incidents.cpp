@@ -1,6 +1,6 @@
 #include "data/refuse.h"
-#include "server/diagnosis.h"
 #include "server/http_error.h"
+#include "server/incidents/diagnosis.h"
 #include "server/routes/routes.h"
 
 namespace mscred::server {

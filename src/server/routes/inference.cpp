@@ -5,11 +5,11 @@
 
 #include "core/text.h"
 #include "core/version.h"
-#include "data/align.h"
-#include "data/alignment_plan.h"
-#include "data/condition.h"
+#include "data/align/align.h"
+#include "data/align/alignment_plan.h"
+#include "data/align/condition.h"
 #include "data/refuse.h"
-#include "detect/detection.h"
+#include "detect/scoring/detection.h"
 #include "server/http_error.h"
 #include "server/routes/routes.h"
 

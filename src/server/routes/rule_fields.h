@@ -6,7 +6,7 @@
 #include "net/http_client.h"
 #include "server/call.h"
 #include "server/http_error.h"
-#include "server/outbox.h"
+#include "server/incidents/outbox.h"
 
 namespace mscred::server {
 

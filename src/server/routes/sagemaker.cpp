@@ -1,7 +1,7 @@
 #include "classify/judge.h"
 #include "data/reader.h"
 #include "data/refuse.h"
-#include "detect/detection.h"
+#include "detect/scoring/detection.h"
 #include "server/routes/routes.h"
 #include "store/detection_json.h"
 #include "store/judgement_forms.h"

@@ -1,9 +1,9 @@
 #include "core/sha256.h"
 #include "core/version.h"
 #include "data/refuse.h"
-#include "server/preferences.h"
 #include "server/routes/routes.h"
 #include "server/routes/users.h"
+#include "server/storage/preferences.h"
 
 namespace mscred::server {
 namespace {

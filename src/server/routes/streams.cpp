@@ -1,9 +1,9 @@
 #include <numeric>
 
 #include "data/refuse.h"
-#include "data/time_text.h"
-#include "server/diagnosis.h"
+#include "data/time/time_text.h"
 #include "server/http_error.h"
+#include "server/incidents/diagnosis.h"
 #include "server/routes/routes.h"
 
 namespace mscred::server {

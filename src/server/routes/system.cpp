@@ -3,10 +3,10 @@
 #include "core/version.h"
 #include "server/assets.h"
 #include "server/http_error.h"
+#include "server/incidents/outbox.h"
 #include "server/metrics.h"
-#include "server/outbox.h"
 #include "server/routes/routes.h"
-#include "server/schema.h"
+#include "server/storage/schema.h"
 #include "store/model_summary.h"
 
 namespace mscred::server {

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "server/http_error.h"
-#include "server/sql.h"
+#include "server/storage/sql.h"
 
 namespace mscred::server {
 

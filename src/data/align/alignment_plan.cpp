@@ -1,0 +1,104 @@
+#include "data/align/alignment_plan.h"
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "data/align/pace.h"
+#include "data/refuse.h"
+#include "data/sheets/counters.h"
+#include "data/time/time_flags.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kDefaultGraceRows = 10;
+constexpr double kMostRowsPerReading = 100;
+constexpr double kHarmlessRows = 10'000;
+constexpr double kSameStepTolerance = 0.2;
+
+void refuse_too_fine(const Readings& readings, std::int64_t step, std::int64_t usual, bool learnt) {
+  const double rows = ticks_between(readings.first(), readings.last()) / static_cast<double>(step);
+  if (rows < kHarmlessRows ||
+      static_cast<double>(usual) / kMostRowsPerReading <= static_cast<double>(step))
+    return;
+  refuse("{} has a row every {}, so {} of {} would make a grid of {}, nearly all empty. {}",
+         readings.source, length_text(usual, readings.kind), learnt ? "the model's step" : "a step",
+         length_text(step, readings.kind),
+         counted(static_cast<size_t>(std::min(rows, 1e19)) + 1, "row"),
+         learnt ? "Export finer data, or train on such rows." : "Choose a longer --step.");
+}
+
+void note_other_step(Readings& readings, std::int64_t step, std::int64_t usual,
+                     const Alignment& learnt) {
+  const auto ratio = [&](std::int64_t length) {
+    return static_cast<double>(length) / static_cast<double>(learnt.step);
+  };
+  const std::int64_t spacing = std::max(step, usual);
+  if (std::abs(ratio(spacing) - 1) > kSameStepTolerance) {
+    readings.notes.push_back(
+        fmt::format("{} has a row every {}, but the model learnt from one every {}, so its alarms "
+                    "may be wrong.",
+                    readings.source, length_text(spacing, readings.kind),
+                    length_text(learnt.step, readings.kind)));
+  }
+}
+
+void learn_signals(Readings& readings, std::span<const Pace> paces,
+                   std::span<const std::string> levels, Alignment& alignment) {
+  for (const std::string& name : levels) {
+    if (std::ranges::count(readings.signals, name, &Channel::name) == 0)
+      refuse("--as-level names {}, which is no signal.", quote(name));
+  }
+  std::vector<std::string> totals;
+  for (size_t signal = 0; signal < paces.size(); ++signal) {
+    alignment.holds.push_back(paces[signal].hold(alignment.step));
+    if (std::ranges::count(levels, readings.signals[signal].name) > 0) continue;
+    if (!is_running_total(readings, readings.signals[signal])) continue;
+    alignment.totals.push_back(signal);
+    totals.push_back(readings.signals[signal].name);
+  }
+  if (totals.empty()) return;
+  readings.notes.push_back(
+      fmt::format("{}: took the rise per step of {}: {}. --as-level takes one as it stands.",
+                  readings.source, counted(totals.size(), "running total"), name_list(totals)));
+}
+
+}  // namespace
+
+Alignment plan_alignment(Readings& readings, const ReadOptions& options) {
+  std::vector<Pace> paces;
+  paces.reserve(readings.signals.size());
+  for (const Channel& signal : readings.signals) paces.emplace_back(readings, signal);
+  const TimeKind kind = readings.kind;
+  const std::int64_t usual =
+      kind == TimeKind::row_number ? kTicksPerUnit : usual_step(readings, paces);
+  const Alignment* const stepped =
+      options.learnt && steps_compare(options.learnt->kind, kind) ? &*options.learnt : nullptr;
+
+  Alignment alignment = options.learnt.value_or(Alignment{.grace_rows = kDefaultGraceRows});
+  alignment.kind = kind;
+  if (!options.step.empty()) {
+    alignment.step = parse_length("--step", options.step, kind);
+    if (alignment.step == 0) refuse("--step must be above 0.");
+  } else if (stepped == nullptr) {
+    alignment.step = usual > 0 ? usual : kTicksPerUnit;
+  }
+  refuse_too_fine(readings, alignment.step, usual, stepped != nullptr && options.step.empty());
+  if (stepped != nullptr) note_other_step(readings, alignment.step, usual, *stepped);
+  if (!options.learnt) learn_signals(readings, paces, options.levels, alignment);
+
+  alignment.off_when = options.conditions();
+  alignment.timezone = options.zone();
+  alignment.long_columns = readings.long_columns;
+  if (!options.grace.empty()) {
+    if (alignment.off_when.empty()) refuse("--grace needs --off-when.");
+    const std::int64_t grace = parse_length("--grace", options.grace, kind);
+    alignment.grace_rows =
+        static_cast<size_t>(grace / alignment.step) + (grace % alignment.step > 0 ? 1 : 0);
+  }
+  return alignment;
+}
+
+}  // namespace mscred

@@ -1,0 +1,166 @@
+#include "data/feed/intake.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "data/refuse.h"
+
+namespace mscred {
+namespace {
+
+constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::min();
+
+std::int64_t within_range(WideTicks time) {
+  return static_cast<std::int64_t>(
+      std::clamp<WideTicks>(time, kNever, std::numeric_limits<std::int64_t>::max()));
+}
+
+}  // namespace
+
+Intake::Intake(const Alignment& learnt, Aligner::Sink sink)
+    : learnt_(learnt),
+      sink_(std::move(sink)),
+      seen_(learnt.holds.size() + learnt.off_when.size(), kNever) {}
+
+std::optional<std::int64_t> Intake::next_time() const {
+  if (!newest_ || counts_rows()) return newest_;
+  return within_range(WideTicks{*newest_} + learnt_.step);
+}
+
+void Intake::require_fit(const Batch& batch) const {
+  if (batch.samples.empty()) return;
+  if (kind_ && *kind_ != batch.kind) {
+    refuse("these rows have {}, but the stream has had {}. Write all times in one way.",
+           describe(batch.kind), describe(*kind_));
+  }
+  if (!has_dates(batch.kind)) return;
+  // One wrong time would make all that follows it late. Local clocks are up to 14 hours ahead of
+  // UTC, and leap an hour in spring.
+  const std::int64_t future = ticks_now() + (batch.kind == TimeKind::utc ? 1 : 15) * kTicksPerHour;
+  const double leap = 2 * kTicksPerHour + 10 * static_cast<double>(learnt_.step);
+  std::int64_t before = newest_.value_or(batch.samples[0].time);
+  for (const Sample& sample : batch.samples) {
+    if (sample.time > future && ticks_between(before, sample.time) > leap) {
+      refuse("the time leaps from {} to {}, which is in the future. Check the sender's clock.",
+             time_text(before, batch.kind), time_text(sample.time, batch.kind));
+    }
+    before = std::max(before, sample.time);
+  }
+}
+
+void Intake::start_aligner() {
+  aligner_.emplace(learnt_, grid_,
+                   [this](std::int64_t time, std::span<const double> values, RowState state) {
+                     sink_(counts_rows() ? newest_.value_or(0) : time, values, state);
+                   });
+}
+
+void Intake::choose_grid(const Batch& batch, const std::function<void()>& restart) {
+  if (settled_ || batch.samples.empty()) return;
+  kind_ = batch.kind;
+  if (counts_rows() || batch.kind == TimeKind::row_number) {
+    grid_ = {0, counts_rows() ? 1 : learnt_.step};
+    settled_ = true;
+    return start_aligner();
+  }
+  std::vector<std::int64_t> times;
+  for (const auto* samples : {&std::as_const(opening_), &batch.samples}) {
+    for (const Sample& sample : *samples) {
+      if (times.size() == kTimesThatShowAGrid) break;
+      if (times.empty() || sample.time > times.back()) times.push_back(sample.time);
+    }
+  }
+  const Grid chosen = Grid::through(times, learnt_.step);
+  if (!aligner_ || chosen.row_time(grid_.origin) != grid_.origin) {
+    if (aligner_) restart();
+    grid_ = chosen;
+    start_aligner();
+    for (const Sample& sample : opening_) align(sample);
+  }
+  settled_ = times.size() == kTimesThatShowAGrid;
+  if (settled_) opening_ = {};
+}
+
+bool Intake::is_late(const Sample& sample) const {
+  if (twin_is_due_ && sample.time == newest_) return false;
+  if (sample.time <= closed_ || (sample.readings.empty() && sample.time <= newest_)) return true;
+  return std::ranges::any_of(sample.readings, [&](const Sample::Reading& reading) {
+    return sample.time <= seen_.at(reading.input);
+  });
+}
+
+bool Intake::add(Sample& sample) {
+  if (kind_ == TimeKind::row_number) sample.time = newest_ ? *newest_ + kTicksPerUnit : 0;
+  if (is_late(sample)) return false;
+  twin_is_due_ = sample.has_twin;
+  newest_ = std::max(newest_.value_or(kNever), sample.time);
+  for (const Sample::Reading& reading : sample.readings) seen_.at(reading.input) = sample.time;
+  if (!settled_) opening_.push_back(sample);
+  align(sample);
+  return true;
+}
+
+void Intake::align(const Sample& sample) {
+  if (!aligner_) throw std::logic_error("a batch chooses the grid before it is added");
+  const std::int64_t time = counts_rows() ? counted_rows_ : sample.time;
+  const std::int64_t end = aligner_->move_to(time);
+  for (const auto& [input, value] : sample.readings) aligner_->add(input, time, value);
+  const bool whole = !sample.partial || counts_rows() ||
+                     std::ranges::count(seen_, sample.time) == std::ssize(seen_);
+  if (time == end && whole && !sample.has_twin) {
+    aligner_->close();
+    closed_ = sample.time;
+    ++counted_rows_;
+  } else if (!counts_rows()) {
+    closed_ = within_range(WideTicks{end} - grid_.step);
+  }
+}
+
+void Intake::close() {
+  if (!aligner_ || !newest_ || counts_rows()) return;
+  aligner_->close();
+  closed_ = std::max(closed_.value_or(kNever), within_range(grid_.row_time(*newest_)));
+}
+
+void Intake::resume(TimeKind kind, std::int64_t last_row, bool same_grid) {
+  kind_ = kind;
+  grid_ = counts_rows() ? Grid{} : Grid{last_row, learnt_.step};
+  settled_ = same_grid || counts_rows() || kind == TimeKind::row_number;
+  newest_ = closed_ = last_row;
+  start_aligner();
+  if (aligner_ && !counts_rows()) aligner_->skip_to(last_row);
+}
+
+void Intake::remember(Memento& memento) {
+  memento.keep("intake.kind", kind_);
+  memento.keep("intake.origin", grid_.origin);
+  memento.keep("intake.step", grid_.step);
+  memento.keep("intake.settled", settled_);
+  memento.keep("intake.newest", newest_);
+  memento.keep("intake.closed", closed_);
+  memento.keep("intake.seen", seen_);
+  memento.keep("intake.counted_rows", counted_rows_);
+  if (grid_.step <= 0) Memento::misfit("intake.step");
+  remember_opening(memento);
+  if (memento.restoring() && kind_) start_aligner();
+  if (aligner_) aligner_->remember(memento);
+}
+
+void Intake::remember_opening(Memento& memento) {
+  constexpr std::string_view kName = "intake.opening";
+  memento.keep_size(kName, opening_);
+  for (Sample& sample : opening_) {
+    memento.keep(kName, sample.time);
+    memento.keep(kName, sample.partial);
+    memento.keep(kName, sample.has_twin);
+    memento.keep_size(kName, sample.readings);
+    for (auto& [input, value] : sample.readings) {
+      memento.keep(kName, input);
+      memento.keep(kName, value);
+      if (input >= seen_.size()) Memento::misfit(kName);
+    }
+  }
+}
+
+}  // namespace mscred

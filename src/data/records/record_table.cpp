@@ -1,0 +1,220 @@
+#include "data/records/record_table.h"
+
+#include <map>
+#include <optional>
+
+#include "core/text.h"
+#include "data/records/record_layout.h"
+#include "data/refuse.h"
+#include "data/table/data_rows.h"
+#include "data/table/input_files.h"
+#include "data/table/table.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+class WordCoder {
+ public:
+  void add(std::string_view word, TextColumn& column) {
+    auto found = codes_.find(word);
+    if (found == codes_.end()) {
+      found = codes_.emplace(word, static_cast<std::uint32_t>(column.words.size())).first;
+      column.words.emplace_back(word);
+    }
+    column.codes.push_back(found->second);
+  }
+
+ private:
+  std::map<std::string, std::uint32_t, std::less<>> codes_;
+};
+
+std::optional<size_t> place_of_extra(const Layout& layout, std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    const auto found = std::ranges::find(layout.names, lower_case(name), lower_case);
+    if (found != layout.names.end()) return found - layout.names.begin();
+  }
+  return std::nullopt;
+}
+
+class RecordGatherer {
+ public:
+  RecordGatherer(const RecordColumns& columns, bool from_feed)
+      : columns_(columns),
+        from_feed_(from_feed),
+        coders_(columns.texts.size() + columns.extras.size()) {
+    for (const std::string& name : columns.numbers) records.numbers.push_back({name});
+    records.extras.resize(columns.extras.size());
+    for (const std::string& name : columns.texts) records.texts.push_back({name});
+  }
+
+  void add(const TextFile& file) {
+    const Layout layout = find_record_layout(file);
+    if (records.header.empty()) records.header = layout.names;
+    Table table{.file = file.name,
+                .delimiter = layout.delimiter,
+                .from_feed = from_feed_,
+                .notes = layout.notes};
+    std::vector<size_t> places;
+    for (const std::string& name : columns_.numbers) {
+      places.push_back(place_of(layout, name, file.name, "the model needs"));
+      table.columns.emplace_back(name, 0);
+    }
+    const auto texts = find_texts(layout, file.name);
+    DataRows source(file, layout);
+    RowBatch batch;
+    for (source.fill(batch); !batch.lines.empty(); source.fill(batch)) {
+      records.lines.insert(records.lines.end(), batch.lines.begin(), batch.lines.end());
+      for (size_t row = 0; row < batch.lines.size(); ++row) {
+        const auto fields = batch.row(row);
+        for (size_t i = 0; i < places.size(); ++i)
+          table.columns[i].add(fields[places[i]], batch.lines[row]);
+        for (size_t i = 0; i < texts.size(); ++i) {
+          const auto& [column, place] = texts[i];
+          coders_[i].add(place ? fields[*place] : "", *column);
+        }
+      }
+    }
+    if (const Tally& remarks = source.remarks(); remarks.count > 0) {
+      table.notes.push_back(fmt::format("skipped {} with no record, such as {}.",
+                                        counted(remarks.count, "line"), remarks.first()));
+    }
+    take_numbers(table);
+    for (const std::string& note : table.notes) records.notes.push_back(file.name + ": " + note);
+  }
+
+  RecordTable records;
+
+ private:
+  std::vector<std::pair<TextColumn*, std::optional<size_t>>> find_texts(const Layout& layout,
+                                                                        const std::string& file) {
+    std::vector<std::pair<TextColumn*, std::optional<size_t>>> texts;
+    texts.reserve(coders_.size());
+    for (TextColumn& column : records.texts)
+      texts.emplace_back(&column, place_of(layout, column.name, file, "the model needs"));
+    for (size_t i = 0; i < records.extras.size(); ++i) {
+      const std::optional<size_t> place = place_of_extra(layout, columns_.extras[i]);
+      if (place) records.extras[i].name = layout.names[*place];
+      texts.emplace_back(&records.extras[i], place);
+    }
+    return texts;
+  }
+
+  void take_numbers(Table& table) {
+    std::vector<std::string> gapped;
+    for (size_t i = 0; i < table.columns.size(); ++i) {
+      Column& column = table.columns[i];
+      if (const Tally& text = column.text(); text.count > 0) {
+        refuse(
+            "{}, line {}: column {} holds numbers, but has {}. Correct it, or train with the "
+            "column under --categorical.",
+            table.file, text.line, quote(column.name()), quote(printable(text.text, 60)));
+      }
+      if (column.cells(CellKind::missing).count > 0) gapped.push_back(column.name());
+      std::vector<double> values = take_values(table, column);
+      std::vector<double>& all = records.numbers[i].values;
+      if (!all.empty()) values.insert(values.begin(), all.begin(), all.end());
+      all = std::move(values);
+    }
+    if (!gapped.empty())
+      table.notes.push_back(fmt::format(
+          "missing values in {} count as the column's mean in training.", name_list(gapped)));
+  }
+
+  const RecordColumns& columns_;
+  bool from_feed_;
+  std::vector<WordCoder> coders_;
+};
+
+/// What a column's first cells are.
+struct Census {
+  size_t numerals = 0;
+  size_t switches = 0;  ///< such as yes and no
+  size_t words = 0;
+  size_t times = 0;
+
+  void add(std::string_view text) {
+    const Cell cell = parse_cell(text);
+    if (cell.is_text()) {
+      ++(cell.kind == CellKind::garbled && could_be_time(text) ? times : words);
+    } else if (cell.kind == CellKind::number) {
+      ++(is_letter(text[0]) ? switches : numerals);
+    }
+  }
+  /// A stray word among numbers is a fault, which the reader then names.
+  bool is_numeric() const {
+    return words + times == 0 ? switches == 0 : numerals > 4 * (words + times + switches);
+  }
+};
+
+std::vector<Census> take_census(const TextFile& file, const Layout& layout) {
+  constexpr size_t kCells = 2'000'000;
+  std::vector<Census> census(layout.names.size());
+  DataRows source(file, layout);
+  RowBatch batch;
+  for (size_t cells = 0; cells < kCells; cells += batch.fields.size()) {
+    source.fill(batch);
+    for (size_t i = 0; i < batch.lines.size() * batch.width; ++i)
+      census[i % batch.width].add(batch.fields[i]);
+    if (batch.lines.empty()) break;
+  }
+  return census;
+}
+
+}  // namespace
+
+std::vector<TextFile> read_text_files(std::span<const std::filesystem::path> paths,
+                                      const std::string& encoding) {
+  std::vector<TextFile> files;
+  for (const std::filesystem::path& path : list_files(paths).files)
+    files.push_back(read_text_file(path, encoding));
+  return files;
+}
+
+RecordTable read_records(std::span<const TextFile> files, const RecordColumns& columns,
+                         bool from_feed) {
+  RecordGatherer gatherer(columns, from_feed);
+  for (const TextFile& file : files) gatherer.add(file);
+  gatherer.records.source = files[0].name + (files.size() > 1 ? " and the other files" : "");
+  if (gatherer.records.rows() == 0) throw NoRows(gatherer.records.source);
+  return std::move(gatherer.records);
+}
+
+RecordColumns choose_columns(const TextFile& file, const ColumnChoice& choice,
+                             std::vector<std::string>& notes) {
+  const Layout layout = find_record_layout(file);
+  place_of(layout, choice.label, file.name, "--label names");
+  for (const std::string& name : choice.ignore) place_of(layout, name, file.name, "--ignore names");
+  for (const std::string& name : choice.categorical)
+    place_of(layout, name, file.name, "--categorical names");
+  const std::vector<Census> census = take_census(file, layout);
+  RecordColumns columns;
+  std::vector<std::string> times;
+  for (size_t place = 0; place < layout.names.size(); ++place) {
+    const std::string& name = layout.names[place];
+    if (name.empty() || name == choice.label || std::ranges::count(choice.ignore, name) > 0)
+      continue;
+    const Census& cells = census[place];
+    if (std::ranges::count(choice.categorical, name) > 0) {
+      columns.texts.push_back(name);
+    } else if (cells.times > cells.words + cells.numerals || is_one_of(name, "|timestamp|ts|")) {
+      times.push_back(name);
+    } else {
+      (cells.is_numeric() ? columns.numbers : columns.texts).push_back(name);
+    }
+  }
+  if (!times.empty())
+    notes.push_back(fmt::format("left out {}, as a time would not recur.", name_list(times)));
+  columns.texts.push_back(choice.label);
+  return columns;
+}
+
+RecordTable read_labelled_records(std::span<const TextFile> files, const ColumnChoice& choice) {
+  std::vector<std::string> notes;
+  RecordTable records = read_records(files, choose_columns(files[0], choice, notes));
+  std::ranges::move(notes, std::back_inserter(records.notes));
+  return records;
+}
+
+}  // namespace mscred

@@ -1,0 +1,83 @@
+#include "data/sheets/counters.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/text.h"
+#include "data/table/column_roles.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+// Fewer could be a signal that happens to rise.
+constexpr size_t kTellingRises = 20;
+// For each row that a counter skips or starts again at, and for each fall of a total.
+constexpr size_t kRisesPerBreak = 20;
+
+// With more, training sees its whole range, as for a tank that fills and empties.
+constexpr size_t kMostResets = 2;
+constexpr size_t kRisesPerSlip = 100;
+
+bool is_counter(const Readings& readings, const Channel& signal) {
+  const bool named = names_id(signal.name);
+  const size_t most_breaks = signal.cells() / kRisesPerBreak;
+  std::optional<double> last;
+  size_t ones = 0;
+  size_t breaks = 0;
+  double direction = 0;  // An export with the newest row first numbers its rows backwards.
+  const bool whole = readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
+    if (last && direction == 0 && std::abs(value - *last) == 1) direction = value - *last;
+    if (last) ++(direction != 0 && value - *last == direction ? ones : breaks);
+    last = value;
+    return value == std::floor(value) && (named || breaks <= most_breaks);
+  });
+  return whole && (named || (ones >= kTellingRises && ones >= kRisesPerBreak * breaks));
+}
+
+}  // namespace
+
+void drop_counters(Readings& readings) {
+  std::vector<std::string> names;
+  for (const Channel& signal : readings.signals) {
+    if (is_counter(readings, signal)) names.push_back(signal.name);
+  }
+  if (names.empty() || names.size() == readings.signals.size()) return;
+  std::erase_if(readings.signals,
+                [&](const Channel& signal) { return std::ranges::count(names, signal.name) > 0; });
+  for (const std::string& name : names) readings.skipped.push_back({name, "record counter or id"});
+  readings.notes.push_back(
+      fmt::format("{}: skipped {} with a record counter or an id: {}. --only takes any column.",
+                  readings.source, counted(names.size(), "column"), name_list(names)));
+}
+
+bool is_running_total(const Readings& readings, const Channel& signal) {
+  const size_t most_falls = kMostResets + signal.cells() / kRisesPerSlip;
+  std::optional<double> last;
+  std::optional<double> fell_from;
+  double start = 0;
+  size_t rises = 0;
+  size_t falls = 0;
+  size_t resets = 0;
+  readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
+    const double before = last.value_or(value);
+    if (!last) start = value;
+    last = value;
+    // A reset takes back most of what was counted, and for longer than a glitch does.
+    if (fell_from && *fell_from - value > (*fell_from - start) / 2) {
+      ++resets;
+      start = before;
+    }
+    fell_from = value < before ? std::optional(before) : std::nullopt;
+    rises += value > before ? 1 : 0;
+    falls += value < before ? 1 : 0;
+    return falls <= most_falls;
+  });
+  return resets <= kMostResets && falls <= kMostResets + rises / kRisesPerSlip &&
+         rises >= std::max(kTellingRises, kRisesPerBreak * falls);
+}
+
+}  // namespace mscred

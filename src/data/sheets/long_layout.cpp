@@ -1,0 +1,293 @@
+#include "data/sheets/long_layout.h"
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "core/text.h"
+#include "data/refuse.h"
+#include "data/sheets/series_keys.h"
+#include "data/table/column_roles.h"
+#include "data/table/layout.h"
+#include "data/time/time_text.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+using Names = std::vector<std::string>;
+
+constexpr std::string_view kAllValues = "*";
+// In fewer rows, a column of remarks may change as often as one of names would.
+constexpr size_t kRowsThatShowTurns = 20;
+
+struct LongForm {
+  Names naming;  ///< empty for a wide table
+  Names values;
+  Keys keys;
+};
+
+bool among(const Names& names, const std::string& name) {
+  return std::ranges::find(names, name) != names.end();
+}
+
+Keys one_key(const Table& table) {
+  return {{""}, std::vector<std::uint32_t>(table.lines.size())};
+}
+
+Names value_columns(const Table& table, const ReadOptions& options) {
+  Names names;
+  Names states;
+  for (const Column& column : table.columns) {
+    const std::string& name = column.name();
+    const bool has_other_job = name.empty() || is_time_name(name) || names_id(name) ||
+                               names_series(name) || names_remark(name) ||
+                               name == options.label_column || among(options.ignore, name);
+    // In a long file, most of the series may be text.
+    const bool has_numbers =
+        names_value(name) ? column.cells(CellKind::number).count > 0 : column.holds_numbers();
+    if (has_numbers && !has_other_job) names.push_back(name);
+    // Home Assistant's word for a value.
+    if (is_one_of(name, "|state|") && column.cells(CellKind::number).count > 0)
+      states.push_back(name);
+  }
+  return names.empty() ? states : names;
+}
+
+/// The likeliest first.
+Names naming_candidates(const Table& table, const Names& values, const ReadOptions& options) {
+  Names names;
+  for (const Column& column : table.columns) {
+    const std::string& name = column.name();
+    if (name.empty() || among(options.ignore, name) || among(values, name)) continue;
+    if (names_remark(name) && !names_series(name)) continue;
+    const bool words =
+        column.text_varies() && !column.holds_numbers() && !could_be_time(column.text().text);
+    if (words || names_series(name) || (names_id(name) && name != "table")) names.push_back(name);
+  }
+  // InfluxDB's measurement is a group of fields.
+  std::ranges::sort(names, {}, [](const std::string& name) {
+    return std::tuple(!names_series(name), name == "_measurement", names_unit(name), name);
+  });
+  return names;
+}
+
+bool is_in_order(std::span<const std::int64_t> ticks) {
+  return std::ranges::adjacent_find(ticks, std::greater_equal()) == ticks.end() ||
+         std::ranges::adjacent_find(ticks, std::less_equal()) == ticks.end();
+}
+
+/// Numbers and words such as "ok" may be labels too, but only if the series' times repeat, and
+/// these columns are the reason. Adds them to `form`, and returns them.
+Names add_hidden_labels(const TextFile& file, const Table& table, const ReadOptions& options,
+                        LongForm& form) {
+  const std::vector<std::int64_t>& ticks = table.times.ticks;
+  const size_t repeats =
+      form.keys.too_many() || is_in_order(ticks) ? 0 : count_repeats(form.keys, ticks);
+  if (4 * repeats < ticks.size() || ticks.size() < kRowsThatShowTurns) return {};
+  Names candidates;
+  for (const Column& column : table.columns) {
+    const std::string& name = column.name();
+    const bool is_value = names_value(name) || form.values == Names{name};
+    if (name.empty() || name == "table" || is_value || among(options.ignore, name)) continue;
+    if (!among(form.naming, name)) candidates.push_back(name);
+  }
+  const std::vector<Keys> keys = read_keys(file, table, candidates);
+  const size_t most_labels = 2 * ticks.size() / (ticks.size() - repeats);
+  Names labels;
+  Keys all = form.keys;
+  size_t left = repeats;
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].too_many() || keys[i].names.size() > most_labels) continue;
+    Keys finer = joined(all, keys[i]);
+    const size_t fewer = finer.too_many() ? left : count_repeats(finer, ticks);
+    if (fewer == left) continue;
+    labels.push_back(candidates[i]);
+    all = std::move(finer);
+    left = fewer;
+  }
+  // By chance, a few coarse signals tell most rows apart, but not all.
+  if (100 * left > repeats || all.names.size() > most_labels * form.keys.names.size()) return {};
+  form.keys = std::move(all);
+  form.naming.insert(form.naming.end(), labels.begin(), labels.end());
+  std::erase_if(form.values, [&](const std::string& name) { return among(labels, name); });
+  return labels;
+}
+
+void choose_values(LongForm& form, const Table& table) {
+  if (form.values.size() == 1) return;
+  if (std::ranges::count_if(form.values, names_value) == 1) {
+    form.values = {*std::ranges::find_if(form.values, names_value)};
+    return;
+  }
+  const std::string naming = printable(fmt::to_string(fmt::join(form.naming, ",")));
+  refuse(
+      "{}: {} tells apart series such as {}, and {} could each hold the values. Add --long '{},{}' "
+      "for one of them, or --long '{},*' for all.",
+      table.file, name_list(form.naming), name_list(form.keys.names), name_list(form.values),
+      naming, printable(form.values[0]), naming);
+}
+
+/// Whether a column joins those that `form` has found to name the series.
+bool is_naming(const std::string& name, const Keys& keys, const LongForm& form,
+               std::span<const std::int64_t> ticks) {
+  const bool one_value = form.values.size() == 1;
+  const bool named_value = std::ranges::any_of(form.values, names_value);
+  const bool named = names_series(name);
+  const bool telling = named && (one_value || named_value) && form.naming.empty();
+  const bool many = ticks.size() >= kRowsThatShowTurns;
+  const bool unique = many && 2 * keys.names.size() > ticks.size();
+  if (keys.too_many()) return telling;
+  if (unique && !(telling && named_value)) return false;
+  if (telling && (keys.names.size() > 1 || (named_value && one_value) || name == "_field"))
+    return true;
+  return separates(keys, form.keys, ticks, !form.naming.empty() || named || (one_value && many));
+}
+
+LongForm guess_form(const TextFile& file, const Table& table, const ReadOptions& options) {
+  const std::vector<std::int64_t>& ticks = table.times.ticks;
+  LongForm form{.values = value_columns(table, options)};
+  const Names candidates = naming_candidates(table, form.values, options);
+  if (ticks.empty() || form.values.empty()) return {};
+  const bool one_value = form.values.size() == 1;
+  const bool named_value = std::ranges::any_of(form.values, names_value);
+  const bool suspect =
+      !candidates.empty() && (one_value || named_value || names_series(candidates[0]));
+  if (!suspect && is_in_order(ticks)) return {};
+
+  form.keys = one_key(table);
+  const std::vector<Keys> keys = read_keys(file, table, candidates);
+  for (size_t i = 0; i < keys.size() && !form.keys.too_many(); ++i) {
+    if (!is_naming(candidates[i], keys[i], form, ticks)) continue;
+    form.naming.push_back(candidates[i]);
+    form.keys = joined(form.keys, keys[i]);
+  }
+  add_hidden_labels(file, table, options, form);
+  if (form.values.empty()) return {};
+  if (!form.naming.empty()) choose_values(form, table);
+  return form;
+}
+
+[[noreturn]] void refuse_other_label(const Table& table, const std::string& name) {
+  refuse(
+      "{0}: column {1} also tells series apart. Name it first in --long, or add --ignore {1} to "
+      "average them.",
+      table.file, quote(name));
+}
+
+LongForm given_form(const TextFile& file, const Table& table, const Names& columns,
+                    const ReadOptions& options) {
+  if (columns.size() < 2) refuse("--long takes the columns that name a series, then the values'.");
+  for (const std::string& name : columns) {
+    if (among(table.header, name) || (name == kAllValues && &name == &columns.back())) continue;
+    refuse("{} has no column {}, which --long names. The closest is {}.", table.file, quote(name),
+           quote(closest_name(name, table.header)));
+  }
+  if (table.times.ticks.empty()) refuse("{} has no time column, which --long needs.", table.file);
+  LongForm form{Names(columns.begin(), columns.end() - 1), {columns.back()}, one_key(table)};
+  if (columns.back() == kAllValues) {
+    form.values = value_columns(table, options);
+    std::erase_if(form.values, [&](const auto& name) { return among(form.naming, name); });
+    if (form.values.empty()) refuse("{} has no other column of numbers for --long.", table.file);
+  }
+  for (const Keys& keys : read_keys(file, table, form.naming)) form.keys = joined(form.keys, keys);
+  if (form.keys.too_many()) return form;
+
+  Names others = naming_candidates(table, form.values, options);
+  std::erase_if(others, [&](const auto& name) { return among(form.naming, name); });
+  const std::vector<Keys> keys = read_keys(file, table, others);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (2 * keys[i].names.size() > table.lines.size() || keys[i].too_many()) continue;
+    if (separates(keys[i], form.keys, table.times.ticks, false))
+      refuse_other_label(table, others[i]);
+  }
+  const Names hidden = add_hidden_labels(file, table, options, form);
+  if (!hidden.empty()) refuse_other_label(table, hidden[0]);
+  return form;
+}
+
+LongForm find_form(const TextFile& file, const Table& table, const Names& expected,
+                   const ReadOptions& options) {
+  if (!options.long_columns.empty()) return given_form(file, table, options.long_columns, options);
+  const auto is_there = [&](const std::string& name) {
+    return name == kAllValues || among(table.header, name);
+  };
+  if (expected.empty() || !std::ranges::all_of(expected, is_there))
+    return guess_form(file, table, options);
+  return given_form(file, table, expected, options);
+}
+
+void name_series(const LongForm& form, const Table& table, Sheet& sheet) {
+  if (form.keys.names.size() * form.values.size() > kMaxSignals) {
+    refuse("{}: {} names more series than the limit of {}. Export fewer, or choose with --long.",
+           table.file, name_list(form.naming), fmt::group_digits(kMaxSignals));
+  }
+  std::vector<size_t> rows(form.keys.names.size());
+  for (const std::uint32_t key : form.keys.of_row) ++rows[key];
+  std::set<std::string> taken;
+  for (size_t key = 0; key < rows.size(); ++key) {
+    for (const std::string& value : form.values) {
+      const std::string name = form.keys.names[key] + (form.values.size() > 1 ? "/" + value : "");
+      if (!taken.insert(name).second) {
+        refuse("{}: two series would both be named {}. Rename one.", table.file, quote(name));
+      }
+      sheet.table.columns.emplace_back(name, rows[key]);
+      sheet.table.header.push_back(name);
+      if (table.units.contains(value)) sheet.table.units[name] = table.units.at(value);
+    }
+  }
+  sheet.tracks.resize(taken.size());
+}
+
+Sheet split_series(const TextFile& file, const Table& table, const LongForm& form) {
+  Sheet sheet{.table = {.file = table.file,
+                        .delimiter = table.delimiter,
+                        .from_feed = table.from_feed,
+                        .header = table.header,
+                        .time_name = table.time_name,
+                        .times = {.kind = table.times.kind},
+                        .notes = table.notes},
+              .rows = table.lines.size(),
+              .long_form = fmt::format("series named by {}, with values from {}",
+                                       name_list(form.naming), name_list(form.values))};
+  sheet.long_columns = form.naming;
+  sheet.long_columns.emplace_back(form.values.size() == 1 ? form.values[0] : kAllValues);
+  name_series(form, table, sheet);
+  Names read = form.values;
+  for (const Column& column : table.columns) {
+    const std::string& name = column.name();
+    if (name.empty() || among(form.naming, name) || among(form.values, name)) continue;
+    (names_unit(name) && read.size() == 1 ? read : sheet.unused).push_back(name);
+  }
+  for_each_row(file, table, read, [&](size_t row, std::span<const std::string_view> fields) {
+    for (size_t value = 0; value < form.values.size(); ++value) {
+      const size_t series = form.keys.of_row[row] * form.values.size() + value;
+      Column& column = sheet.table.columns[series];
+      Track& track = sheet.tracks[series];
+      if (track.ticks.empty() && fields.size() > form.values.size()) {
+        sheet.table.units[column.name()] = fields.back();
+      }
+      column.add(fields[value], table.lines[row]);
+      track.ticks.push_back(table.times.ticks[row]);
+      track.lines.push_back(table.lines[row]);
+    }
+  });
+  sheet.table.notes.push_back(
+      fmt::format("read as a long layout: {} {}{}.", sheet.tracks.size(), sheet.long_form,
+                  sheet.unused.empty() ? "" : ", and without " + name_list(sheet.unused)));
+  return sheet;
+}
+
+}  // namespace
+
+Sheet make_sheet(const TextFile& file, Table table, const Names& expected,
+                 const ReadOptions& options) {
+  const LongForm form = find_form(file, table, expected, options);
+  if (!form.naming.empty()) return split_series(file, table, form);
+  Sheet sheet{.rows = table.lines.size()};
+  sheet.tracks.push_back({std::exchange(table.times.ticks, {}), std::exchange(table.lines, {})});
+  sheet.table = std::move(table);
+  return sheet;
+}
+
+}  // namespace mscred

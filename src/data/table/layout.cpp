@@ -1,0 +1,327 @@
+#include "data/table/layout.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <optional>
+#include <set>
+#include <span>
+#include <tuple>
+
+#include "core/text.h"
+#include "data/refuse.h"
+#include "data/table/cell.h"
+#include "data/table/column_names.h"
+#include "data/time/time_text.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+constexpr size_t kExcerptRecords = 1000;
+constexpr size_t kExcerptBytes = size_t{4} << 20U;
+constexpr size_t kExcerptCells = 200'000;
+constexpr size_t kMaxColumns = 10'000;
+// More lines of numbers than this above the first names mean that the names are no header.
+constexpr size_t kMaxStrayRows = 2;
+
+Content content_of(std::string_view text) {
+  const Cell cell = parse_cell(text);
+  if (!cell.is_text()) return cell.kind == CellKind::number ? Content::numbers : Content::nothing;
+  const auto fits = [text](DateOrder order) { return parse_time(text, order).has_value(); };
+  if (std::ranges::any_of(kDateOrders, fits)) return Content::dates;
+  return parse_time_of_day(text) ? Content::times_of_day : Content::text;
+}
+
+bool is_value(Content content) {
+  return content != Content::nothing && content != Content::text;
+}
+
+struct Line {
+  Record record;
+  std::vector<Content> cells;
+  size_t values = 0;
+
+  Content cell(size_t column) const {
+    return column < cells.size() ? cells[column] : Content::nothing;
+  }
+};
+
+struct Excerpt {
+  char delimiter = ',';
+  std::vector<Line> lines;
+  size_t values = 0;
+  bool splits = false;  ///< The delimiter occurs.
+};
+
+Excerpt take_excerpt(std::string_view text, char delimiter) {
+  Excerpt excerpt{delimiter};
+  RecordReader reader(text.substr(0, kExcerptBytes), delimiter);
+  size_t cells = 0;
+  for (Record record;
+       excerpt.lines.size() < kExcerptRecords && cells < kExcerptCells && reader.next(record);) {
+    Line line{record};
+    for (const std::string& field : record.fields) line.cells.push_back(content_of(field));
+    line.values = static_cast<size_t>(std::ranges::count_if(line.cells, is_value));
+    // InfluxDB annotates each column with true or false, above every block of rows.
+    if (record.field(0) == "#group") line.values = 0;
+    cells += line.cells.size();
+    excerpt.values += line.values;
+    excerpt.splits = excerpt.splits || line.cells.size() > 1;
+    excerpt.lines.push_back(std::move(line));
+  }
+  return excerpt;
+}
+
+size_t texts_beside_values(const Excerpt& excerpt) {
+  size_t texts = 0;
+  for (const Line& line : excerpt.lines) {
+    if (line.values > 0)
+      texts += static_cast<size_t>(std::ranges::count(line.cells, Content::text));
+  }
+  return texts;
+}
+
+// Spaces also stand inside names, times and numbers. So they must split the names and every row,
+// and make values of what the other delimiter leaves as text.
+bool spaces_do_better(const Excerpt& aligned, const Excerpt& other) {
+  const auto first_row = std::ranges::find_if(aligned.lines, &Line::values);
+  const bool all_split = std::all_of(
+      first_row - (first_row == aligned.lines.begin() ? 0 : 1), aligned.lines.end(),
+      [](const Line& line) { return line.cells.size() > 1 || is_comment(line.record.field(0)); });
+  if (!all_split || aligned.values <= other.values) return false;
+  return 4 * other.values < aligned.values ||
+         texts_beside_values(aligned) < texts_beside_values(other);
+}
+
+// The right delimiter leaves the most numbers and times whole. A comma comes last, since it also
+// splits decimal commas.
+Excerpt take_best_excerpt(std::string_view text) {
+  const std::string start = lower_case(text.substr(text.starts_with('"') ? 1 : 0, 5));
+  if (start.size() == 5 && start.starts_with("sep=")) {
+    Excerpt declared = take_excerpt(text, start.back());
+    if (!declared.lines.empty()) declared.lines.erase(declared.lines.begin());
+    return declared;
+  }
+  Excerpt best = take_excerpt(text, '\t');
+  for (const char delimiter : {';', '|', ','}) {
+    Excerpt excerpt = take_excerpt(text, delimiter);
+    if (std::tie(excerpt.values, excerpt.splits) > std::tie(best.values, best.splits))
+      best = std::move(excerpt);
+  }
+  Excerpt aligned = take_excerpt(text, ' ');
+  return spaces_do_better(aligned, best) ? aligned : best;
+}
+
+// Judged by the later lines of the width that holds the most values, which titles do not sway.
+std::vector<Content> column_contents(std::span<const Line> lines) {
+  std::map<size_t, size_t> values_by_width;
+  for (const Line& line : lines) values_by_width[line.cells.size()] += line.values;
+  const size_t width =
+      std::ranges::max_element(values_by_width, {}, [](auto entry) { return entry.second; })->first;
+  std::vector<const Line*> rows;
+  for (const Line& line : lines) {
+    if (line.cells.size() == width && line.values > 0) rows.push_back(&line);
+  }
+  std::vector<Content> contents;
+  for (size_t column = 0; column < width; ++column) {
+    std::array<size_t, 5> counts{};
+    for (const Line* row : std::span(rows).subspan(rows.size() / 2)) {
+      if (row->cell(column) != Content::nothing) ++counts[static_cast<size_t>(row->cell(column))];
+    }
+    contents.push_back(static_cast<Content>(std::ranges::max_element(counts) - counts.begin()));
+  }
+  return contents;
+}
+
+// pandas names the columns of an array 0, 1, 2...
+bool has_counting_names(const Record& record) {
+  const size_t first = record.field(0).empty() ? 1 : 0;
+  for (size_t column = first; column < record.fields.size(); ++column) {
+    if (record.fields[column] != std::to_string(column - first)) return false;
+  }
+  return record.line == 1 && record.fields.size() > 1;
+}
+
+bool is_data(const Line& line, std::span<const Content> contents, bool below_names) {
+  // A label such as "Minimum" or "time" starts no row of data, whatever numbers follow it.
+  const bool labelled = line.cell(0) == Content::text && !is_digit(line.record.fields[0][0]);
+  if (labelled && contents[0] != Content::text) {
+    if (contents[0] != Content::numbers || !below_names) return false;
+  }
+  size_t values = 0;
+  size_t texts = 0;
+  for (size_t column = 0; column < contents.size(); ++column) {
+    if (!is_value(contents[column])) continue;
+    if (contents[column] != Content::numbers && line.cell(column) == contents[column]) return true;
+    const std::string_view field = line.record.field(column);
+    // "<0.1" may be a damaged number, but "m01" and "1/min" are a name and a unit.
+    const bool damaged = below_names && !field.empty() && is_digit(field.back()) &&
+                         std::string_view("0123456789<>~").find(field[0]) != std::string_view::npos;
+    values += is_value(line.cell(column)) || damaged ? 1 : 0;
+    texts += line.cell(column) == Content::text && !damaged ? 1 : 0;
+  }
+  if (has_counting_names(line.record)) return false;
+  if (values > 0) return values >= texts + (below_names ? 0 : 1);
+  // Where no time tells, a row of NaN is data.
+  return below_names && std::ranges::count(line.cells, Content::text) == 0 &&
+         std::ranges::count(contents, Content::dates) == 0;
+}
+
+bool could_be_names(const Line& line, std::span<const Content> contents) {
+  size_t named = 0;
+  size_t unnamed = 0;
+  for (size_t column = 0; column < contents.size(); ++column) {
+    if (!is_value(contents[column])) continue;
+    if (!line.record.field(column).empty()) {
+      ++named;
+    } else if (column > 0) {
+      ++unnamed;
+    }
+  }
+  return named > unnamed || (named > 1 && line.cells.size() == contents.size());
+}
+
+// Titles, groups and units repeat themselves or leave cells empty; names do not.
+auto likeness_to_names(const Line& line, std::span<const Content> contents) {
+  bool names_time = false;
+  std::set<std::string_view> distinct;
+  for (size_t column = 0; column < contents.size(); ++column) {
+    if (line.cell(column) != Content::text) continue;
+    const std::string_view field = line.record.field(column);
+    if (column == 0 || contents[column] == Content::dates) names_time |= is_time_name(field);
+    if (contents[column] == Content::numbers) distinct.insert(field);
+  }
+  return std::tuple(names_time && line.values == 0, distinct.size(),
+                    line.cells.size() == contents.size(), !line.record.fields[0].starts_with('#'));
+}
+
+struct Split {
+  std::optional<size_t> header;
+  size_t first_row = 0;
+};
+
+Split split_lines(std::span<const Line> lines, std::span<const Content> contents,
+                  const std::string& file) {
+  const size_t none = lines.size();
+  size_t header = none;
+  std::vector<size_t> stray;
+  for (size_t i = 0; i < lines.size() && stray.size() <= kMaxStrayRows; ++i) {
+    if (is_data(lines[i], contents, header != none)) {
+      if (header != none) return {header, i};
+      if (lines[i].cells.size() == contents.size()) stray.push_back(lines[i].record.line);
+    } else if (could_be_names(lines[i], contents)) {
+      if (header == none) header = i;
+      const auto rank =
+          likeness_to_names(lines[i], contents) <=> likeness_to_names(lines[header], contents);
+      // Of two alike, the second holds units, unless a blank line sets it apart.
+      const bool apart = i > 0 && lines[i].record.line > lines[i - 1].record.line + 1;
+      if (std::is_gt(rank) || (std::is_eq(rank) && apart)) header = i;
+    }
+  }
+  if (stray.empty()) throw NoRows(file);
+  if (const Record& first = lines[0].record; first.line < stray[0] && lines[0].values == 0) {
+    refuse(
+        "{} has no header that fits its data: line {} has {}, but line {} has {}. Give each "
+        "column a name, with the delimiter that the data has.",
+        file, first.line, counted(first.filled_width(), "field"), stray[0], contents.size());
+  }
+  if (lines[0].record.line == stray[0]) return {};
+  refuse("{} has no header: line {} already holds data. Add a first line that names the columns.",
+         file, stray[0]);
+}
+
+void note_skipped(Layout& layout, std::span<const Line> lines, std::string_view where) {
+  if (lines.empty()) return;
+  layout.notes.push_back(fmt::format("skipped {} {} the names on line {}.",
+                                     counted(lines.size(), "line"), where, layout.header.line));
+}
+
+void check_has_values(const Excerpt& excerpt, const std::string& file) {
+  if (excerpt.lines.empty()) refuse("{} is empty.", file);
+  if (excerpt.values > 0) return;
+  const Record& last = excerpt.lines.back().record;
+  if (last.open_quote) refuse("{}, line {}: a quote is never closed.", file, last.line);
+  if (excerpt.lines.size() == 1) throw NoRows(file);
+  refuse(
+      "{} has no rows of numbers: line {} holds {}. Fields must be separated by commas, "
+      "semicolons, tabs, spaces or |.",
+      file, last.line, quote(printable(last.fields[0], 60)));
+}
+
+Layout plain_layout(const TextFile& file) {
+  Excerpt excerpt = take_excerpt(file.text, ',');
+  if (excerpt.lines.size() < 2) throw NoRows(file.name);
+  const std::span<Line> rows = std::span(excerpt.lines).subspan(1);
+  Layout layout{.header = excerpt.lines[0].record, .contents = column_contents(rows)};
+  for (Line& line : rows) layout.first_rows.push_back(std::move(line.record));
+  name_columns(layout, file.name);
+  return layout;
+}
+
+}  // namespace
+
+Layout find_layout(const TextFile& file) {
+  if (file.is_plain) return plain_layout(file);
+  Excerpt excerpt = take_best_excerpt(file.text);
+  check_has_values(excerpt, file.name);
+  const std::span<Line> lines = excerpt.lines;
+  Layout layout{.delimiter = excerpt.delimiter, .contents = column_contents(lines)};
+  if (layout.contents.size() > kMaxColumns) {
+    refuse("{} has {}; the limit is {}. Each signal must be a column, and each time a row.",
+           file.name, counted(layout.contents.size(), "column"), fmt::group_digits(kMaxColumns));
+  }
+  const auto [header, first_row] = split_lines(lines, layout.contents, file.name);
+  if (header) {
+    layout.header = lines[*header].record;
+    note_skipped(layout, lines.first(*header), "above");
+    note_skipped(layout, lines.subspan(*header + 1, first_row - *header - 1),
+                 "of units or labels below");
+    for (size_t i = 0; i < first_row; ++i) {
+      if (i != *header) (i < *header ? layout.titles : layout.labels).push_back(lines[i].record);
+    }
+  } else {
+    layout.header.line = lines[0].record.line;
+  }
+  for (Line& line : lines.subspan(first_row)) layout.first_rows.push_back(std::move(line.record));
+  name_columns(layout, file.name);
+  return layout;
+}
+
+bool rises(const Layout& layout, size_t column) {
+  const auto not_rising = [column](const Record& a, const Record& b) {
+    return parse_cell(b.field(column)).value <= parse_cell(a.field(column)).value;
+  };
+  return std::ranges::adjacent_find(layout.first_rows, not_rising) == layout.first_rows.end();
+}
+
+bool could_be_time(std::string_view text) {
+  return is_value(content_of(text));
+}
+
+bool is_comment(std::string_view text) {
+  return text.starts_with('#') || text.starts_with("//") || text.starts_with("```");
+}
+
+bool is_remark(const RecordView& record, const Layout& layout) {
+  if (std::ranges::equal(record.fields, layout.header.fields)) return true;
+  size_t column = 0;
+  while (column < record.fields.size() && record.fields[column].empty()) ++column;
+  const std::string_view first = record.field(column);
+  if (first.empty() || is_digit(first[0])) return false;
+  const Content usual =
+      column < layout.contents.size() ? layout.contents[column] : Content::nothing;
+  const bool commented = is_comment(first);
+  const bool too_short = record.fields.size() < layout.names.size();
+  if (usual == Content::text && !(commented && too_short)) return false;
+  if (!parse_cell(first).is_text()) return false;
+  if (usual == Content::dates && content_of(first) == usual) return false;
+  // Among numbers, "#NV" is a spreadsheet's error in another language.
+  if (commented && (usual != Content::numbers || too_short || first.starts_with("# "))) return true;
+  return (record.filled_width() == column + 1 && layout.names.size() > 1) ||
+         is_one_of(first.substr(0, first.find(':')),
+                   "|total|totals|grand total|sum|average|avg|mean|min|max|minimum|maximum|");
+}
+
+}  // namespace mscred

@@ -1,0 +1,251 @@
+#include "data/time/time_parser.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <utility>
+
+#include "core/large_buffer.h"
+#include "core/text.h"
+#include "data/refuse.h"
+#include "data/table/cell.h"
+#include "data/time/calendar_text.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+// With two fields swapped, each midnight is a leap of weeks. The days are sorted, since a long
+// layout may start again with each series.
+size_t count_leaps(std::span<const std::int64_t> ticks) {
+  std::vector<std::int64_t> days;
+  for (const std::int64_t tick : ticks) {
+    if (days.empty() || days.back() != tick / kTicksPerDay) days.push_back(tick / kTicksPerDay);
+  }
+  std::ranges::sort(days);
+  const double leap = std::max(1.5 * median_step(ticks) / kTicksPerDay, 20.0);
+  size_t leaps = 0;
+  for (size_t i = 1; i < days.size(); ++i) {
+    leaps += static_cast<double>(days[i] - days[i - 1]) > leap ? 1 : 0;
+  }
+  return leaps;
+}
+
+// Nanoseconds per unit if `number` is a time since 1970 between the years 1979 and 2255; else 0.
+double epoch_unit(double number) {
+  for (const double unit : {1e9, 1e6, 1e3, 1.0}) {
+    if (number * unit >= 3e17 && number * unit < 9e18) return unit;
+  }
+  return 0;
+}
+
+// A double has too few digits for nanoseconds since 1970.
+long double with_all_digits(double number, const std::string& text) {
+  std::int64_t whole = 0;
+  const char* const end = text.data() + text.size();
+  long double exact = 0;
+  if (std::from_chars(text.data(), end, whole).ptr == end) {
+    exact = static_cast<long double>(whole);
+  } else {
+    std::string pointed = text;
+    std::ranges::replace(pointed, ',', '.');
+    std::from_chars(pointed.data(), pointed.data() + pointed.size(), exact);
+  }
+  return std::abs(exact - number) <= 1e-15 * std::abs(number) ? exact : number;
+}
+
+}  // namespace
+
+TimeParser::TimeParser(Source source) : source_(std::move(source)) {
+  if (source_.format.empty()) {
+    for (const DateOrder order : kDateOrders) readings_.push_back({.order = order});
+  }
+  readings_.emplace_back();
+  if (source_.numeric) cells_.reserve(source_.expected_rows);
+}
+
+void TimeParser::add(std::string_view text, size_t line) {
+  if (cells_.empty() || source_.numeric) cells_.push_back({std::string(text), line});
+  for (Reading& reading : readings_) {
+    if (reading.misfit) continue;
+    const std::optional<Instant> instant = parse(text, reading);
+    if (!instant) {
+      reading.misfit = {std::string(text), line};
+      continue;
+    }
+    if (instant->unclear_zone) {
+      refuse_cell({std::string(text), line},
+                  "ends in a zone that is unknown or has several meanings. Skip it with %Z, as in "
+                  "--time-format '%Y-%m-%d %H:%M:%S %Z', and name the zone with --timezone.");
+    }
+    Timeline& times = reading.times;
+    const TimeKind kind = instant->zoned ? TimeKind::utc : TimeKind::local;
+    if (times.ticks.empty()) {
+      times.kind = kind;
+      reserve_large(times.ticks, source_.expected_rows);
+    } else if (kind != times.kind) {
+      refuse_cell(
+          {std::string(text), line},
+          fmt::format("has {} offset from UTC, unlike the times above it. Give all or none.",
+                      instant->zoned ? "an" : "no"));
+    }
+    times.ticks.push_back(instant->ticks);
+  }
+}
+
+std::optional<Instant> TimeParser::parse(std::string_view text, Reading& reading) const {
+  if (!source_.format.empty()) return parse_time(text, source_.format);
+  if (!reading.order) {
+    const auto time = parse_time_of_day(text);
+    if (!time) return std::nullopt;
+    const auto& ticks = reading.times.ticks;
+    if (!ticks.empty() && ticks.back() - reading.midnight - *time > kTicksPerDay / 2) {
+      reading.midnight += kTicksPerDay;
+    }
+    if (reading.midnight > 100'000 * kTicksPerDay) return std::nullopt;
+    return Instant{reading.midnight + *time};
+  }
+  const size_t length = reading.last_date.size();
+  if (length > 0 && text.size() > length && !is_digit(text[length]) &&
+      text.starts_with(reading.last_date)) {
+    text.remove_prefix(length);
+  } else {
+    const std::string_view whole = text;
+    const std::optional<std::int64_t> days = take_date(text, *reading.order);
+    if (!days) return std::nullopt;
+    reading.last_date = whole.substr(0, whole.size() - text.size());
+    reading.midnight = *days * kTicksPerDay;
+  }
+  std::optional<Instant> instant = parse_clock(text);
+  if (instant) instant->ticks += reading.midnight;
+  return instant;
+}
+
+Timeline TimeParser::finish(std::span<const double> numbers, std::vector<std::string>& notes) {
+  Reading& orderless = readings_.back();
+  if (!source_.format.empty()) {
+    if (!orderless.misfit) return std::move(orderless.times);
+    refuse_cell(*orderless.misfit,
+                fmt::format("does not fit --time-format {}.", quote(source_.format)));
+  }
+  std::vector<Reading> dated;
+  for (Reading& reading : readings_) {
+    const auto same = [&](const Reading& other) {
+      return other.times.ticks == reading.times.ticks;
+    };
+    if (reading.order && !reading.misfit && std::ranges::none_of(dated, same)) {
+      dated.push_back(std::move(reading));
+    }
+  }
+  if (!dated.empty()) return choose_order(std::move(dated), notes);
+  if (!numbers.empty()) {
+    Timeline times = read_numbers(numbers);
+    convert_serial_dates(numbers, times, notes);
+    return times;
+  }
+  if (!orderless.misfit) {
+    notes.emplace_back("the times have no date, so they count seconds from the first midnight.");
+    continue_feed(orderless.times.ticks);
+    return {TimeKind::number, std::move(orderless.times.ticks)};
+  }
+  const auto rows_read = [](const Reading& reading) { return reading.times.ticks.size(); };
+  const Reading& furthest = *std::ranges::max_element(readings_, {}, rows_read);
+  refuse_cell(furthest.misfit.value_or(cells_[0]),
+              rows_read(furthest) > 0
+                  ? "is not a time like those above it. Correct or remove the line."
+                  : "is not a time in a known form. Describe it with --time-format, such as "
+                    "'%d/%m/%Y %H:%M', or choose another column with --time-column.");
+}
+
+void TimeParser::continue_feed(std::vector<std::int64_t>& ticks) const {
+  if (!source_.feed || !source_.feed->next_time) return;
+  const double days = ticks_between(ticks[0], *source_.feed->next_time) / kTicksPerDay;
+  if (days < 0 || days > 1000) return;
+  for (std::int64_t& tick : ticks) tick += std::llround(days) * kTicksPerDay;
+}
+
+Timeline TimeParser::choose_order(std::vector<Reading> readings,
+                                  std::vector<std::string>& notes) const {
+  if (readings.size() == 1) return std::move(readings[0].times);
+  // Swapping the day and the month moves a date by four weeks at least.
+  for (Reading& reading : readings) {
+    if (!source_.feed) break;
+    const std::int64_t due = source_.feed->next_time.value_or(ticks_now());
+    if (std::abs(ticks_between(due, reading.times.ticks[0])) < 13.0 * kTicksPerDay)
+      return std::move(reading.times);
+  }
+  std::vector<size_t> leaps(readings.size());
+  std::ranges::transform(readings, leaps.begin(),
+                         [](const Reading& reading) { return count_leaps(reading.times.ticks); });
+  const auto best = static_cast<size_t>(std::ranges::min_element(leaps) - leaps.begin());
+  std::vector<std::string> steadiest;
+  std::vector<std::string> others;
+  for (size_t i = 0; i < readings.size(); ++i) {
+    (leaps[i] == leaps[best] ? steadiest : others)
+        .push_back(fmt::format(
+            "{} (--time-format '{}')", readings[i].times.format(0).substr(0, 10),
+            date_format(cells_[0].text, readings[i].order.value_or(DateOrder::year_first))));
+  }
+  if (steadiest.size() > 1) {
+    refuse_cell(cells_[0],
+                fmt::format("may be {}, and no other row settles it. Add the one that is meant.",
+                            fmt::join(steadiest, " or ")));
+  }
+  notes.push_back(fmt::format("read {} as {}, which gives steadier steps than {}.",
+                              quote(cells_[0].text), steadiest[0], fmt::join(others, " or ")));
+  return std::move(readings[best].times);
+}
+
+Timeline TimeParser::read_numbers(std::span<const double> numbers) const {
+  const double unit = epoch_unit(numbers[0]);
+  Timeline times{.kind = unit > 0 ? TimeKind::utc : TimeKind::number};
+  reserve_large(times.ticks, numbers.size());
+  for (size_t row = 0; row < numbers.size(); ++row) {
+    const auto ticks =
+        to_ticks(with_all_digits(numbers[row], cells_[row].text) * (unit > 0 ? unit : 1e9));
+    if (!ticks || (unit > 0 && epoch_unit(numbers[row]) != unit)) {
+      refuse_cell(cells_[row],
+                  "is not a time in the range that can be read. Correct it, or take the rows "
+                  "without times by naming the column in --ignore.");
+    }
+    times.ticks.push_back(*ticks);
+  }
+  return times;
+}
+
+// Spreadsheets count days from 1899-12-30. The seconds since midnight can look the same, so only a
+// column's name can tell.
+void TimeParser::convert_serial_dates(std::span<const double> numbers, Timeline& times,
+                                      std::vector<std::string>& notes) const {
+  const auto [first, last] = std::ranges::minmax(numbers);
+  if (first < 30'000 || last > 70'000) return;
+  if (lower_case(source_.column).find("dat") == std::string::npos) {
+    notes.push_back(
+        fmt::format("read times such as {} as plain numbers. If they are a spreadsheet's "
+                    "dates, name the column \"date\".",
+                    quote(cells_[0].text)));
+    return;
+  }
+  // Their few decimals miss the whole second.
+  const double grain = median_step(times.ticks) * 86'400 < 0.9e9 ? 1e6 : 1e9;
+  times.kind = TimeKind::local;
+  for (size_t row = 0; row < times.ticks.size(); ++row) {
+    times.ticks[row] =
+        std::llround((numbers[row] - 25'569) * kTicksPerDay / grain) * std::llround(grain);
+  }
+  notes.push_back(
+      fmt::format("read {} as a spreadsheet's date, {}.", quote(cells_[0].text), times.format(0)));
+}
+
+void TimeParser::refuse_cell(const Place& cell, std::string_view fault) const {
+  const std::string where =
+      source_.column.empty() ? "the time column" : "column " + quote(source_.column);
+  if (cell.text.empty()) {
+    refuse("{}, line {}: {} is empty. Fill in the time or remove the line.", source_.file,
+           cell.line, where);
+  }
+  refuse("{}, line {}: {} in {} {}", source_.file, cell.line, quote(cell.text), where, fault);
+}
+
+}  // namespace mscred

@@ -1,0 +1,120 @@
+#include "data/time/time_text.h"
+
+#include <cctz/time_zone.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <vector>
+
+#include "data/table/cell.h"
+#include "data/time/calendar_text.h"
+
+namespace mscred {
+namespace {
+
+using std::size_t;
+
+constexpr std::string_view kTimeWords =
+    "|time|times|timestamp|datetime|date|epoch|unixtime|elapsed|zeit|zeitstempel|zeitpunkt|"
+    "uhrzeit|datum|fecha|hora|tiempo|heure|temps|tijd|tid|";
+constexpr std::string_view kTimeUnits =
+    "|s|sec|secs|second|seconds|ms|millis|milliseconds|us|ns|min|minutes|h|hours|days|";
+constexpr std::string_view kTimeQualifiers = "|stamp|unix|utc|gmt|local|in|and|";
+
+std::optional<Instant> parse_exactly(const std::string& text, const std::string& format) {
+  // Integer nanoseconds would overflow inside cctz for a year such as 9999.
+  cctz::time_point<std::chrono::duration<long double, std::nano>> time;
+  if (!cctz::parse(format, text, cctz::utc_time_zone(), &time)) return std::nullopt;
+  const auto ticks = to_ticks(time.time_since_epoch().count());
+  if (!ticks) return std::nullopt;
+  const auto holds = [&](const char* piece) { return format.find(piece) != kNowhere; };
+  return Instant{*ticks, std::ranges::any_of(std::array{"%Ez", "%s", "UTC", "GMT"}, holds) ||
+                             (format.ends_with('Z') && !format.ends_with("%Z"))};
+}
+
+// ISO 8601 allows a comma before a fraction of a second; cctz does not.
+std::string with_decimal_point(std::string_view text) {
+  std::string changed(text);
+  const size_t colon = changed.find(':');
+  const size_t comma = changed.find(',', colon);
+  if (comma != kNowhere) changed[comma] = '.';
+  return changed;
+}
+
+std::vector<std::string> words_of(std::string_view name) {
+  std::vector<std::string> words;
+  while (!name.empty()) {
+    const auto word =
+        take_while(name, [](char c) { return is_letter(c) || is_digit(c) || (c & 0x80); });
+    if (word.empty()) {
+      name.remove_prefix(1);
+    } else {
+      words.push_back(lower_case(word));
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+std::optional<Instant> parse_time(std::string_view text, DateOrder order) {
+  const std::optional<std::int64_t> days = take_date(text, order);
+  if (!days) return std::nullopt;
+  std::optional<Instant> instant = parse_clock(text);
+  if (instant) instant->ticks += *days * kTicksPerDay;
+  return instant;
+}
+
+std::optional<Instant> parse_time(std::string_view text, std::string format) {
+  for (const DateOrder order : kDateOrders) {
+    if (date_format(text, order) == format) return parse_time(text, order);
+  }
+  // In cctz's own spelling, these also take fractions and offsets with a colon.
+  replace_all(format, "%T", "%H:%M:%S");
+  replace_all(format, "%S.%f", "%S");
+  replace_all(format, "%S,%f", "%S");
+  replace_all(format, "%S", "%E*S");
+  replace_all(format, "%f", "%E*f");
+  replace_all(format, "%z", "%Ez");
+  if (format.find("%Y%m") != kNowhere) replace_all(format, "%Y", "%E4Y");
+  const auto instant = parse_exactly(std::string(text), format);
+  return instant ? instant : parse_exactly(with_decimal_point(text), format);
+}
+
+std::optional<std::int64_t> parse_time_of_day(std::string_view text) {
+  // A bare hour needs its AM or PM to be told from a number.
+  const bool marked = text.find(':') != kNowhere || text.ends_with('M') || text.ends_with('m');
+  if (!marked || !is_digit(text[0])) return std::nullopt;
+  const std::optional<Instant> instant = parse_clock(text);
+  return instant && !instant->unclear_zone ? std::optional(instant->ticks) : std::nullopt;
+}
+
+std::string date_format(std::string_view text, DateOrder order) {
+  std::string format;
+  return take_date(text, order, &format) ? format : "";
+}
+
+std::optional<std::int64_t> to_ticks(long double nanoseconds) {
+  if (std::isnan(nanoseconds) || std::abs(nanoseconds) > 9.215e18L) return std::nullopt;
+  return std::llround(nanoseconds);
+}
+
+bool is_time_name(std::string_view name) {
+  std::vector<std::string> words = words_of(name);
+  std::erase_if(words, [](const std::string& word) {
+    return is_one_of(word, kTimeUnits) || is_one_of(word, kTimeQualifiers);
+  });
+  return !words.empty() &&
+         std::ranges::all_of(words, [](const auto& word) { return is_one_of(word, kTimeWords); });
+}
+
+bool may_be_time_name(std::string_view name) {
+  // A capital T is a temperature.
+  if (name == "t" || name.starts_with("t ") || is_one_of(name, kTimeUnits)) return true;
+  return std::ranges::any_of(words_of(name), [](const std::string& word) {
+    return is_one_of(word, kTimeWords) || word == "ts" || word.ends_with("time");
+  });
+}
+
+}  // namespace mscred

@@ -1,0 +1,112 @@
+#include "detect/events/open_event.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace mscred {
+namespace {
+
+constexpr size_t kBlamedSignals = 5;
+// A main signal has this much of the most blamed one's share, and more than an even one.
+constexpr double kMainShare = 0.4;
+constexpr double kMainEvenShares = 1.5;
+// A forecast is as surprised by a fault's end as by its start, but the end is no odd reading.
+constexpr double kOdderThanOnset = 2;
+
+Severity severity_by_size(size_t rows, double height, double threshold) {
+  const auto reaches = [&](double times) { return height >= times * threshold; };
+  if (reaches(5) || (reaches(2) && rows >= 120)) return Severity::high;
+  return reaches(2) || rows >= 30 ? Severity::medium : Severity::low;
+}
+
+}  // namespace
+
+void Excursion::consider(double other_observed, double other_expected, double times) {
+  if (std::isnan(observed) ||
+      std::abs(other_observed - other_expected) > times * std::abs(observed - expected)) {
+    observed = other_observed;
+    expected = other_expected;
+  }
+}
+
+void Excursion::remember(Memento& memento) {
+  memento.keep("excursion.since", since);
+  memento.keep("excursion.observed", observed);
+  memento.keep("excursion.expected", expected);
+}
+
+OpenEvent::OpenEvent(const Model& model, size_t start, bool inside_another)
+    : model_(&model),
+      inside_another_(inside_another),
+      event_{.start = start, .end = start, .peak = start},
+      blame_(model.signals.size()),
+      excursions_(blame_.size()) {}
+
+void OpenEvent::note_scales(const RowScore& score) {
+  for (size_t scale = 0; scale < kScales; ++scale) {
+    if (score.fired[scale]) longest_scale_ = std::max(longest_scale_, static_cast<Severity>(scale));
+  }
+}
+
+void OpenEvent::add_alarm(const RowScore& score, std::span<const Excursion> excursions) {
+  const auto blame = inside_another_ ? score.fresh_contributions : score.contributions;
+  const float height = inside_another_ ? score.fresh_score : score.score;
+  note_scales(score);
+  event_.end = score.row;
+  event_.severity = longest_scale_;
+  if (height > height_) {
+    height_ = height;
+    event_.peak = score.row;
+    event_.peak_score = score.score;
+  }
+  for (size_t signal = 0; signal < blame_.size(); ++signal) {
+    blame_[signal] += blame[signal];
+    Excursion& own = excursions_[signal];
+    const Excursion& now = excursions[signal];
+    if (!own.since) own.since = now.since;
+    own.consider(now.observed, now.expected, now.since == own.since ? 1 : kOdderThanOnset);
+  }
+}
+
+bool OpenEvent::is_about(size_t signal) const {
+  const double most = std::ranges::max(blame_);
+  const double even =
+      std::accumulate(blame_.begin(), blame_.end(), 0.0) / static_cast<double>(blame_.size());
+  return blame_[signal] >= std::clamp(kMainEvenShares * even, kMainShare * most, most);
+}
+
+Event OpenEvent::close() const {
+  Event event = event_;
+  if (!model_->settings.members.only(Member::mscred)) {
+    event.severity = severity_by_size(event.end - event.start + 1, height_, model_->threshold());
+  }
+  const double total = std::accumulate(blame_.begin(), blame_.end(), 0.0);
+  for (size_t signal = 0; signal < blame_.size(); ++signal) {
+    if (blame_[signal] <= 0) continue;
+    const Excursion& excursion = excursions_[signal];
+    event.blame.push_back({.signal = signal,
+                           .share = blame_[signal] / total,
+                           .observed = excursion.observed,
+                           .expected = excursion.expected,
+                           .moved = excursion.since.value_or(event.end)});
+  }
+  std::ranges::sort(event.blame, {},
+                    [](const Blame& blame) { return std::pair(-blame.share, blame.signal); });
+  event.blame.resize(std::min(event.blame.size(), kBlamedSignals));
+  return event;
+}
+
+void OpenEvent::remember(Memento& memento) {
+  memento.keep("event.start", event_.start);
+  memento.keep("event.end", event_.end);
+  memento.keep("event.peak", event_.peak);
+  memento.keep("event.peak_score", event_.peak_score);
+  memento.keep("event.severity", event_.severity);
+  memento.keep("event.height", height_);
+  memento.keep("event.longest_scale", longest_scale_);
+  memento.keep("event.blame", blame_);
+  for (Excursion& excursion : excursions_) excursion.remember(memento);
+}
+
+}  // namespace mscred

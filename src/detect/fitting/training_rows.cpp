@@ -1,0 +1,65 @@
+#include "detect/fitting/training_rows.h"
+
+#include <algorithm>
+
+#include "detect/scoring/row_filler.h"
+
+namespace mscred {
+namespace {
+
+// Beyond the warm-up. So many at the end also leave the networks some held-out scores.
+constexpr size_t kFewestScoredRows = 10;
+
+TrainingRows gather_stretches(const Series& series, const Model& model,
+                              std::span<const Plausible> plausible, size_t most_gone) {
+  TrainingRows kept;
+  kept.scaled.reserve(series.values.size());
+  std::uint32_t depth = 0;
+  const auto end_stretch = [&] {
+    const bool too_short = depth < model.settings.warm_up_rows() + kFewestScoredRows;
+    kept.depth.resize(kept.rows() - (too_short ? depth : 0));
+    kept.scaled.resize(kept.rows() * series.signals());
+    depth = 0;
+  };
+  Attendance attendance(model.alignment, series.signals());
+  RowFiller filler(model);
+  std::vector<double> believed(series.signals());
+  for (size_t row = 0; row < series.rows(); ++row) {
+    const bool scorable = attendance.add(series.slice(row, 1), series.state(row));
+    std::ranges::transform(series.slice(row, 1), plausible, believed.begin(),
+                           [](double value, const Plausible& range) {
+                             return range.excludes(value) ? std::nan("") : value;
+                           });
+    const auto scaled = filler.fill(believed, attendance);
+    if (!scorable || attendance.gone() > most_gone) {
+      end_stretch();
+      continue;
+    }
+    if (is_blank(series.slice(row, 1))) continue;
+    kept.scaled.insert(kept.scaled.end(), scaled.begin(), scaled.end());
+    kept.depth.push_back(depth++);
+  }
+  end_stretch();
+  return kept;
+}
+
+}  // namespace
+
+TrainingRows TrainingRows::of(const Series& series, const Model& model,
+                              std::span<const Plausible> plausible) {
+  TrainingRows whole = gather_stretches(series, model, plausible, 0);
+  if (whole.rows() == series.rows()) return whole;
+  TrainingRows all = gather_stretches(series, model, plausible, series.signals());
+  const Settings& settings = model.settings;
+  const bool enough = 2 * whole.rows() >= all.rows() &&
+                      whole.warm_rows(settings) + settings.warm_up_rows() >= settings.rows_needed();
+  return enough ? std::move(whole) : std::move(all);
+}
+
+size_t TrainingRows::warm_rows(const Settings& settings, size_t first_row) const {
+  const size_t warm_up = settings.warm_up_rows();
+  return static_cast<size_t>(std::ranges::count_if(std::span(depth).subspan(first_row),
+                                                   [&](size_t rows) { return rows >= warm_up; }));
+}
+
+}  // namespace mscred

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "detect/model.h"
+#include "detect/scoring/attendance.h"
+
+namespace mscred {
+
+/// Scales rows as they arrive, and fills their gaps. A signal keeps its last value for as long as
+/// is usual for it. After that it follows the others, if the model knows how they are related, so
+/// that a dead sensor does not make its neighbours look wrong.
+class RowFiller {
+ public:
+  /// The model must outlive it, and needs no more than its scaler.
+  explicit RowFiller(const Model& model);
+
+  /// `attendance` must have taken the row. The result is valid until the next call.
+  std::span<const float> fill(std::span<const double> row, const Attendance& attendance);
+  void remember(Memento& memento) { memento.keep("filler.last", last_); }
+
+ private:
+  void follow_others(const Group& group, const Attendance& attendance);
+
+  const Model& model_;
+  const Scaler& scaler_;
+  std::vector<float> inertia_;  ///< how strongly each signal keeps its last value
+  std::vector<float> last_;
+};
+
+}  // namespace mscred

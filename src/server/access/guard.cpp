@@ -1,0 +1,121 @@
+#include "server/access/guard.h"
+
+#include <arpa/inet.h>
+#include <fmt/format.h>
+
+#include "core/text.h"
+#include "data/table/cell.h"
+#include "net/http_client.h"
+#include "server/http_error.h"
+
+namespace mscred::server {
+namespace {
+
+constexpr std::string_view kCookieStart = "mscred_session=";
+
+bool allows(Access access, Role role) {
+  switch (access) {
+    case Access::ingest:
+      return role == Role::ingest || role == Role::admin;
+    case Access::viewer:
+      return role >= Role::viewer;
+    case Access::operator_:
+      return role >= Role::operator_;
+    case Access::admin:
+      return role == Role::admin;
+    default:
+      return true;
+  }
+}
+
+bool names_this_computer(const std::string& host) {
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return host.starts_with("127.");
+  return host == "localhost" || host == "[::1]";
+}
+
+}  // namespace
+
+Guard::Guard(Database& database, bool on_loopback, const std::string& public_url)
+    : database_(database), on_loopback_(on_loopback), public_origin_(lower_case(public_url)) {}
+
+void Guard::check_site(const Request& request, bool has_token) const {
+  const std::string host = lower_case(request.header("host"));
+  const std::string name = host_of("http://" + host);
+  // Another site can point its own name at 127.0.0.1, and would then be the same origin.
+  if (on_loopback_ && !has_token && !names_this_computer(name) &&
+      (name.empty() || name != host_of(public_origin_))) {
+    throw HttpError(
+        403,
+        fmt::format("this server does not go by the name {}. Behind a proxy, start it with --url.",
+                    quote(host)));
+  }
+  const bool only_reads =
+      (request.method == "GET" || request.method == "HEAD") && !request.wants_websocket;
+  if (only_reads || !request.headers.contains("origin")) return;
+  const std::string origin = lower_case(request.header("origin"));
+  if (origin == "http://" + host || origin == "https://" + host ||
+      (!origin.empty() && origin == public_origin_))
+    return;
+  throw HttpError(
+      403, fmt::format("a page of {} may not use this server. Behind a proxy, start it with --url.",
+                       quote(origin)));
+}
+
+std::optional<Caller> Guard::admit(const Request& request, Access access) const {
+  if (access == Access::probes) return std::nullopt;
+  constexpr std::string_view kBearer = "bearer ";
+  const std::string authorization = request.header("authorization");
+  const bool has_token = lower_case(authorization).starts_with(kBearer);
+  const std::string secret = has_token ? authorization.substr(kBearer.size()) : session_of(request);
+  std::optional<Caller> caller;
+  if (!secret.empty()) {
+    caller = database_.read(
+        [&](Sql& sql) { return has_token ? find_token(sql, secret) : find_session(sql, secret); });
+  }
+  check_site(request, has_token && caller);
+  if (access == Access::everyone) return caller;
+  if (!caller) {
+    throw HttpError(
+        401,
+        has_token
+            ? "the token is unknown, or was deleted."
+            : "sign in, or send Authorization: Bearer with a token from `mscred token create`.");
+  }
+  if (!allows(access, caller->role))
+    throw HttpError(403, fmt::format("the role {} may not do this.", name_of(caller->role)));
+  return caller;
+}
+
+std::string Guard::address_of(const Request& request) const {
+  const std::string chain = request.header("x-forwarded-for");
+  const bool local = request.address.starts_with("127.") || request.address == "::1";
+  if (public_origin_.empty() || !local || chain.empty()) return request.address;
+  // The proxy adds the last entry. A client may have written the others.
+  return chain.substr(chain.find_last_of(", ") + 1);
+}
+
+bool Guard::is_forwarded(const Request& request) {
+  return std::ranges::any_of(request.headers, [](const auto& header) {
+    return header.first.starts_with("x-forwarded-") || header.first == "forwarded" ||
+           header.first == "x-real-ip";
+  });
+}
+
+std::string Guard::session_of(const Request& request) {
+  const std::string cookies = "; " + request.header("cookie");
+  const size_t at = cookies.find("; " + std::string(kCookieStart));
+  if (at == std::string::npos) return "";
+  const size_t start = at + 2 + kCookieStart.size();
+  return cookies.substr(start, cookies.find(';', start) - start);
+}
+
+std::string Guard::cookie(const Request& request, const std::string& session) const {
+  // A browser drops a Secure cookie that comes over plain HTTP, as it does past the proxy.
+  const bool secure =
+      public_origin_.starts_with("https:") && !request.header("origin").starts_with("http:");
+  return fmt::format("{}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", kCookieStart, session,
+                     session.empty() ? 0 : kSessionSeconds, secure ? "; Secure" : "");
+}
+
+}  // namespace mscred::server

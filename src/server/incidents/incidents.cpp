@@ -1,0 +1,144 @@
+#include "server/incidents/incidents.h"
+
+#include <fmt/format.h>
+
+#include "core/duration.h"
+#include "server/http_error.h"
+#include "server/incidents/diagnosis.h"
+#include "server/incidents/outbox.h"
+
+namespace mscred::server {
+
+Json incident_at(const Cursor& row) {
+  constexpr size_t kCauses = 3;
+  const auto kind = static_cast<TimeKind>(row.integer("time_kind"));
+  const Json diagnosis = Json::parse(row.text("diagnosis"));
+  Json causes = Json::array();
+  for (const Json& part : diagnosis.at("blame")) {
+    if (causes.size() < kCauses) causes.push_back(part.at("signal"));
+  }
+  Json incident{
+      {"id", row.integer("id")},
+      {"stream", row.text("name")},
+      {"kind", row.text("kind")},
+      {"severity", name_of(static_cast<Severity>(row.integer("severity")))},
+      {"open", row.is_null("closed")},
+      {"start", time_text(row.integer("start"), kind)},
+      {"end", time_text(row.integer("end"), kind)},
+      {"peak_time", time_text(row.integer("peak"), kind)},
+      {"start_at", chart_time(row.integer("start"), kind)},
+      {"end_at", chart_time(row.integer("end"), kind)},
+      {"peak_at", chart_time(row.integer("peak"), kind)},
+      {"dated", has_dates(kind)},
+      {"peak_score", row.is_null("peak_score")
+                         ? Json()
+                         : Json(shortest(static_cast<float>(row.real("peak_score"))))},
+      {"opened", instant_text(row.integer("opened"))},
+      {"closed", row.is_null("closed") ? Json() : Json(instant_text(row.integer("closed")))},
+      {"acknowledged_by",
+       row.is_null("acknowledged_by") ? Json() : Json(row.text("acknowledged_by"))},
+      {"false_alarm", row.integer("false_alarm") != 0},
+      {"causes", causes}};
+  for (const char* key : {"summary", "blame", "first_mover", "pairs"})
+    incident[key] = diagnosis.at(key);
+  if (row.is_null("source")) return incident;
+  incident["source"] = row.text("source").empty() ? Json() : Json(row.text("source"));
+  for (const char* key : {"causes", "records", "classes"}) incident[key] = diagnosis.at(key);
+  return incident;
+}
+
+Json incident_json(Sql& sql, std::int64_t id) {
+  Cursor row = sql.query(std::string(kSelectIncidents) + "WHERE incidents.id = ?", id);
+  if (!row.next()) not_found(fmt::format("incident {}", id));
+  return incident_at(row);
+}
+
+void add_to_timeline(Sql& sql, std::int64_t incident, const char* what, const std::string& text,
+                     const std::optional<std::string>& who) {
+  sql.run("INSERT INTO timeline VALUES (NULL, ?, ?, ?, ?, ?)", incident, seconds_now(), what, who,
+          text);
+}
+
+std::int64_t IncidentBook::open(const char* kind, Severity severity, std::int64_t start) {
+  return sql_.insert(R"(INSERT INTO incidents (stream, kind, severity, time_kind, start, end, peak,
+                          diagnosis, moment, opened) VALUES (?1, ?2, ?3, ?4, ?5, ?5, ?5, 'null', ?6, ?7))",
+                     source_.stream, kind, severity, source_.kind, start,
+                     moment_of(start, source_.kind), seconds_now());
+}
+
+void IncidentBook::announce(std::int64_t id, const char* what, const std::string& text) {
+  add_to_timeline(sql_, id, what, text);
+  queue_alerts(sql_, id, incident_json(sql_, id));
+  if (changed_.empty() || changed_.back() != id) changed_.push_back(id);
+}
+
+void IncidentBook::record(const LiveEvent& live, const std::shared_ptr<const Backend>& backend) {
+  const Event& event = live.event;
+  const Json known = sql_.object(R"(SELECT id, severity, diagnosis FROM incidents
+                                    WHERE stream = ? AND closed IS NULL AND kind = 'anomaly' AND start = ?)",
+                                 source_.stream, live.start);
+  const bool is_new = known.is_null();
+  const std::int64_t id =
+      is_new ? open("anomaly", event.severity, live.start) : known.at("id").get<std::int64_t>();
+  const Json earlier = is_new ? Json() : Json::parse(known.at("diagnosis").get<std::string>());
+  const Json diagnosis = diagnose(sql_, source_, live, earlier, backend);
+  sql_.run(
+      "UPDATE incidents SET severity = ?, end = ?, peak = ?, peak_score = ?, diagnosis = ? WHERE "
+      "id = ?",
+      event.severity, live.end, live.peak, event.peak_score, json_text(diagnosis), id);
+  if (is_new) {
+    announce(id, "opened", diagnosis.at("summary"));
+  } else if (static_cast<int>(event.severity) > known.at("severity").get<int>()) {
+    announce(id, "worsened", fmt::format("The severity is now {}.", name_of(event.severity)));
+  }
+  if (!live.open)
+    close(id, fmt::format("The last alarm was at {}.", time_text(live.end, source_.kind)));
+}
+
+void IncidentBook::open_silence(std::int64_t last_time, double seconds) {
+  const std::string summary = fmt::format("No new row has come for {}.", duration_text(seconds));
+  const std::int64_t id = open("silence", Severity::high, last_time);
+  const Json diagnosis{{"summary", summary},
+                       {"blame", Json::array()},
+                       {"first_mover", nullptr},
+                       {"pairs", Json::array()}};
+  sql_.run("UPDATE incidents SET diagnosis = ? WHERE id = ?", json_text(diagnosis), id);
+  announce(id, "opened", summary);
+}
+
+void IncidentBook::close_silence(std::int64_t time) {
+  sql_.run("UPDATE incidents SET end = ? WHERE stream = ? AND closed IS NULL AND kind = 'silence'",
+           time, source_.stream);
+  close_kind("silence", "Rows are coming again.");
+}
+
+void IncidentBook::close_anomalies(const std::string& reason) {
+  close_kind("anomaly", reason);
+}
+
+void IncidentBook::close_all(const std::string& reason) {
+  for (const char* kind : {"anomaly", "silence", "attack", "suspect", "mix", "host"})
+    close_kind(kind, reason);
+}
+
+void IncidentBook::close_kind(const char* kind, const std::string& reason) {
+  while (const auto id = sql_.integer(
+             "SELECT id AS value FROM incidents WHERE stream = ? AND closed IS NULL AND kind = ?",
+             source_.stream, kind)) {
+    close(*id, reason);
+  }
+}
+
+void IncidentBook::close(std::int64_t id, const std::string& reason) {
+  sql_.run("UPDATE incidents SET closed = ? WHERE id = ?", seconds_now(), id);
+  announce(id, "closed", reason);
+}
+
+std::vector<Json> IncidentBook::news() const {
+  std::vector<Json> incidents;
+  incidents.reserve(changed_.size());
+  for (const std::int64_t id : changed_) incidents.push_back(incident_json(sql_, id));
+  return incidents;
+}
+
+}  // namespace mscred::server

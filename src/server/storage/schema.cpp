@@ -1,0 +1,150 @@
+#include "server/storage/schema.h"
+
+#include <array>
+
+#include "data/refuse.h"
+
+namespace mscred::server {
+namespace {
+
+constexpr std::int64_t kApplicationId = 0x4D534352;  // "MSCR"
+
+// `time`, `start`, `end` and `peak` are a feed's ticks. Other instants are seconds since 1970.
+// Enumerations are stored as their numbers, and arrays as little-endian bytes.
+constexpr const char* kVersion1 = R"sql(
+CREATE TABLE settings (name TEXT PRIMARY KEY, value INTEGER NOT NULL);
+
+CREATE TABLE users (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  role TEXT NOT NULL, password_hash TEXT NOT NULL, created INTEGER NOT NULL);
+CREATE TABLE sessions (
+  digest TEXT PRIMARY KEY, user INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  expires INTEGER NOT NULL);
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, role TEXT NOT NULL,
+  digest TEXT NOT NULL UNIQUE, created INTEGER NOT NULL);
+
+-- `state` has the readings up to `state_reading`, and `state_rows` rows up to `state_time`.
+CREATE TABLE streams (
+  id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, time_kind INTEGER,
+  state_reading INTEGER NOT NULL DEFAULT 0, state_rows INTEGER NOT NULL DEFAULT 0,
+  state_time INTEGER, state BLOB);
+-- Samples as they were accepted: to replay after the state, and to know a repeat.
+CREATE TABLE readings (
+  stream INTEGER NOT NULL, time INTEGER NOT NULL, number INTEGER NOT NULL,
+  received INTEGER NOT NULL, partial INTEGER NOT NULL, has_twin INTEGER NOT NULL,
+  cells BLOB NOT NULL, PRIMARY KEY (stream, time, number)) WITHOUT ROWID;
+CREATE TABLE batch_keys (
+  stream INTEGER NOT NULL, digest TEXT NOT NULL, body_digest TEXT NOT NULL,
+  received INTEGER NOT NULL, PRIMARY KEY (stream, digest)) WITHOUT ROWID;
+CREATE INDEX batch_keys_by_age ON batch_keys (stream, received);
+
+-- What the cells of a row are: the signals' names, units and step.
+CREATE TABLE layouts (id INTEGER PRIMARY KEY, description TEXT NOT NULL UNIQUE);
+CREATE TABLE rows (
+  id INTEGER PRIMARY KEY, stream INTEGER NOT NULL, time INTEGER NOT NULL,
+  received INTEGER NOT NULL, score REAL, alarm INTEGER NOT NULL, status INTEGER NOT NULL,
+  causes TEXT, state INTEGER NOT NULL, layout INTEGER NOT NULL, cells BLOB NOT NULL);
+CREATE INDEX rows_by_time ON rows (stream, time);
+CREATE INDEX rows_in_alarm ON rows (alarm) WHERE alarm = 1;
+-- Sums over `seconds` from `moment`, with scores divided by the threshold.
+CREATE TABLE activity (
+  stream INTEGER NOT NULL, seconds INTEGER NOT NULL, moment INTEGER NOT NULL,
+  received INTEGER NOT NULL, rows INTEGER NOT NULL, scored INTEGER NOT NULL,
+  alarms INTEGER NOT NULL, score_sum REAL NOT NULL, score_max REAL NOT NULL,
+  PRIMARY KEY (stream, seconds, moment)) WITHOUT ROWID;
+
+CREATE TABLE incidents (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL REFERENCES streams,
+  kind TEXT NOT NULL, severity INTEGER NOT NULL, time_kind INTEGER NOT NULL,
+  start INTEGER NOT NULL, end INTEGER NOT NULL, peak INTEGER NOT NULL, peak_score REAL,
+  diagnosis TEXT NOT NULL, moment INTEGER NOT NULL, opened INTEGER NOT NULL, closed INTEGER,
+  acknowledged_by TEXT, false_alarm INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX incidents_of_stream ON incidents (stream, closed);
+CREATE INDEX incidents_by_moment ON incidents (moment);
+CREATE TABLE timeline (
+  id INTEGER PRIMARY KEY, incident INTEGER NOT NULL REFERENCES incidents ON DELETE CASCADE,
+  created INTEGER NOT NULL, what TEXT NOT NULL, who TEXT, text TEXT NOT NULL);
+CREATE INDEX timeline_of_incident ON timeline (incident);
+
+CREATE TABLE rules (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, stream TEXT NOT NULL,
+  severity INTEGER NOT NULL, kind TEXT NOT NULL, url TEXT NOT NULL, enabled INTEGER NOT NULL);
+-- The outbox.
+CREATE TABLE alerts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+  incident INTEGER REFERENCES incidents ON DELETE CASCADE, event TEXT NOT NULL,
+  subject TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'pending',
+  attempts INTEGER NOT NULL DEFAULT 0, error TEXT, created INTEGER NOT NULL,
+  next_attempt REAL, UNIQUE (incident, rule, event));
+CREATE INDEX alerts_pending ON alerts (rule, id) WHERE state = 'pending';
+)sql";
+
+// A classifier's records, and the responses to them.
+constexpr const char* kVersion2 = R"sql(
+-- A record is a row with these, and the layout 0.
+ALTER TABLE rows ADD verdict INTEGER;
+ALTER TABLE rows ADD class TEXT;
+ALTER TABLE rows ADD confidence REAL;
+ALTER TABLE rows ADD source TEXT;
+ALTER TABLE rows ADD destination TEXT;
+INSERT INTO layouts VALUES (0, '{"signals":[]}');
+ALTER TABLE activity ADD passes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD suspects INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD knowns INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE activity ADD blocks INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE talks (
+  stream INTEGER NOT NULL, hour INTEGER NOT NULL, source TEXT NOT NULL, destination TEXT NOT NULL,
+  received INTEGER NOT NULL, records INTEGER NOT NULL, flagged INTEGER NOT NULL,
+  PRIMARY KEY (stream, hour, source, destination)) WITHOUT ROWID;
+
+-- Both are null unless the incident is of records. `found` is when its last finding came.
+ALTER TABLE incidents ADD source TEXT;
+ALTER TABLE incidents ADD found INTEGER;
+CREATE INDEX incidents_of_source ON incidents (source, stream, kind) WHERE closed IS NULL;
+
+-- A rule with these is a response rule.
+ALTER TABLE rules ADD fires_on TEXT;
+ALTER TABLE rules ADD minutes INTEGER;
+ALTER TABLE rules ADD dry_run INTEGER;
+CREATE TABLE holds (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, rule INTEGER NOT NULL REFERENCES rules ON DELETE CASCADE,
+  address TEXT NOT NULL, state TEXT NOT NULL, stream TEXT NOT NULL, reason TEXT NOT NULL,
+  created INTEGER NOT NULL, expires INTEGER NOT NULL, UNIQUE (address, rule));
+CREATE INDEX holds_by_end ON holds (expires);
+CREATE TABLE allowed (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, network TEXT NOT NULL UNIQUE, note TEXT NOT NULL,
+  created INTEGER NOT NULL);
+CREATE TABLE audit (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, created INTEGER NOT NULL, what TEXT NOT NULL, who TEXT,
+  rule TEXT, address TEXT, text TEXT NOT NULL);
+CREATE INDEX audit_by_age ON audit (created);
+)sql";
+
+}  // namespace
+
+std::span<const char* const> schema_steps() {
+  static constexpr std::array kSteps{kVersion1, kVersion2};
+  return kSteps;
+}
+
+void migrate(Sql& sql, std::span<const char* const> steps, const std::string& name) {
+  const auto number = [&](const char* query) { return sql.integer(query).value_or(0); };
+  const std::int64_t version = number("SELECT user_version AS value FROM pragma_user_version");
+  const bool ours =
+      number("SELECT application_id AS value FROM pragma_application_id") == kApplicationId;
+  if (version < 0 ||
+      (!ours && version + number("SELECT count(*) AS value FROM sqlite_schema") > 0)) {
+    refuse("{} is another program's database. Choose another --data.", name);
+  }
+  if (version > std::ssize(steps)) {
+    refuse("{} has schema version {}, and this mscred knows versions up to {}. Upgrade mscred.",
+           name, version, steps.size());
+  }
+  if (version == std::ssize(steps)) return;
+  for (const char* step : steps.subspan(static_cast<size_t>(version))) sql.run_script(step);
+  sql.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
+                             steps.size()));
+}
+
+}  // namespace mscred::server

@@ -1,0 +1,49 @@
+#include "server/storage/sql.h"
+
+namespace mscred::server {
+
+std::int64_t seconds_now() {
+  return ticks_now() / kTicksPerUnit;
+}
+
+std::string instant_text(std::int64_t seconds) {
+  return time_text(seconds * kTicksPerUnit, TimeKind::utc);
+}
+
+Json Cursor::object() const {
+  Json fields = Json::object();
+  for (int place = 0; place < statement_.getColumnCount(); ++place) {
+    const SQLite::Column column = statement_.getColumn(place);
+    const std::string name = column.getName();
+    Json& field = fields[name.substr(0, name.find(':'))];
+    if (column.isNull()) continue;
+    if (name.ends_with(":flag")) {
+      field = column.getInt64() != 0;
+    } else if (name.ends_with(":instant")) {
+      field = instant_text(column.getInt64());
+    } else if (column.isInteger()) {
+      field = column.getInt64();
+    } else if (column.isFloat()) {
+      field = column.getDouble();
+    } else {
+      field = column.getString();
+    }
+  }
+  return fields;
+}
+
+Json Cursor::objects() {
+  Json rows = Json::array();
+  while (next()) rows.push_back(object());
+  return rows;
+}
+
+Sql::Sql(const std::filesystem::path& file)
+    : database_(file.string(), SQLite::OPEN_READWRITE, /*aBusyTimeoutMs=*/10'000) {
+  // A commit reaches the operating system at once, and the disk at the next checkpoint.
+  run_script(
+      "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; "
+      "PRAGMA journal_size_limit = 16000000");
+}
+
+}  // namespace mscred::server

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "core/text.h"
+#include "data/read_options.h"
+#include "data/table/text_file.h"
+#include "server/call.h"
+
+namespace mscred::server {
+
+inline constexpr size_t kMostRowsFromBatch = 200'000;
+
+/// Throws `InputError` if a request makes too many.
+void limit_rows(size_t rows);
+
+/// The rows in a request's body. JSON is rewritten as CSV, so that one reader serves both.
+class Upload {
+ public:
+  /// Takes the body. Throws `InputError` for one that is no text, or no rows of JSON.
+  explicit Upload(Call& call);
+  explicit Upload(std::string csv) : file_{"the batch", std::move(csv)} {}
+
+  bool is_json() const { return is_json_; }
+  /// Those that the query gave.
+  const ReadOptions& flags() const { return flags_; }
+  /// The Idempotency-Key; it may be empty.
+  const std::string& key() const { return key_; }
+
+  /// Puts these names above CSV whose first line has none of them. Returns whether it did.
+  bool supply_header(const std::vector<std::string>& names);
+
+  std::string digest() const;
+  StopRequest abandoned() const { return abandoned_; }
+
+  /// Returns read(file), with its messages about the body as the sender wrote it.
+  template <class Read>
+  auto read_with(const Read& read) const {
+    try {
+      auto result = read(file_);
+      for (std::string& note : result.notes) note = for_sender(note);
+      return result;
+    } catch (const InputError& error) {
+      throw InputError(for_sender(error.what()));
+    }
+  }
+
+ private:
+  std::string for_sender(std::string message) const;
+
+  TextFile file_;
+  ReadOptions flags_;
+  std::string key_;
+  StopRequest abandoned_;
+  bool is_json_ = false;
+  bool has_own_header_ = true;
+};
+
+}  // namespace mscred::server

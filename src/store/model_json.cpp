@@ -1,0 +1,150 @@
+#include "store/model_json.h"
+
+#include <algorithm>
+
+#include "mscred/error.h"
+
+namespace mscred {
+namespace {
+
+/// Each key is named once, for writing and for reading.
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Settings>
+void for_each_field(Record& settings, const Visit& visit) {
+  visit("width", settings.width);
+  visit("windows", settings.windows);
+  visit("gap", settings.gap);
+  visit("steps", settings.steps);
+  visit("epochs", settings.epochs);
+  visit("patience", settings.patience);
+  visit("batch", settings.batch);
+  visit("learning_rate", settings.learning_rate);
+  visit("weight_decay", settings.weight_decay);
+  visit("holdout", settings.holdout);
+  visit("seed", settings.seed);
+  visit("false_alarms", settings.false_alarms);
+  visit("min_length", settings.min_length);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Statistic>
+void for_each_field(Record& statistic, const Visit& visit) {
+  visit("name", statistic.name);
+  visit("residual_rows", statistic.residual_rows);
+  visit("square_rows", statistic.square_rows);
+  visit("quadratic", statistic.quadratic);
+  visit("leading", statistic.leading);
+  visit("weight", statistic.weight);
+  visit("blame_weight", statistic.blame_weight);
+  visit("top", statistic.top);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, TrainingRecord>
+void for_each_field(Record& record, const Visit& visit) {
+  visit("program_version", record.program_version);
+  visit("backend", record.backend);
+  visit("data_sha256", record.data_hash);
+  visit("rows", record.rows);
+  visit("held_out_rows", record.held_out_rows);
+  visit("step_seconds", record.step_seconds);
+  visit("training_losses", record.training_losses);
+  visit("held_out_losses", record.held_out_losses);
+  visit("best_epoch", record.best_epoch);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Alignment>
+void for_each_field(Record& alignment, const Visit& visit) {
+  visit("step_ns", alignment.step);
+  visit("holds", alignment.holds);
+  visit("totals", alignment.totals);
+  visit("off_when", alignment.off_when);
+  visit("grace_rows", alignment.grace_rows);
+  visit("timezone", alignment.timezone);
+  visit("long", alignment.long_columns);
+}
+
+constexpr std::array<std::string_view, 4> kTimeKindNames{"rows", "numbers", "local", "utc"};
+
+template <class Record>
+void write_fields(Json& json, const Record& record) {
+  for_each_field(record, [&](const char* key, const auto& value) { json[key] = value; });
+}
+
+template <class Record>
+void read_fields(const Json& json, Record& record) {
+  for_each_field(record, [&](const char* key, auto& value) { json.at(key).get_to(value); });
+}
+
+}  // namespace
+
+void to_json(Json& json, const Settings& settings) {
+  json = {{"detector", settings.members.name()},
+          {"preset", name_of(settings.preset)},
+          {"scaling", name_of(settings.scaling)}};
+  write_fields(json, settings);
+}
+
+void from_json(const Json& json, Settings& settings) {
+  settings.members = Members::named(json.at("detector").get<std::string>());
+  settings.preset = preset_named(json.at("preset").get<std::string>());
+  settings.scaling = scaling_named(json.at("scaling").get<std::string>());
+  read_fields(json, settings);
+  settings.validate();
+}
+
+void to_json(Json& json, const Statistic& statistic) {
+  write_fields(json, statistic);
+  json["source"] = kSourceNames.at(static_cast<size_t>(statistic.source));
+}
+
+void from_json(const Json& json, Statistic& statistic) {
+  read_fields(json, statistic);
+  const auto* const source = std::ranges::find(kSourceNames, json.at("source").get<std::string>());
+  if (source == kSourceNames.end()) throw InputError("a statistic's source is unknown");
+  statistic.source = static_cast<Source>(source - kSourceNames.begin());
+}
+
+void to_json(Json& json, const Group& group) {
+  json = group.signals;
+}
+
+void from_json(const Json& json, Group& group) {
+  json.get_to(group.signals);
+}
+
+void to_json(Json& json, const Alignment& alignment) {
+  json = {{"times", kTimeKindNames.at(static_cast<size_t>(alignment.kind))}};
+  write_fields(json, alignment);
+}
+
+void from_json(const Json& json, Alignment& alignment) {
+  read_fields(json, alignment);
+  const auto* const kind = std::ranges::find(kTimeKindNames, json.at("times").get<std::string>());
+  const auto too_long = [](size_t hold) { return hold > kLongestHoldRows; };
+  const auto unknown = [&](size_t signal) { return signal >= alignment.holds.size(); };
+  if (kind == kTimeKindNames.end() || alignment.step <= 0 ||
+      std::ranges::any_of(alignment.holds, too_long) ||
+      std::ranges::any_of(alignment.totals, unknown)) {
+    throw InputError("the model's alignment is damaged");
+  }
+  alignment.kind = static_cast<TimeKind>(kind - kTimeKindNames.begin());
+}
+
+void to_json(Json& json, const TrainingRecord& record) {
+  write_fields(json, record);
+}
+
+void from_json(const Json& json, TrainingRecord& record) {
+  read_fields(json, record);
+}
+
+std::string as_flag(std::string key, const Json& value) {
+  std::ranges::replace(key, '_', '-');
+  std::string text = value.dump();
+  std::erase_if(text, [](char mark) { return mark == '"' || mark == '[' || mark == ']'; });
+  return "--" + key + " " + text;
+}
+
+}  // namespace mscred
