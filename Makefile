@@ -4,6 +4,7 @@ BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 FUZZ_SECONDS ?= 600
+PREFIX ?= /usr/local
 PROGRAM := $(BUILD)/bin/mscred
 DEMO := $(BUILD)/demo
 TOOLS := build/venv/bin
@@ -16,6 +17,10 @@ export MSCRED_PROGRAM := $(abspath $(PROGRAM))
 
 configure = cmake -S . -G Ninja --log-level=WARNING \
 	-DCMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) $(CMAKE_FLAGS)
+
+# Makes pip's compiler commands the same as those above, so that ccache answers them.
+pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
+	CMAKE_ARGS="$(CMAKE_FLAGS)" CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) SKBUILD_BUILD_DIR=build
 
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
@@ -36,6 +41,26 @@ demo: all
 	@printf '\nThe incidents that were put in:\n' && cat $(DEMO)/causes.csv
 	@printf '\nOpen %s in a browser.\n' $(DEMO)/report.html
 
+.PHONY: library install deb wheel test-install
+
+library: all
+	cmake --build $(BUILD) -j $(JOBS) --target mscred_shared
+
+install: library
+	cmake --install $(BUILD) --strip --prefix $(PREFIX)
+
+deb: library
+	@scripts/install.sh deb
+	cpack --config $(BUILD)/CPackConfig.cmake
+
+wheel:
+	@scripts/install.sh build wheel
+	$(pip_build) scripts/wheel.sh $(BUILD)/dist
+
+test-install: deb wheel
+	@scripts/install.sh test-install
+	$(pip_build) $(TOOLS)/pytest tests/install
+
 test-build:
 	@scripts/install.sh build test
 	$(configure) -B $(BUILD) $(with_tests)
@@ -45,6 +70,7 @@ test: test-build
 	@scripts/unpack-promtool.sh
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	$(TOOLS)/pytest
+	$(TOOLS)/pytest tests/install/test_cmake_install.py
 
 sanitize:
 	@scripts/install.sh build test

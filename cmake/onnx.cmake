@@ -1,8 +1,9 @@
 # The classes of ONNX's format, for protobuf's lite runtime. Debian's libonnx_proto needs the full
 # one, which would add 3.6 MB to the GPU bundle and be loaded at every start.
-find_program(PROTOC protoc REQUIRED)
-find_path(ONNX_SCHEMA_FOLDER onnx.proto PATH_SUFFIXES onnx REQUIRED)
-find_library(PROTOBUF_LITE NAMES libprotobuf-lite.a protobuf-lite REQUIRED)
+find_program(PROTOC protoc)
+find_path(ONNX_SCHEMA_FOLDER onnx.proto PATH_SUFFIXES onnx)
+find_library(PROTOBUF_LITE NAMES libprotobuf-lite.a protobuf-lite)
+mscred_require(PROTOC ONNX_SCHEMA_FOLDER PROTOBUF_LITE)
 
 # They are made now, as clang-tidy needs the header in a folder that is never built.
 set(schema "${ONNX_SCHEMA_FOLDER}/onnx.proto")

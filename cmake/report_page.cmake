@@ -1,6 +1,7 @@
 # Compiles the report's page, and the system's dygraphs, into mscred_report as the strings that
 # src/report/page.h declares. A change to any of these files configures the build again.
-find_path(DYGRAPHS_DIR dygraph.min.js PATHS /usr/share/javascript/dygraphs REQUIRED)
+find_path(DYGRAPHS_DIR dygraph.min.js PATHS /usr/share/javascript/dygraphs)
+mscred_require(DYGRAPHS_DIR)
 find_file(DYGRAPHS_LICENCE NAMES LICENSE.txt copyright
   PATHS "${DYGRAPHS_DIR}/.." /usr/share/doc/libjs-dygraphs NO_DEFAULT_PATH)
 

@@ -1,6 +1,7 @@
 # Compiles the dashboard, the system's dygraphs, d3 and picture of the world, and the OpenAPI
 # document into mscred_server, as src/server/assets.h declares them.
-find_file(D3_SCRIPT d3.min.js PATHS /usr/share/nodejs/d3/dist REQUIRED)
+find_file(D3_SCRIPT d3.min.js PATHS /usr/share/nodejs/d3/dist)
+mscred_require(D3_SCRIPT)
 find_file(D3_LICENCE NAMES LICENSE copyright
   PATHS /usr/share/nodejs/d3 /usr/share/doc/node-d3 NO_DEFAULT_PATH)
 # Without it, the map has no land.

@@ -34,7 +34,9 @@ target_link_options(mscred_torch_kernels PRIVATE
 set_target_properties(mscred_torch_kernels PROPERTIES
   PREFIX "" OUTPUT_NAME _kernels LIBRARY_OUTPUT_DIRECTORY "${package}" CXX_VISIBILITY_PRESET hidden
   BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS mscred_torch_kernels LIBRARY DESTINATION mscred_torch OPTIONAL)
+if(SKBUILD)
+  install(TARGETS mscred_torch_kernels LIBRARY DESTINATION mscred_torch)
+endif()
 
 file(GLOB modules CONFIGURE_DEPENDS mscred_torch/*.py mscred_torch/py.typed)
 add_custom_target(mscred_torch COMMAND "${CMAKE_COMMAND}" -E copy_if_different ${modules} "${package}")

@@ -1,0 +1,33 @@
+# Stops with the command that installs what the build needs, unless each named variable is true.
+function(mscred_require)
+  set(missing "")
+  foreach(variable IN LISTS ARGN)
+    if(NOT ${variable})
+      string(REGEX REPLACE "_FOUND$" "" name ${variable})
+      list(APPEND missing ${name})
+    endif()
+  endforeach()
+  if(NOT missing)
+    return()
+  endif()
+  set(jobs build)
+  if(MSCRED_PYTHON)
+    set(jobs "build|wheel")
+  endif()
+  file(STRINGS "${PROJECT_SOURCE_DIR}/packages.txt" packages REGEX "^(${jobs}) +apt ")
+  list(TRANSFORM packages REPLACE "^.* " "")
+  list(JOIN packages " " packages)
+  list(JOIN missing ", " missing)
+  message(FATAL_ERROR "The build did not find: ${missing}. On Debian 12, run this and try again. "
+    "Elsewhere, install your system's equivalents.\n"
+    "  sudo apt-get install --no-install-recommends ${packages}\n")
+endfunction()
+
+function(mscred_require_compiler)
+  include(CheckLanguage)
+  check_language(CXX)
+  if(NOT CMAKE_CXX_COMPILER)
+    unset(CMAKE_CXX_COMPILER CACHE)  # Else the next try would not look again.
+    mscred_require(CMAKE_CXX_COMPILER)
+  endif()
+endfunction()
