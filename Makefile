@@ -25,7 +25,7 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
 .PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
-	bench bench-classify bench-load bench-read bench-quality clean
+	bench bench-classify bench-fleet bench-load bench-read bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -106,6 +106,10 @@ bench: test-build
 	@scripts/install.sh torch bench
 	$(TORCH) bench/speed.py --write docs/benchmarks.md
 	$(TORCH) bench/autoencoder.py
+
+bench-fleet: all
+	@scripts/install.sh bench-fleet
+	$(TOOLS)/python bench/fleet.py
 
 bench-load: all
 	@scripts/install.sh bench-load

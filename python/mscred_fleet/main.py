@@ -42,7 +42,9 @@ def work(tasks: list[Task], options: Options) -> list[Outcome]:
         reason = str(fault)
     if reason:
         say(f"error: {reason}")
-    return [ended.get(task.asset, Outcome(task.asset, "unfinished", error=reason)) for task in tasks]
+    return [
+        ended.get(task.asset, Outcome(task.asset, "unfinished", error=reason)) for task in tasks
+    ]
 
 
 def exit_status(outcomes: list[Outcome], options: Options) -> int:

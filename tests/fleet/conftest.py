@@ -1,5 +1,4 @@
 import secrets
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -14,7 +13,7 @@ pytest.register_assert_rewrite("rig")
 
 import s3_servers  # noqa: E402
 from mscred_fleet.cluster import LOCAL_VARIABLES  # noqa: E402
-from rig import PROGRAM, QUICK, Fleet, Gate, node  # noqa: E402
+from rig import PROGRAM, QUICK, Cluster, Fleet, Gate  # noqa: E402
 
 
 @pytest.fixture(scope="session")
@@ -66,10 +65,8 @@ def alone(tmp_path_factory, short_folder):
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """A head node and an S3 server. `cluster.node(name)` adds a node."""
-    logs, gate = tmp_path_factory.mktemp("nodes"), Gate(tmp_path_factory.mktemp("gate"))
-    (port,) = s3_servers.free_ports(1)
-    address, sockets = f"127.0.0.1:{port}", tempfile.mkdtemp()
-    with s3_servers.moto() as store:
+    gate = Gate(tmp_path_factory.mktemp("gate"))
+    with s3_servers.moto() as store, tempfile.TemporaryDirectory() as sockets:
         variables = LOCAL_VARIABLES | store.keys
         variables |= {
             "AWS_ENDPOINT_URL": store.url,
@@ -81,18 +78,9 @@ def cluster(tmp_path_factory):
             "RAY_health_check_initial_delay_ms": 0,
             "RAY_health_check_period_ms": 300,
         }
-
-        def add(name, *flags, **more):
-            return node(name, logs, variables | more, f"--address={address}", *flags)
-
-        head = ["--head", f"--port={port}", "--include-dashboard=false"]
-        try:
-            with node("head", logs, variables, *head):
-                yield SimpleNamespace(
-                    address=address, variables=variables, gate=gate, store=store, node=add
-                )
-        finally:
-            shutil.rmtree(sockets, ignore_errors=True)
+        with Cluster(variables) as cluster:
+            cluster.gate, cluster.store = gate, store
+            yield cluster
 
 
 @pytest.fixture

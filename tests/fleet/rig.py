@@ -82,7 +82,9 @@ class Gate:
 
     def runs(self):
         def run(pid, worker, node, gpus, line, _):
-            return SimpleNamespace(pid=int(pid), worker=int(worker), node=node, gpus=gpus, line=line)
+            return SimpleNamespace(
+                pid=int(pid), worker=int(worker), node=node, gpus=gpus, line=line
+            )
 
         files = sorted(self.folder.glob("*.run"))
         return [run(*file.read_text(errors="replace").split("\t")) for file in files]
@@ -131,22 +133,37 @@ def ended(process, status=0):
     return done
 
 
-@contextlib.contextmanager
-def node(name, folder, variables, *flags):
-    """A node of one CPU. It is ready when this returns."""
-    flags += ("--num-cpus=1", f"--object-store-memory={80 * 2**20}", "--disable-usage-stats")
-    flags += ("--min-worker-port=0", "--max-worker-port=0", "--dashboard-agent-listen-port=0")
-    log = folder / f"{name}.log"
-    with log.open("w") as file:
-        process = subprocess.Popen(
-            [sys.executable, "-u", Path(__file__).with_name("ray_node.py"), *flags],
-            env=environment(**variables, NODE=name),
-            stdout=file,
-            stderr=file,
+class Cluster:
+    """A head node, to which tests add others."""
+
+    def __init__(self, variables):
+        self.host = subprocess.Popen(
+            [sys.executable, Path(__file__).with_name("ray_nodes.py")],
+            env=environment(**variables),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
         )
-    try:
-        until(lambda: "Ray runtime started" in log.read_text() or process.poll() is not None)
-        assert process.poll() is None, log.read_text()
-        yield process
-    finally:
-        kill_with_descendants(process)
+        self.variables = variables
+
+    def __enter__(self):
+        self.add("head")
+        return self
+
+    def __exit__(self, *_):
+        kill_with_descendants(self.host)
+
+    def add(self, name, gpu=""):
+        print(json.dumps({"NODE": name, "CUDA_VISIBLE_DEVICES": gpu}), file=self.host.stdin)
+        self.host.stdin.flush()
+        self.address, raylet = self.host.stdout.readline().split()
+        return psutil.Process(int(raylet))
+
+    @contextlib.contextmanager
+    def node(self, name, gpu=""):
+        """Ends as by a power cut."""
+        raylet = self.add(name, gpu)
+        try:
+            yield
+        finally:
+            kill([raylet, *raylet.children(recursive=True)])

@@ -7,7 +7,7 @@ import os
 import subprocess
 
 import psutil
-from rig import PROGRAM, QUICK, Fleet, ended, is_gone, kill_with_descendants, until
+from rig import PROGRAM, QUICK, Fleet, ended, is_gone, until
 
 
 def program(*arguments):
@@ -22,7 +22,7 @@ def test_nothing_is_lost_when_a_worker_and_then_its_node_are_killed(
     data = folder_with("data", {f"{name}.csv": sample.train for name in names})
     gate, models = cluster.gate, tmp_path / "models"
     gate.shut()
-    with cluster.node("second") as second:
+    with cluster.node("second"):
         driver = joined.start("train", data, "-o", models, *QUICK, "--json")
         until(lambda: {run.node for run in gate.runs()} == {"head", "second"})
         (first,) = [run for run in gate.runs() if run.node == "second"]
@@ -30,7 +30,6 @@ def test_nothing_is_lost_when_a_worker_and_then_its_node_are_killed(
         psutil.Process(first.worker).kill()
         until(lambda: is_gone(child))
         until(lambda: [run.node for run in gate.runs()].count("second") == 2)
-        kill_with_descendants(second)
     gate.open()
 
     assert ended(driver).statuses == dict.fromkeys(names, "done")
@@ -165,7 +164,7 @@ def test_a_gpu_that_no_node_has_is_an_error_unless_one_is_awaited(
     assert "--gpus 1 " in joined(*command, "--gpus=1", "--wait=0.1", status=1).errors
     assert driver.poll() is None
     # Ray takes a node's word for its GPUs. No machine has this one, so the program refuses it.
-    with cluster.node("gpu", "--num-gpus=1", CUDA_VISIBLE_DEVICES="99"):
+    with cluster.node("gpu", gpu="99"):
         driver.communicate(timeout=60)
     (run,) = cluster.gate.runs()
     assert (run.node, run.gpus) == ("gpu", "99")
