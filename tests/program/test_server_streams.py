@@ -251,6 +251,18 @@ def test_pandas_split_json_keeps_its_times(server, feed):
     assert [row["time"] for row in found["results"]] == feed.times[:5]
 
 
+def test_the_usual_slips_with_curl_are_told_the_right_flag(server, feed):
+    def error(body, status=400, **options):
+        return server.send("pump", body, status=status, **options)["error"]
+
+    rows = feed[:50].csv
+    form = {"Content-Type": "multipart/form-data; boundary=x"}
+    assert "--data-binary @FILE" in error("".join(rows.splitlines()))
+    assert "--data-binary @FILE" in error("today.csv")
+    assert "--data-binary @FILE" in error(f"--x\r\n\r\n{rows}\r\n--x--\r\n", 415, headers=form)
+    assert "curl" not in error(feed[:50].without("m03").csv)
+
+
 def test_a_name_in_two_objects_of_a_row_is_refused(server, feed):
     row = feed.rows[0] | {"limits": {"m01": 99}}
     assert '"m01" twice' in server.send("pump", [row], status=400)["error"]

@@ -38,13 +38,13 @@ constexpr std::array kSignatures{
     Signature{"\x28\xB5\x2F\xFD", "is compressed with zstd. Unpack it first."},
     Signature{"\xFD\x37zXZ", "is compressed with xz. Unpack it first."},
     Signature{"PK\x03\x04",
-              "is an Excel workbook or a zip archive. Unpack it, save it as CSV, or convert it in "
-              "Python: pandas.read_excel(FILE).to_csv(\"data.csv\")."},
+              "is an Excel workbook or a zip archive. Unpack it, give it to mscred's Python "
+              "package, or save it as CSV: pandas.read_excel(FILE).to_csv(\"data.csv\")."},
     Signature{"\xD0\xCF\x11\xE0",
-              "is an Excel workbook. Save it as CSV, or convert it in Python: "
+              "is an Excel workbook. Give it to mscred's Python package, or save it as CSV: "
               "pandas.read_excel(FILE).to_csv(\"data.csv\")."},
     Signature{"PAR1\x15",
-              "is a Parquet file. Convert it in Python: "
+              "is a Parquet file. Give it to mscred's Python package, or save it as CSV: "
               "pandas.read_parquet(FILE).to_csv(\"data.csv\")."},
 };
 

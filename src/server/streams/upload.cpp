@@ -12,6 +12,7 @@ namespace mscred::server {
 namespace {
 
 constexpr size_t kMostJsonCells = 20'000'000;
+constexpr std::string_view kHowToSend = "With curl, send a file as --data-binary @FILE.";
 
 std::string json_cell(const Json& value) {
   if (value.is_primitive() && !value.is_string()) return value.dump();
@@ -143,6 +144,9 @@ Upload::Upload(Call& call)
     throw HttpError(
         415, fmt::format("a body packed with {} is not read. Send it unpacked.", quote(packing)));
   }
+  const std::string type = lower_case(request.header("content-type"));
+  if (type.starts_with("multipart/"))
+    throw HttpError(415, fmt::format("a form is not read. {}", kHowToSend));
   flags_.time_column = request.parameter("time_column");
   flags_.time_format = request.parameter("time_format");
   flags_.timezone = request.parameter("timezone");
@@ -151,7 +155,6 @@ Upload::Upload(Call& call)
   } catch (const InputError& error) {
     throw InputError(for_sender(error.what()));
   }
-  const std::string type = lower_case(request.header("content-type"));
   const size_t start = file_.text.find_first_not_of(" \t\r\n");
   const bool has_bracket =
       start != std::string::npos && (file_.text[start] == '{' || file_.text[start] == '[');
@@ -176,6 +179,12 @@ bool Upload::supply_header(const std::vector<std::string>& names) {
 
 std::string Upload::digest() const {
   return sha256_of(file_.text);
+}
+
+// `curl -d @FILE` drops the line ends, and without the @ the body is the file's name.
+std::string Upload::advice_on_sending() const {
+  if (file_.text.empty() || file_.text.find_first_of("\r\n") != std::string::npos) return "";
+  return fmt::format(" The body has no line ends. {}", kHowToSend);
 }
 
 std::string Upload::for_sender(std::string message) const {

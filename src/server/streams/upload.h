@@ -39,12 +39,13 @@ class Upload {
       for (std::string& note : result.notes) note = for_sender(note);
       return result;
     } catch (const InputError& error) {
-      throw InputError(for_sender(error.what()));
+      throw InputError(for_sender(error.what()) + advice_on_sending());
     }
   }
 
  private:
   std::string for_sender(std::string message) const;
+  std::string advice_on_sending() const;
 
   TextFile file_;
   ReadOptions flags_;
