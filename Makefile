@@ -24,8 +24,8 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
-.PHONY: all demo test test-build sanitize fuzz lint format test-torch gpu-bundle gpu-check \
-	bench bench-classify bench-fleet bench-load bench-read bench-quality clean
+.PHONY: all demo library install deb wheel test test-build test-install test-torch sanitize fuzz lint format \
+	gpu-bundle gpu-check bench bench-classify bench-fleet bench-load bench-read bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -40,8 +40,6 @@ demo: all
 		--scores $(DEMO)/scores.csv --events $(DEMO)/events.csv --report $(DEMO)/report.html
 	@printf '\nThe incidents that were put in:\n' && cat $(DEMO)/causes.csv
 	@printf '\nOpen %s in a browser.\n' $(DEMO)/report.html
-
-.PHONY: library install deb wheel test-install
 
 library: all
 	cmake --build $(BUILD) -j $(JOBS) --target mscred_shared
@@ -70,7 +68,6 @@ test: test-build
 	@scripts/unpack-promtool.sh
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	$(TOOLS)/pytest
-	$(TOOLS)/pytest tests/install/test_cmake_install.py
 
 sanitize:
 	@scripts/install.sh build test

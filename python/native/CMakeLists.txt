@@ -23,6 +23,7 @@ file(MAKE_DIRECTORY "${package}")
 foreach(part IN LISTS parts)
   file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python/mscred/${part}" "${package}/${part}" SYMBOLIC)
 endforeach()
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}/python/mscred_fleet" "${package}_fleet" SYMBOLIC)
 
 if(SKBUILD)
   install(TARGETS mscred_native LIBRARY DESTINATION mscred)

@@ -8,7 +8,6 @@ from types import SimpleNamespace
 import pytest
 
 sys.path.append(str(Path(__file__).parents[1] / "program"))
-sys.path.append(str(Path(__file__).parents[2] / "python"))
 pytest.register_assert_rewrite("rig")
 
 import s3_servers  # noqa: E402

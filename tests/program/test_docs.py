@@ -33,6 +33,8 @@ NOT_RUN = {
     "README.md": {"make demo": "builds; test_main_job.py runs the demo's commands"},
     "examples/README.md": {"": "test_examples.py runs them"},
     "docs/cloud.md": {"docker build": "needs Docker", "sudo install": "installs a service"},
+    "docs/fleet.md": {"mscred-fleet train s3": "needs a cluster; tests/fleet has one"},
+    "docs/install.md": {"": "they install; tests/install goes the same ways"},
     "docs/model-file.md": {"python reference/": "needs PyTorch; test_pytorch.py does the same"},
     "docs/pytorch.md": {"": "needs PyTorch; tests/torch makes the same calls"},
     "docs/tutorial.md": {"git clone": "needs the network"},
@@ -53,6 +55,7 @@ await() {
 """
 # What a page takes for granted, and what must have happened by its end.
 BEFORE = {
+    "docs/fleet.md": f'mscred-fleet() {{ "{sys.executable}" -m mscred_fleet "$@"; }}',
     "docs/live.md": "tail() { cat pump.csv; }",  # `tail -F` never ends
     "docs/records.md": "serve --models models --data data",
 }
@@ -91,6 +94,7 @@ def run_page(page, folder, program, variables=None):
     environment |= {
         "CURL_HOME": str(folder),
         "MPLBACKEND": "agg",
+        "MSCRED_PROGRAM": program,
         "PATH": os.pathsep.join([str(Path(program).parent), os.environ["PATH"]]),
         "PRINTED": str(printed),
         "PYTHONPATH": str(ROOT / "build/python"),
@@ -124,6 +128,8 @@ def write_pump(folder, train, test, causes):
     write(train, folder, "normal.csv", "history.csv", "train.csv")
     write(test, folder, "test.csv")
     write(test.drop(columns="anomaly"), folder, "today.csv", "june.csv", "pump.csv")
+    write(train, folder, "history/pump1.csv")
+    write(test.drop(columns="anomaly"), folder, "today/pump1.csv")
     write(causes, folder, "causes.csv", "incidents.csv")
     write(
         pd.DataFrame({"start": [train.time[500]], "end": train.time[520]}), folder, "failures.csv"

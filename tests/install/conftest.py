@@ -1,0 +1,26 @@
+import shutil
+
+import pytest
+
+pytest.register_assert_rewrite("trial")
+
+from trial import run  # noqa: E402
+
+
+@pytest.fixture(scope="session")
+def bare_debian(tmp_path_factory):
+    """A Debian 12 with Python, and with no compiler and none of the libraries that mscred links."""
+    if run("id", "-u").strip() != "0":
+        pytest.skip("debootstrap and chroot need root")
+    root = tmp_path_factory.mktemp("debian") / "root"
+    run("debootstrap", "--variant=minbase", "--include=python3-venv", "bookworm", root)
+    assert not list(root.glob("usr/lib/*/libtbb*"))
+    yield root
+    shutil.rmtree(root)
+
+
+@pytest.fixture
+def root(bare_debian, tmp_path):
+    run("cp", "-a", bare_debian, tmp_path / "root")
+    yield tmp_path / "root"
+    shutil.rmtree(tmp_path / "root")

@@ -1,0 +1,45 @@
+"""What every way of installing must be able to do, with nothing from the checkout."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ.get("MSCRED_PROGRAM", ROOT / "build/bin/mscred")).parents[1]
+
+IN_PYTHON = """
+import sys, pandas, mscred
+train, test, model, scores = sys.argv[1:]
+expected = pandas.read_csv(scores)["score"].astype("float32")
+for detector in (mscred.load(model), mscred.Detector(epochs=3).fit(pandas.read_csv(train))):
+    pandas.testing.assert_series_equal(detector.score(test)["score"], expected, check_dtype=False)
+print(mscred.__file__)
+"""
+
+
+def run(*command, **options):
+    leads_back = ("MSCRED_PROGRAM", "PYTHONPATH", "LD_LIBRARY_PATH")
+    environment = {name: value for name, value in os.environ.items() if name not in leads_back}
+    options = {"cwd": "/", "env": environment | options.pop("variables", {})} | options
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
+    assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
+    return done.stdout
+
+
+def train_and_detect(program, folder):
+    """`program` is a command as a list. Leaves the data, the model and its scores in `folder`."""
+    run(*program, "synth", "--out", folder, "--signals=5", "--rows=4000", "--noise=0.05")
+    model, scores = f"{folder}/model.mscred", f"{folder}/scores.csv"
+    run(*program, "train", f"{folder}/train.csv", "-o", model, "--epochs=3")
+    found = json.loads(
+        run(*program, "detect", model, f"{folder}/test.csv", "--scores", scores, "--json")
+    )
+    assert len(found["events"]) >= 3
+    return found["events"]
+
+
+def repeat_in_python(python, folder):
+    """After `train_and_detect`. Returns where the package lies."""
+    files = [f"{folder}/{name}" for name in ("train.csv", "test.csv", "model.mscred", "scores.csv")]
+    return run(*python, "-c", IN_PYTHON, *files).strip()
