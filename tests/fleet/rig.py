@@ -59,7 +59,11 @@ def kill_with_descendants(started):
 
 def environment(**more):
     plain = {name: value for name, value in plain_environment().items() if name[:4] != "RAY_"}
-    ours = {"PYTHONPATH": ROOT / "build/python", "MSCRED_PROGRAM": PROGRAM, "CUDA_VISIBLE_DEVICES": ""}
+    ours = {
+        "PYTHONPATH": ROOT / "build/python",
+        "MSCRED_PROGRAM": PROGRAM,
+        "CUDA_VISIBLE_DEVICES": "",
+    }
     return plain | {name: str(value) for name, value in (ours | more).items()}
 
 

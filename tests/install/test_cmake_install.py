@@ -18,7 +18,15 @@ def prefix(tmp_path_factory):
 def test_the_example_finds_the_library_and_the_programs_events(prefix, tmp_path):
     events = train_and_detect([prefix / "bin/mscred"], tmp_path)
     build = tmp_path / "build"
-    run("cmake", "-S", ROOT / "examples/cpp", "-B", build, "-GNinja", f"-DCMAKE_PREFIX_PATH={prefix}")
+    run(
+        "cmake",
+        "-S",
+        ROOT / "examples/cpp",
+        "-B",
+        build,
+        "-GNinja",
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+    )
     run("cmake", "--build", build)
 
     example = [build / "find_events", tmp_path / "train.csv"]

@@ -58,7 +58,15 @@ def test_pip_builds_the_last_commit_from_a_git_url(tmp_path):
 
 
 def test_a_build_without_a_library_says_what_to_install(tmp_path):
-    command = ["cmake", "-S", ROOT, "-B", tmp_path, "-GNinja", "-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON"]
+    command = [
+        "cmake",
+        "-S",
+        ROOT,
+        "-B",
+        tmp_path,
+        "-GNinja",
+        "-DCMAKE_DISABLE_FIND_PACKAGE_hwy=ON",
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     message = " ".join(done.stderr.split())
     assert done.returncode == 1
