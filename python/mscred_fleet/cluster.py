@@ -8,6 +8,7 @@ import socket
 import sys
 import tempfile
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
@@ -16,7 +17,7 @@ from urllib.parse import urlsplit
 
 from .errors import BadInput, Failure
 from .options import Options
-from .task import Outcome, ProgramKilled, Task, perform
+from .task import Outcome, Task, perform
 
 RETRIES = 3
 LOCAL_VARIABLES = {
@@ -139,18 +140,25 @@ def run(tasks: list[Task], options: Options) -> Iterator[Outcome]:
         num_cpus=options.cpus,
         num_gpus=options.gpus,
         max_retries=RETRIES,
-        retry_exceptions=[ProgramKilled],
         # The worker itself never holds a GPU's memory, so it may serve again.
         max_calls=0,
     )(perform)
     resources = [f"--threads={options.cpus}", f"--device={'cuda' if options.gpus else 'cpu'}"]
     # It is waiting tasks that make an autoscaler add nodes.
     pending = {remote.remote(task, resources): task for task in tasks}
+    kills: Counter[str] = Counter()
     last_fit = time.monotonic()
     while pending:
         ready, _ = ray.wait(list(pending), timeout=1)
         for reference in ready:
-            yield outcome_of(pending.pop(reference), reference)
+            task = pending.pop(reference)
+            outcome = outcome_of(task, reference)
+            kills[task.asset] += outcome.killed
+            # Ray's own retry_exceptions would print a traceback at each try.
+            if outcome.killed and kills[task.asset] <= RETRIES:
+                pending[remote.remote(task, resources)] = task
+            else:
+                yield outcome
         if ready or not (reason := shortage(options)):
             last_fit = time.monotonic()
         elif time.monotonic() - last_fit > patience:

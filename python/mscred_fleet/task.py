@@ -36,10 +36,7 @@ class Outcome:
     figures: Figures = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     error: str = ""
-
-
-class ProgramKilled(Exception):
-    """Ray tries again after this one, as the cause may lie with the node."""
+    killed: bool = False  # worth another try, as the cause may lie with the node
 
 
 def run_program(arguments: list[str]) -> subprocess.CompletedProcess[str]:
@@ -102,7 +99,8 @@ def recorded(task: Task) -> Outcome | None:
 def perform(task: Task, resources: list[str]) -> Outcome:
     done = run_program([*task.arguments, *resources, "--json"])
     if done.returncode < 0:
-        raise ProgramKilled(f"mscred was ended by a signal: {signal.strsignal(-done.returncode)}.")
+        error = f"mscred was ended by a signal: {signal.strsignal(-done.returncode)}."
+        return Outcome(task.asset, "failed", error=error, killed=True)
     if done.returncode != 0:
         status = "bad_input" if done.returncode == 2 else "failed"
         return Outcome(task.asset, status, error=error_of(done))

@@ -89,7 +89,7 @@ def shell_script(page):
 def run_page(page, folder, program, variables=None):
     """Returns all that its blocks printed."""
     printed = folder / "printed.txt"
-    (folder / ".curlrc").write_text("silent\nshow-error\nfail-with-body\n")
+    (folder / ".curlrc").write_text("silent\nshow-error\nfail\n")
     environment = s3_servers.plain_environment() | (variables or {})
     environment |= {
         "CURL_HOME": str(folder),
