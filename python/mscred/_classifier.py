@@ -43,7 +43,7 @@ class Classifier(Estimator[_native.Classifier]):
     categorical: str | Sequence[str] | None = None
 
     def fit(self, X: Table, y: str | ArrayLike) -> Self:
-        data = given(X)
+        data = records(X, [y] if isinstance(y, str) else [])
         label, labels = labelled(data, y)
         normal = None if self.normal is None else class_name(self.normal)
         options = native_options(self.get_params() | {"label": label, "normal": normal})
@@ -107,7 +107,8 @@ class Classifier(Estimator[_native.Classifier]):
         self.classes_ = np.array(trained.classes(), dtype=object)
 
     def _given(self, table: Table) -> Given:
-        return given(table, self.info()["columns"])
+        columns = self.info()["columns"]
+        return records(table, columns, columns)
 
     def _places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which are sorted as text."""
@@ -122,6 +123,14 @@ class Classifier(Estimator[_native.Classifier]):
             found = self._trained.predict(data.native(), self._options(**options))
         warn(found.notes)
         return found
+
+
+def records(table: Table, needed: Sequence[str], names: Sequence[str] | None = None) -> Given:
+    """The index is no feature, since an id may give the class away, unless it is `needed`."""
+    data = given(table, names)
+    data.columns += [level for level in data.levels if level[0] in needed]
+    data.levels = []
+    return data
 
 
 def class_name(label: object) -> str:
@@ -139,13 +148,11 @@ def labelled(data: Given, y: str | ArrayLike) -> tuple[str, NDArray[Any] | None]
         data.columns = [each for each in data.columns if each is not column]
         name, labels = y, column[1].to_numpy()
     else:
-        name, labels = str(getattr(y, "name", None) or "label"), np.asarray(y)
-    if labels.ndim != 1:
-        raise InputError(f"y must have one dimension, not the shape {labels.shape}.")
+        name, labels = str(getattr(y, "name", None) or "label"), data.labels(y)
     codes, classes = pd.factorize(labels)
     names = np.array(list(map(class_name, classes)))
-    if (codes < 0).any():
-        raise InputError(f"row {codes.argmin()} has no class.")
+    if (blank := np.isin(codes, [-1, *np.flatnonzero(names == "")])).any():
+        raise InputError(f"row {blank.argmax()} has no class.")
     if len(set(names)) < len(names):
         raise InputError("some classes differ only in their spaces or their type.")
     return data.add(name, names[codes]), labels

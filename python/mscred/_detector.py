@@ -2,6 +2,7 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,11 +11,11 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._estimator import Estimator, native_options
-from ._messages import in_python_terms, warn
+from ._messages import InputError, in_python_terms, warn
 from ._report import Report
 from ._results import event_frame, score_frame
 from ._stream import Stream
-from ._tables import Given, Table, given
+from ._tables import Given, Table, column_names, given
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -53,23 +54,30 @@ class Detector(Estimator[_native.Detector]):
     time_format: str | None = None
     timezone: str | None = None
     long: Sequence[str] | None = None
-    step: str | float | None = None
+    step: str | float | timedelta | None = None
     off_when: Names = None
-    grace: str | float | None = None
+    grace: str | float | timedelta | None = None
+
+    # Of the training data, if it is known.
+    _width = 0
 
     def fit(self, X: Table, y: object = None, *, exclude: Table = None) -> Self:
         """`y` is not used. `exclude` has the start and end of each range that was not normal."""
+        data = given(X)
         with in_python_terms():
             ranges = None if exclude is None else given_ranges(exclude).native()
             options = native_options(self.get_params())
-            self._adopt(_native.Detector.fit(given(X).native(), options, ranges))
+            self._adopt(_native.Detector.fit(data.native(), options, ranges))
+        self._width = len(data.columns)
         warn(self._trained.notes())
         return self
 
-    def score(self, X: Table, *, contributions: bool = False, **options: Any) -> Any:
+    def score(
+        self, X: Table, y: object = None, *, contributions: bool = False, **options: Any
+    ) -> Any:
         """A frame of time, score, alarm and status for each aligned row.
 
-        `contributions` adds each signal's part of the blame.
+        `contributions` adds each signal's part of the blame. `y` is not used; pipelines pass it.
         """
         data = self._given(X)
         scores = self._run(data, options, contributions=contributions)
@@ -88,6 +96,8 @@ class Detector(Estimator[_native.Detector]):
         `labels` is a column's name, a 0 or 1 for each row, or a table of start and end. `causes` is
         a table of start, end and signals.
         """
+        if labels is None:
+            raise InputError("an evaluation needs labels.")
         data = self._given(X)
         return dict(json.loads(self._run(data, options, **truth(data, labels, causes)).evaluation))
 
@@ -103,21 +113,21 @@ class Detector(Estimator[_native.Detector]):
         from ._plot import plot
 
         data = self._given(X)
-        chosen = [signals] if isinstance(signals, str) else signals
+        chosen = None if signals is None else column_names(signals)
         return plot(self._run(data, options, readings=True), data, self.signals_, chosen)
 
     def stream(self, state: bytes = b"", **options: Any) -> Stream:
         """For rows that come one by one. With `state`, it goes on where another stream was."""
-        return Stream(self._trained, self._scoring_options(options), state)
+        return Stream(self._trained, self._width, self._scoring_options(options), state)
 
-    def decision_function(self, X: Table) -> NDArray[np.float64]:
+    def decision_function(self, X: Table, **options: Any) -> NDArray[np.float64]:
         """As in PyOD: a score for each row of `X`, higher if stranger; 0 if it has none."""
-        scores = self._run(self._given(X), {}, rows_of_input=True)
+        scores = self._run_by_row(X, options)
         return np.asarray(np.nan_to_num(scores.scores[scores.rows_of_input]), dtype=np.float64)
 
-    def predict(self, X: Table) -> NDArray[np.int64]:
+    def predict(self, X: Table, **options: Any) -> NDArray[np.int64]:
         """As in PyOD: 1 for each row of `X` that is in alarm, and else 0."""
-        scores = self._run(self._given(X), {}, rows_of_input=True)
+        scores = self._run_by_row(X, options)
         return scores.alarms[scores.rows_of_input].astype(np.int64)
 
     @property
@@ -129,11 +139,16 @@ class Detector(Estimator[_native.Detector]):
         return float(self.info()["threshold"])
 
     def _given(self, table: Table) -> Given:
-        return given(table, self.signals_)
+        return given(table, self.signals_, self._width)
 
     def _scoring_options(self, options: dict[str, Any]) -> dict[str, Any]:
         """The model itself holds the other parameters that matter."""
-        return self._options("time_column", "time_format") | native_options(options)
+        return self._options("time_column", "time_format", **options)
+
+    def _run_by_row(self, X: Table, options: dict[str, Any]) -> _native.Scores:
+        if {"from", "to"} & native_options(options).keys():
+            raise InputError("this gives a result for every row, so slice the data instead.")
+        return self._run(self._given(X), options, rows_of_input=True)
 
     def _run(self, data: Given, options: dict[str, Any], **wanted: object) -> _native.Scores:
         extras = _native.Extras()
@@ -146,19 +161,35 @@ class Detector(Estimator[_native.Detector]):
 
 
 def given_ranges(ranges: Table) -> Given:
-    """Also takes pairs of start and end."""
-    if isinstance(ranges, list | tuple) and all(isinstance(each, list | tuple) for each in ranges):
+    """Also takes pairs of start and end, and lists of signals."""
+    if are_pairs(ranges):
         width = max(map(len, ranges), default=2)
         ranges = pd.DataFrame(ranges, columns=["start", "end", "signals"][:width])
-    return given(ranges)
+    found = given(ranges)
+    found.columns = [
+        (name, column.map(as_cell) if column.dtype == object else column)
+        for name, column in found.columns
+    ]
+    return found
+
+
+def are_pairs(ranges: Table) -> bool:
+    return isinstance(ranges, list | tuple) and all(isinstance(one, list | tuple) for one in ranges)
+
+
+def as_cell(value: object) -> object:
+    return ";".join(column_names(value)) if pd.api.types.is_list_like(value) else value
 
 
 def truth(data: Given, labels: Table, causes: Table) -> dict[str, object]:
     known: dict[str, object] = {} if causes is None else {"causes": given_ranges(causes).native()}
     if labels is None:
         return known
-    if isinstance(labels, str) and not os.path.isfile(labels):
-        return known | {"label_column": labels}
-    if not isinstance(labels, str | os.PathLike) and np.ndim(labels) == 1:
-        return known | {"label_column": data.add("label", np.asarray(labels))}
+    if isinstance(labels, str | os.PathLike):
+        if isinstance(labels, str) and (
+            labels in data.names or not os.path.isfile(os.path.expanduser(labels))
+        ):
+            return known | {"label_column": labels}
+    elif not are_pairs(labels) and np.shape(labels)[1:] in ((), (1,)) and np.ndim(labels) > 0:
+        return known | {"label_column": data.add("label", data.labels(labels))}
     return known | {"label_ranges": given_ranges(labels).native()}

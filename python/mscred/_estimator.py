@@ -4,27 +4,42 @@ import dataclasses
 import json
 import os
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from . import _native
 from ._messages import InputError, in_python_terms
+from ._tables import column_names
 
 Trained = TypeVar("Trained", _native.Detector, _native.Classifier)
 
+OF_COLUMNS = ("ignore", "only", "as_level", "categorical", "long")
+
 
 def native_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Leaves out what is None, and turns NumPy's types into Python's."""
+    """Leaves out what is None, and turns the rest into numbers and texts. `from_` is `from`."""
 
     def plain(value: Any) -> Any:
+        if isinstance(value, timedelta | np.timedelta64 | pd.offsets.Tick):
+            return f"{pd.Timedelta(value).value / 1e9:.9f}s"
+        if isinstance(value, np.datetime64):
+            return str(value)
         if isinstance(value, np.generic):
             value = value.item()
         if isinstance(value, int | float | str) and not isinstance(value, bool):
             return value
         return list(map(plain, value)) if isinstance(value, Iterable) else str(value)
 
-    return {name: plain(value) for name, value in options.items() if value is not None}
+    if isinstance(options.get("long"), str):
+        options = {**options, "long": options["long"].split(",")}
+    return {
+        name.removesuffix("_"): column_names(value) if name in OF_COLUMNS else plain(value)
+        for name, value in options.items()
+        if value is not None
+    }
 
 
 @dataclasses.dataclass(kw_only=True, eq=False, repr=False)
@@ -89,10 +104,14 @@ class Estimator(Generic[Trained]):
 
     @classmethod
     def _around(cls, trained: Trained) -> Self:
-        """With the parameters that it was trained with, so that a clone trains alike."""
+        """With those of its training's parameters that the model holds."""
         estimator = cls()
         estimator._adopt(trained)
-        settings = estimator.info()["settings"]
+        info = estimator.info()
+        alignment = info.get("alignment", {})
+        settings = info["settings"] | {
+            name: alignment[name] for name in ("off_when", "timezone") if alignment.get(name)
+        }
         known = estimator.get_params().keys() & settings.keys()
         return estimator.set_params(
             **{name: settings[name] for name in known if settings[name] != ""}

@@ -21,7 +21,9 @@ def reworded(message: str) -> str:
     def keyword(match: re.Match[str]) -> str:
         return match[1].replace("-", "_") + "=" if match[1] else match[0]
 
-    return re.sub(r'"[^"]*"|(?<![\w-])--([a-z]+(?:-[a-z]+)*)(?: (?=["\d]))?', keyword, message)
+    return re.sub(
+        r"""(?:"[^"]*")|(?<![\w-])--([a-z]+(?:-[a-z]+)*)(?: (?=["'\d]))?""", keyword, message
+    )
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from . import _native
-from ._tables import Given
+from ._tables import Given, free_name
 
 STATUSES = np.array(["ok", "warming_up", "off", "no_data"])
 SEVERITIES = ("low", "medium", "high")
@@ -27,7 +27,8 @@ def score_frame(scores: _native.Scores, data: Given, signals: Sequence[str] = ()
     if not signals:
         return frame
     parts = scores.contributions.reshape(-1, len(signals)).astype(float)
-    return pd.concat([frame, pd.DataFrame(parts, columns=list(signals))], axis=1)
+    names = [free_name(name, {*frame, *signals}) if name in frame else name for name in signals]
+    return pd.concat([frame, pd.DataFrame(parts, columns=names)], axis=1)
 
 
 def cause_columns(causes: Sequence[Sequence[str]]) -> dict[str, Any]:

@@ -1,3 +1,4 @@
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -7,7 +8,7 @@ import pandas as pd
 from . import _native
 from ._messages import InputError, in_python_terms, warn
 from ._results import CAUSES, cause_columns, score_frame
-from ._tables import Given, Table, given, holds_times
+from ._tables import ROW_NUMBERS, Given, Table, given, holds_times
 
 
 class Stream:
@@ -16,24 +17,32 @@ class Stream:
     `Detector.stream` makes one.
     """
 
-    def __init__(self, trained: _native.Detector, options: dict[str, Any], state: bytes) -> None:
+    def __init__(
+        self, trained: _native.Detector, width: int, options: dict[str, Any], state: bytes
+    ) -> None:
         self._trained = trained
+        self._width = width
+        self._has_numeric_times = json.loads(trained.info())["alignment"]["times"] == "numbers"
         self._options = options
         self._like = Given()
         with in_python_terms():
             self._stream = _native.Stream(trained, options, state)
 
     def push(self, rows: Table) -> Any:
-        """Takes a table, or one row as a dict, a series or a 1-D array.
+        """Takes a table, or one row as a dict, a series, a named tuple or a 1-D array.
 
         Returns a frame of the rows that this closes, with the most blamed signals of each alarm.
         """
-        data = given(as_rows(rows), self._trained.signals())
+        table = as_rows(rows, self._options.get("time_column"))
+        data = given(table, self._trained.signals(), self._width)
         if data.paths:
             raise InputError("a stream takes rows, not CSV files.")
         with in_python_terms():
             scores = self._stream.push(data.native_frame())
         self._like = data
+        lacks_times = self._has_numeric_times and scores.time_kind == ROW_NUMBERS
+        if lacks_times and isinstance(rows, pd.Series):
+            warn(["this row has no time, so gaps go unseen. Call reset_index before iterrows."])
         return self._result(scores)
 
     def flush(self) -> Any:
@@ -44,10 +53,10 @@ class Stream:
         """For `Detector.stream`, or as the file of `mscred watch --state`."""
         return self._stream.state()
 
-    def __getstate__(self) -> tuple[bytes, dict[str, Any], bytes]:
-        return self._trained.content(), self._options, self.state()
+    def __getstate__(self) -> tuple[bytes, int, dict[str, Any], bytes]:
+        return self._trained.content(), self._width, self._options, self.state()
 
-    def __setstate__(self, parts: tuple[bytes, dict[str, Any], bytes]) -> None:
+    def __setstate__(self, parts: tuple[bytes, int, dict[str, Any], bytes]) -> None:
         trained = _native.load_bytes(parts[0])
         assert isinstance(trained, _native.Detector)
         Stream.__init__(self, trained, *parts[1:])
@@ -68,10 +77,15 @@ class Stream:
         return self._like.result(score_frame(scores, self._like).assign(**cause_columns(causes)))
 
 
-def as_rows(rows: Table) -> Table:
+def as_rows(rows: Table, time_column: str | None) -> Table:
+    # `itertuples` turns names that are no identifiers into `_1`, which leaves only their places.
+    if hasattr(rows, "_asdict") and not any(name.startswith("_") for name in rows._fields):
+        fields = rows._asdict()
+        place = fields.pop("Index", None)
+        rows = pd.Series(fields, name=place, dtype=object)
     if isinstance(rows, pd.Series):
         # As `iterrows` gives it: its name is its place in the index.
-        index = pd.Index([rows.name])
+        index = pd.Index([rows.name], name=time_column)
         return pd.DataFrame([rows.to_dict()], index=index if holds_times(index) else None)
     if isinstance(rows, Mapping):
         return [rows] if all(np.ndim(value) == 0 for value in rows.values()) else rows

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from mscred import Classifier, InputError, load
+from mscred import Classifier, DataWarning, InputError, load
 from sklearn.datasets import load_iris
 from sklearn.model_selection import GridSearchCV
 
@@ -64,6 +64,16 @@ def test_it_works_in_a_grid_search_and_keeps_the_labels_type():
     assert best.score(X, y) == (best.predict(X) == y).mean() > 0.9
 
 
+def test_the_index_is_no_feature_and_labels_go_by_place(records):
+    features, labels = records.drop(columns="kind").rename_axis("packet"), records["kind"]
+    classifier = Classifier(epochs=5).fit(features, labels.to_frame())
+    assert classifier.info()["columns"] == list(features)
+    by_index = Classifier(epochs=5).fit(records.set_index("kind"), "kind")
+    np.testing.assert_array_equal(by_index.predict(features), classifier.predict(features))
+    with pytest.warns(DataWarning, match="their index differs"):
+        classifier.score(features, labels[::-1])
+
+
 @pytest.mark.parametrize(
     ("options", "labels", "words"),
     [
@@ -71,6 +81,7 @@ def test_it_works_in_a_grid_search_and_keeps_the_labels_type():
         ({}, ["a"] * 600, "single class"),
         ({}, ["a", "b"], "has 2 rows"),
         ({}, ["a", None] * 300, "row 1 has no class"),
+        ({}, ["a", "b", " "] * 200, "row 2 has no class"),
         ({"loss": "hinge"}, "kind", "focal, cross-entropy"),
         ({"normal": "fine"}, "kind", 'no class "fine" for normal='),
     ],

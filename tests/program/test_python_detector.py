@@ -126,15 +126,98 @@ def test_arrays_go_by_place_and_lose_no_row(detector, train, rows):
     assert Detector(**FAST).fit(numbered).signals_ == ["1001", "1002", "1003", "1004", "1005"]
 
 
+def test_an_array_keeps_the_columns_that_its_model_left_out(detector, train, rows):
+    def padded(table):
+        return np.insert(table.to_numpy(), [1, 5], np.nan, axis=1)
+
+    by_place = pickle.loads(pickle.dumps(Detector(**FAST).fit(padded(train))))
+    expected = detector.score(rows)["score"]
+    named = pd.DataFrame(rows.to_numpy(), columns=by_place.signals_)
+    for table in (padded(rows), pd.DataFrame(padded(rows), rows.index), named.iloc[:, ::-1]):
+        assert by_place.score(table)["score"].equals(expected)
+    np.testing.assert_allclose(by_place.stream().push(padded(rows))["score"], expected, rtol=1e-5)
+    with pytest.raises(InputError, match="has 6 columns"):
+        by_place.score(padded(rows)[:, 1:])
+
+
+def test_masked_values_are_missing(detector, rows):
+    masked = np.ma.masked_greater(rows.to_numpy(), 0.9)
+    assert masked.mask.any()
+    assert_frame_equal(detector.score(masked), detector.score(masked.filled(np.nan)))
+
+
+def test_an_index_of_times_is_the_time(detector, train, rows):
+    clock = rows.assign(time=rows.index.strftime("%H:%M:%S"))
+    assert_frame_equal(detector.score(clock), detector.score(rows))
+    elapsed = train.set_axis((train.index - train.index[0]).rename("since start"))
+    assert Detector(**FAST).fit(elapsed).signals_ == list(train)
+    zoned = rows.tz_localize("Asia/Kolkata").reset_index()
+    arrow = zoned.convert_dtypes(dtype_backend="pyarrow")
+    assert str(detector.score(arrow)["time"].dt.tz) == "Asia/Kolkata"
+
+
+def test_a_signal_may_have_the_name_of_a_result(train, rows):
+    names = {"m01": "status"}
+    detector = Detector(**FAST).fit(train.rename(columns=names))
+    scores = detector.score(pl.from_pandas(rows.rename(columns=names)), contributions=True)
+    assert scores.columns[3:6] == ["status", "status (2)", "m02"]
+
+
+def test_a_workbook_is_not_misread_in_silence(train, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "book.xlsx") as book:
+        train[:400].to_excel(book, sheet_name="January")
+        train[400:410].to_excel(book, sheet_name="February")
+    with pytest.warns(DataWarning, match='only the first sheet, "January"'):
+        Detector(**FAST).fit(path)
+    for layout in ({"header": False}, {"startrow": 2}):
+        train[:10].to_excel(path, **layout)
+        with pytest.raises(InputError, match="does not name the columns"):
+            Detector(**FAST).fit(path)
+
+
+def test_options_take_pandas_values(train, rows, tmp_path):
+    options = {"step": pd.Timedelta("2min"), "timezone": "Asia/Kolkata", "off_when": ["1<-1"]}
+    detector = Detector(**FAST, ignore=[0], **options).fit(train.set_axis(range(5), axis=1))
+    assert detector.signals_ == ["1", "2", "3", "4"]
+    assert detector.info()["alignment"]["step_ns"] == options["step"].value
+    detector.save(tmp_path / "model")
+    loaded = package.load(tmp_path / "model")
+    assert (loaded.timezone, loaded.off_when) == (options["timezone"], options["off_when"])
+    tall = train.reset_index().melt("time", var_name="what")
+    detector = Detector(**FAST, long="what,value").fit(tall)
+    tall = rows.reset_index().melt("time", var_name="what")
+    assert detector.score(tall, from_=rows.index[100])["time"][0] == rows.index[100]
+    with pytest.raises(InputError, match="slice the data"):
+        detector.predict(tall, to=rows.index[100])
+
+
+def test_labels_whose_index_differs_get_a_warning(detector, labelled, rows):
+    with pytest.warns(DataWarning, match="their index differs"):
+        detector.evaluate(rows, labelled["anomaly"][::-1])
+    with pytest.raises(InputError, match="needs labels"):
+        detector.evaluate(rows, None)
+
+
 def test_evaluate_gives_the_figures_of_the_command(mscred, quick, detector, labelled, rows):
     flags = ["--labels", "anomaly", "--causes", quick.causes, "--json"]
     expected = json.loads(mscred("evaluate", quick.model, quick.test, *flags).stdout)
     causes = read(quick.causes, parse_dates=["start", "end"])
     pairs = list(zip(causes["start"], causes["end"], strict=True))
-    for labels in ("anomaly", labelled["anomaly"] == 1, causes, pairs, quick.causes):
+    for labels in (
+        "anomaly",
+        labelled["anomaly"] == 1,
+        labelled[["anomaly"]],
+        causes,
+        pairs,
+        quick.causes,
+    ):
         table = labelled if isinstance(labels, str) else rows
         figures = detector.evaluate(table, labels, causes=causes)
         assert figures | {"warnings": []} == expected | {"warnings": []}
+    lists = causes.assign(signals=causes["signals"].str.split())
+    assert detector.evaluate(rows, pairs, causes=lists) == detector.evaluate(
+        rows, pairs, causes=causes
+    )
 
 
 def test_options_and_exclusions_act_as_flags(mscred, quick, train, tmp_path):
@@ -168,6 +251,16 @@ def test_a_stream_gives_the_same_scores_in_any_pieces(mscred, quick, detector, r
     assert detector.stream().push(rows.to_numpy()[0])["status"].tolist() == ["warming_up"]
 
 
+def test_a_single_row_keeps_its_names_and_its_time(detector, train, rows):
+    stream = detector.stream(time_column="stamp")
+    pieces = [stream.push(row) for row in rows.iloc[:60, ::-1].itertuples()]
+    joined = pd.concat(pieces, ignore_index=True)
+    assert_frame_equal(joined.iloc[:, :4], detector.score(rows[:60]), rtol=1e-5)
+    seconds = train.set_axis(np.arange(len(train)) / 2).rename_axis("time")
+    with pytest.warns(DataWarning, match="this row has no time"):
+        Detector(**FAST).fit(seconds).stream().push(seconds.iloc[0])
+
+
 def test_it_follows_scikit_learn(detector, train, rows):
     fresh = clone(detector)
     assert fresh.get_params() == detector.get_params()
@@ -178,6 +271,7 @@ def test_it_follows_scikit_learn(detector, train, rows):
     assert repr(Detector().set_params(epochs=2)) == "Detector(epochs=2)"
     pipeline = make_pipeline(StandardScaler(), Detector(**FAST)).fit(train)
     assert (pipeline.predict(rows) == detector.predict(rows)).mean() > 0.999
+    np.testing.assert_array_equal(pipeline.score(rows)["alarm"], pipeline.predict(rows))
 
 
 def test_pyods_methods_answer_for_each_row_of_the_input(detector, rows):
