@@ -3,7 +3,7 @@ project(mscred VERSION 0.1.0 LANGUAGES NONE)
 
 option(MSCRED_TESTS "Build the tests and benchmarks" OFF)
 option(MSCRED_PYTHON "Build the Python package's extension; needs nanobind" OFF)
-option(MSCRED_CUDA  "Build the CUDA back end, if nvcc is found" ON)
+option(MSCRED_CUDA "Build the CUDA back end, if nvcc is found" ON)
 option(MSCRED_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(MSCRED_UNITY "Compile the server's files in batches; clang-tidy needs them apart" ON)
 option(MSCRED_FUZZ "Build the fuzzers; needs Clang and MSCRED_SANITIZE" OFF)
@@ -95,7 +95,7 @@ set_source_files_properties(src/core/version.cpp
   PROPERTIES COMPILE_DEFINITIONS MSCRED_VERSION="${PROJECT_VERSION}")
 # Flags, JSON and HTTP take long to optimise, and little time to run.
 if(NOT MSCRED_SANITIZE)
-  foreach(layer api cli  export net report server store)
+  foreach(layer api cli export net report server store)
     target_compile_options(mscred_${layer} PRIVATE -O1)
   endforeach()
 endif()
@@ -128,6 +128,9 @@ if(MSCRED_TESTS)
   target_link_libraries(mscred_judge PRIVATE mscred_store)
   add_executable(mscred_autoencoder_emulated)
   target_link_libraries(mscred_autoencoder_emulated PRIVATE autoencoder_speed mscred_emulated_cuda)
+  # For the warnings and clang-tidy. tests/install builds it as a user would.
+  add_library(example OBJECT examples/cpp/find_events.cpp)
+  target_include_directories(example PRIVATE include)
 endif()
 
 if(MSCRED_TESTS OR MSCRED_FUZZ)

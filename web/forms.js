@@ -67,7 +67,7 @@ export function checkbox(label, name, checked = false) {
 }
 
 /** @return {!Object<string, string>} A checkbox gives "1", or is absent. */
-export function valuesOf(form) { return Object.fromEntries(new FormData(form)); }
+function valuesOf(form) { return Object.fromEntries(new FormData(form)); }
 
 /**
  * @typedef {Object} FormPlan

@@ -59,9 +59,10 @@ Scores::Event public_event(const Event& event, const Series& series) {
 std::optional<Evaluator> evaluator_for(Series& series, const Extras& extras,
                                        const ReadOptions& options) {
   if (extras.label_ranges) {
-    const TextFile ranges =
-        side_table(*extras.label_ranges, "the table of labels", options.encoding);
-    series.labels = mark_rows(read_ranges(ranges, series, options).rows, series.rows());
+    const Ranges ranges =
+        read_side_table(*extras.label_ranges, "the table of labels", options.encoding,
+                        [&](const TextFile& text) { return read_ranges(text, series, options); });
+    series.labels = mark_rows(ranges.rows, series.rows());
   }
   if (series.labels.empty()) {
     if (extras.causes) refuse("causes need labels too.");
@@ -69,8 +70,9 @@ std::optional<Evaluator> evaluator_for(Series& series, const Extras& extras,
   }
   std::optional<std::vector<KnownCause>> causes;
   if (extras.causes)
-    causes = read_causes(side_table(*extras.causes, "the table of causes", options.encoding),
-                         series, options);
+    causes =
+        read_side_table(*extras.causes, "the table of causes", options.encoding,
+                        [&](const TextFile& text) { return read_causes(text, series, options); });
   return Evaluator(std::move(series.labels), std::move(causes));
 }
 
@@ -98,8 +100,8 @@ Detector Detector::fit(const Data& normal, const Options& options,
   reading.threads = device.threads;
   Series series = series_of(normal, reading, stop_request(stop));
   if (exclude)
-    exclude_ranges(side_table(*exclude, "the table of exclusions", reading.encoding), series,
-                   reading);
+    read_side_table(*exclude, "the table of exclusions", reading.encoding,
+                    [&](const TextFile& text) { exclude_ranges(text, series, reading); });
 
   TrainingRun run = TrainingRun::start(series, settings);
   auto parts = std::make_shared<Parts>();

@@ -76,6 +76,12 @@ TextFile frame_text(const Frame& frame, std::string name, StopRequest stop) {
   return {std::move(name), std::move(csv), /*is_plain=*/true};
 }
 
+size_t row_count(const Frame& frame) {
+  size_t rows = 0;
+  for (const Frame::Column& column : frame.columns) rows = std::max(rows, length_of(column));
+  return rows;
+}
+
 TextFile side_table(const Data& data, std::string name, const std::string& encoding) {
   if (const auto* const frame = std::get_if<Frame>(&data))
     return frame_text(*frame, std::move(name));

@@ -10,6 +10,9 @@ namespace mscred {
 
 TextFile frame_text(const Frame& frame, std::string name, StopRequest stop = {});
 
+/// That of its longest column.
+std::size_t row_count(const Frame& frame);
+
 /// A frame, or the one file, of a small table such as ranges.
 TextFile side_table(const Data& data, std::string name, const std::string& encoding);
 
@@ -25,6 +28,17 @@ auto read_frame(const TextFile& text, const Read& read) {
     return result;
   } catch (const InputError& error) {
     throw InputError(in_rows(error.what()));
+  }
+}
+
+/// Returns read(side_table(...)), with a frame's rows in place of lines in its errors.
+template <class Read>
+auto read_side_table(const Data& data, std::string name, const std::string& encoding,
+                     const Read& read) {
+  try {
+    return read(side_table(data, std::move(name), encoding));
+  } catch (const InputError& error) {
+    throw InputError(std::holds_alternative<Frame>(data) ? in_rows(error.what()) : error.what());
   }
 }
 

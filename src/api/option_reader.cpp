@@ -16,8 +16,8 @@ std::string_view misfit(const Json& usual, const Json& given) {
   if (usual.is_number_float()) return given.is_number() ? "" : "a number";
   if (usual.is_number()) return is_count(given) ? "" : "a whole number from 0 up";
   if (usual.empty())
-    return std::all_of(given.begin(), given.end(), std::mem_fn(&Json::is_string)) ? "" : "texts";
-  return std::all_of(given.begin(), given.end(), is_count) ? "" : "whole numbers from 0 up";
+    return std::ranges::all_of(given, std::mem_fn(&Json::is_string)) ? "" : "texts";
+  return std::ranges::all_of(given, is_count) ? "" : "whole numbers from 0 up";
 }
 
 }  // namespace

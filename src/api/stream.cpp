@@ -22,6 +22,7 @@ class Stream::Feed {
 
   Scores push(const Frame& rows) {
     const std::scoped_lock lock(mutex_);
+    if (row_count(rows) == 0) return collect([](const Monitor::Sink& /*sink*/) {});
     const ReadOptions options = monitor_.read_options(form_, /*strict=*/true);
     Batch batch = read_frame(frame_text(rows, "the data"),
                              [&](const TextFile& text) { return read_batch(text, options); });

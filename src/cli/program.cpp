@@ -180,7 +180,7 @@ void add_settings(CLI::App& app, Settings& settings) {
         app.add_option("--learning-rate", settings.learning_rate, "Adam's highest rate"),
         app.add_option("--weight-decay", settings.weight_decay, "Above 0, Adam becomes AdamW"),
         app.add_option("--holdout", settings.holdout,
-                       "The last rows' share, kept for the threshold"),
+                       "The last rows' share, on which no network trains"),
         add_count(app, "--seed", settings.seed, "The same seed gives the same model")}) {
     option->group("Model")->capture_default_str();
   }
@@ -345,7 +345,8 @@ void add_flags(CLI::App& app, ServeCommand& command) {
   add_path(app, "--geoip", options.geoip, "A MaxMind-format database, for a map of sources");
   app.add_flag("--demo", options.demo, "Simulate machines and a network; needs no other flag");
   app.add_option("--device", "The server scores on the CPU")->check(CLI::IsMember({"auto", "cpu"}));
-  add_count(app, "--threads", options.listening.threads, "The most requests to work on at once");
+  add_count(app, "--threads", options.listening.threads,
+            "The most threads for quick requests, and for slow ones");
 }
 
 void add_flags(CLI::App& app, SageMakerServeCommand& command) {

@@ -151,8 +151,8 @@ std::vector<std::string> training_warnings(const Model& model, const Series& ser
   }
   if (const size_t high = model.tail.peaks_above(kIncidentThresholds * model.threshold())) {
     warnings.push_back(
-        fmt::format("the training rows seem to hold {}, far above the threshold. Run detect on "
-                    "them to see, and name real ones in --exclude.",
+        fmt::format("the training rows seem to hold {}, far above the threshold when held out. Run "
+                    "detect on them to see, and name real ones in --exclude.",
                     counted(high, "incident")));
   }
   return warnings;

@@ -4,6 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
+
+#include "data/table/column_names.h"
 
 namespace mscred {
 namespace {
@@ -52,11 +55,10 @@ std::string csv_field(std::string_view text) {
 
 ScoresWriter::ScoresWriter(AtomicFile& file, const Series& series, bool contributions)
     : file_(file), series_(series), contributions_(contributions ? series.signals() : 0) {
-  file.write("time,score,alarm,status");
-  for (size_t signal = 0; signal < contributions_; ++signal) {
-    file.write("," + csv_field(series.names[signal]));
-  }
-  file.write("\n");
+  std::vector<std::string> names{"time", "score", "alarm", "status"};
+  if (contributions) names.insert(names.end(), series.names.begin(), series.names.end());
+  number_repeats(names);
+  file.write(fmt::format("{}\n", fmt::join(names | std::views::transform(csv_field), ",")));
 }
 
 void ScoresWriter::add(const RowScore& score) {

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from playwright.sync_api import sync_playwright
 
 pytest.register_assert_rewrite("contract", "feeds", "serving")
 
@@ -121,6 +122,12 @@ def serve_for_module(tmp_path_factory):
 def server(serve, quick):
     """A new server with one stream, "pump", which takes the rows of `feed`."""
     return serve({"pump": quick.model})
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture

@@ -91,6 +91,11 @@ class Feed:
         return Detected(list(map(result_of, lines)), json.loads(done.stdout)["events"])
 
 
+def rows_of(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
 def result_of(line):
     time, score, alarm, status = (line.pop(key) for key in ("time", "score", "alarm", "status"))
     blame = {signal: float(part or 0) for signal, part in line.items()}

@@ -4,12 +4,10 @@ import csv
 import hashlib
 import json
 import re
-import shutil
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn import datasets, metrics
 
 NAMES = ["bytes", "rate", "load", "echo", "service", "class"]
@@ -309,7 +307,7 @@ def test_a_damaged_model_is_refused(mscred, net, tmp_path, damage, says):
 
 
 def test_odd_names_stay_text_in_the_file_the_terminal_and_the_page(
-    mscred, net, train, predict, tmp_path
+    mscred, net, train, predict, tmp_path, browser
 ):
     odd = {"normal": "-1", "flood": "<img src=x>{0}", "theft": "=1+1", "worm": 'a,"é"\x1b[0m'}
     table = write(tmp_path / "<b>.csv", [[*row[:-1], odd[row[-1]]] for row in net.rows])
@@ -318,14 +316,13 @@ def test_odd_names_stay_text_in_the_file_the_terminal_and_the_page(
     report = tmp_path / "report.html"
     text = mscred("classify", "evaluate", train.model, table, "--report", report, "--epsilon", 0.1)
     assert "\x1b" not in text.stdout
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        problems = []
-        page.on("console", lambda message: problems.append(message.text))
-        page.goto(report.as_uri())
-        assert page.locator("h1").inner_text().endswith("<b>.csv")
-        assert page.locator("img").count() == 0
-        shown = [" ".join(row.split()) for row in page.locator("tr").all_inner_texts()]
+    page = browser.new_page()
+    problems = []
+    page.on("console", lambda message: problems.append(message.text))
+    page.goto(report.as_uri())
+    assert page.locator("h1").inner_text().endswith("<b>.csv")
+    assert page.locator("img").count() == 0
+    shown = [" ".join(row.split()) for row in page.locator("tr").all_inner_texts()]
     assert problems == []
     assert len(shown) == 18
     assert set(shown) <= {" ".join(line.split()) for line in text.stdout.splitlines()}

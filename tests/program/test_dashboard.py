@@ -4,7 +4,6 @@ import contextlib
 import csv
 import random
 import re
-import shutil
 from urllib.parse import quote
 
 import pytest
@@ -12,7 +11,7 @@ from contract import check_message
 from feeds import CLOSED, OPEN, Feed
 from mmdb_writer import MMDBWriter
 from netaddr import IPSet
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from serving import PASSWORD, wait_for
 
 expect.set_options(timeout=6_000)
@@ -36,7 +35,7 @@ PAGES = {
         f"[aria-label='{it}'] td" for it in ("Rules", "Block list", "Allow list", "Audit log")
     ],
     "feed?alarms=1": ["td"],
-    "trends": ["[aria-label='Most often blamed'] td"],
+    f"trends?stream={quote(HOSTILE)}": ["[aria-label='Most often blamed'] td"],
     "relations?incident=1": ["svg title", "td"],
     "models": ["figcaption", ".compared th", "[aria-label='Failed files'] td"],
     "alerts": ["[aria-label=Rules] td"],
@@ -95,12 +94,6 @@ class Tab:
         self.problems = [p for p in self.problems if not re.search("|".join(patterns), p)]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
 @pytest.fixture
 def visit(browser):
     """`visit(server, path, user)` opens a tab. Any problem in it fails the test."""
@@ -139,10 +132,10 @@ def connections(count, flood=False, **more):
     return [{"size": draw(size, 10), f"rate {HOSTILE}": draw(rate, 1)} | more for _ in range(count)]
 
 
-def send_traffic(server, stream, **more):
+def send_traffic(server, stream):
     """Two clients talk to one host, which a third then floods."""
     for source, count in [("192.0.2.1", 30), ("10.0.0.2", 20), (ATTACKER, 25)]:
-        ends = {"source": source, "destination": "10.0.0.1"} | more
+        ends = {"source": source, "destination": "10.0.0.1"}
         server.post(f"streams/{stream}/records", connections(count, source == ATTACKER, **ends))
 
 
@@ -196,7 +189,7 @@ def hostile(serve_for_module, mscred, quick, feed, classifier, tmp_path_factory)
     server.post("rules", rule)
     server.post("responses", {"name": HOSTILE, "action": "blocklist", "dry_run": False})
     server.post("allowlist", {"network": "10.0.0.0/8", "note": HOSTILE})
-    send_traffic(server, GATEWAY, time=feed.times[-1])
+    send_traffic(server, GATEWAY)
     wait_for(lambda: server.get("models")["failed"])
     return server
 
@@ -210,7 +203,7 @@ def test_every_page_fits_and_keeps_names_as_text(visit, hostile, theme, width):
         for selector in PAGES.get(path, []):
             expect(page.locator(selector, has_text=HOSTILE).first).to_be_attached()
         expect(page.locator("main")).to_contain_text(PLAIN_PAGES.get(path, HOSTILE))
-        for plot in page.locator(".plot").all():
+        for plot in page.locator(".plot:visible").all():
             expect(plot.locator("canvas").first).to_be_visible()
         expect(page.locator("img")).to_have_count(0)
         expect(page.get_by_role("alert")).to_have_count(0)

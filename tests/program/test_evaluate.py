@@ -1,6 +1,5 @@
 """evaluate, against scikit-learn and the vus package."""
 
-import csv
 import json
 import sys
 from types import SimpleNamespace
@@ -8,16 +7,12 @@ from unittest import mock
 
 import numpy as np
 import pytest
+from feeds import rows_of
 from sklearn import metrics
 
 # vus is installed without its dependencies. Its metrics import these two, and use neither.
 with mock.patch.dict(sys.modules, pandas=mock.Mock(), tqdm=mock.Mock()):
     from vus.utils.metrics import metricor
-
-
-def read(path):
-    with path.open(newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def column(rows, name):
@@ -41,8 +36,8 @@ def evaluate(mscred, small):
 def judged(evaluate, small, tmp_path_factory):
     scores = tmp_path_factory.mktemp("judged") / "scores.csv"
     result = evaluate("anomaly", "--causes", small.causes, "--scores", scores, "--contributions")
-    labels = column(read(small.test), "anomaly")
-    return SimpleNamespace(result=result, rows=read(scores), labels=labels)
+    labels = column(rows_of(small.test), "anomaly")
+    return SimpleNamespace(result=result, rows=rows_of(scores), labels=labels)
 
 
 def test_the_figures_are_those_of_scikit_learn_and_vus(judged):
@@ -64,7 +59,7 @@ def test_the_figures_are_those_of_scikit_learn_and_vus(judged):
 def test_rankings_agree_for_tied_scores_and_crowded_incidents(
     evaluate, small, tmp_path, stride, buffer
 ):
-    times = [row["time"] for row in read(small.test)]
+    times = [row["time"] for row in rows_of(small.test)]
     starts = np.random.default_rng(buffer).integers(0, len(times) - 4, 40)
     ranges = [(0, 2), (len(times) - 1,) * 2, *((start, start + start % 4) for start in starts)]
     labels = np.zeros(len(times))
@@ -74,14 +69,14 @@ def test_rankings_agree_for_tied_scores_and_crowded_incidents(
     file.write_text("".join(f"{times[first]},{times[last]}\n" for first, last in ranges))
 
     result = evaluate(file, "--stride", stride, "--vus-buffer", buffer, "--scores", out)
-    scores = column(read(out), "score")
+    scores = column(rows_of(out), "score")
     expected = metrics.average_precision_score(labels, scores), vus_pr(labels, scores, buffer)
     assert (result["auc_pr"], result["vus_pr"]) == pytest.approx(expected, abs=1e-12)
 
 
 def test_the_blame_hit_rate_follows_from_the_contributions(evaluate, judged, small, tmp_path):
     # Two of these are guesses, so that the rate is neither 0 nor 1.
-    causes = read(small.causes)
+    causes = rows_of(small.causes)
     signals = list(judged.rows[0])[4:]
     causes[0]["signals"], causes[1]["signals"] = " ".join(signals[:4]), " ".join(signals[1:])
     file = tmp_path / "causes.csv"

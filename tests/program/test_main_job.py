@@ -11,14 +11,10 @@ import subprocess
 
 import numpy as np
 import pytest
+from feeds import rows_of
 from safetensors import safe_open
 
 RELEASE = 0.8
-
-
-def rows_of(path):
-    with open(path, newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
 
 
 def test_the_demo_finds_and_blames_every_incident(mscred, demo, tmp_path):
@@ -224,3 +220,21 @@ def test_real_files_train_and_score(mscred, public_data, tmp_path, train, test, 
     result = json.loads(mscred("detect", model, public_data / test, "--stride", 8, "--json").stdout)
     # SKAB's logger skips two seconds of the warm-up, and blank rows do not count towards it.
     assert result["scored_rows"] == result["rows"] - (47 if "skab" in test else 45) > 1000
+
+
+def test_times_on_one_side_alone_get_a_note(mscred, quick, undated_model):
+    def notes(model, *flags):
+        return mscred("detect", model, quick.test, *flags).stderr
+
+    assert "taken to come every 1 min," in notes(quick.model, "--ignore=time")
+    assert "learnt from rows without any" in notes(undated_model)
+    assert "times" not in notes(quick.model) + notes(undated_model, "--ignore=time")
+
+
+def test_a_signal_named_like_a_column_of_the_scores_gets_a_number(mscred, feed, tmp_path):
+    rows = feed.renamed({"m01": "status", "m02": "status (2)"})
+    model, scores = rows.train(mscred, tmp_path / "model.mscred"), tmp_path / "scores.csv"
+    mscred("detect", model, "-", "--scores", scores, "--contributions", input=rows.csv)
+    last = rows_of(scores)[-1]
+    assert list(last)[3:7] == ["status", "status (3)", "status (2)", "m03"]
+    assert last["status"] == "ok"

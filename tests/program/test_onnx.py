@@ -9,7 +9,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from feeds import Feed
+from feeds import Feed, rows_of
 from numpy.lib.stride_tricks import sliding_window_view
 from safetensors.numpy import load_file
 
@@ -49,11 +49,6 @@ class Graph:
         """Window i ends on the row i + span - 1."""
         span = self.session.get_inputs()[0].shape[1]
         return sliding_window_view(self.rows_of(feed), span, axis=0).transpose(0, 2, 1).copy()
-
-
-def read_table(path):
-    with open(path, newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def write_table(path, rows):
@@ -117,7 +112,7 @@ def test_a_classifier_predicts_the_same(mscred, tmp_path, flags, numbers, catego
     model, rows = train_classifier(mscred, tmp_path, *flags), odd_flows()
     test, out = write_table(tmp_path / "test.csv", rows), tmp_path / "out.csv"
     mscred("classify", "predict", model, test, "--out", out)
-    predictions = read_table(out)
+    predictions = rows_of(out)
     ours = {name: [row[name] for row in predictions] for name in predictions[0]}
 
     graph = Graph(mscred, model, tmp_path)
@@ -162,7 +157,7 @@ def detect(mscred, model, feed, folder, *flags):
     live, scores = folder / "live.csv", folder / "scores.csv"
     live.write_text(feed.csv)
     done = mscred("detect", model, live, "--scores", scores, "--contributions", "--json", *flags)
-    scored = [list(row.values()) for row in read_table(scores) if row["status"] == "ok"]
+    scored = [list(row.values()) for row in rows_of(scores) if row["status"] == "ok"]
     table = np.array([[row[1], *row[4:]] for row in scored], float)
     return json.loads(done.stdout)["events"], table[:, 0], table[:, 1:]
 

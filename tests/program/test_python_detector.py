@@ -4,7 +4,6 @@ import ast
 import io
 import json
 import pickle
-import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +18,7 @@ import polars as pl
 import pytest
 from mscred import DataWarning, Detector, InputError
 from pandas.testing import assert_frame_equal
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sklearn.base import clone
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -231,12 +230,19 @@ def test_options_and_exclusions_act_as_flags(mscred, quick, train, tmp_path):
     assert (tmp_path / "model").read_bytes() == (tmp_path / "expected").read_bytes()
 
 
+def test_a_bad_range_is_named_by_its_row(rows):
+    ranges = [tuple(map(str, rows.index[[1, 5]])), (str(rows.index[9]), "soon")]
+    with pytest.raises(InputError, match="row 1"):
+        Detector(detector="linear").fit(rows, exclude=ranges)
+
+
 def test_a_stream_gives_the_same_scores_in_any_pieces(mscred, quick, detector, rows, tmp_path):
     stream = detector.stream()
     pieces = [stream.push(row) for _, row in rows[:30].iterrows()]
     with pytest.raises(InputError, match='"m01"'):
         stream.push(rows[30:40].assign(m01="broken"))
     pieces += [stream.push(row) for row in rows[30:60].reset_index().to_dict("records")]
+    assert stream.push(rows[:0]).shape == (0, pieces[0].shape[1])
     stream = pickle.loads(pickle.dumps(stream))
     with pytest.warns(DataWarning, match="skipped 10 rows"):
         pieces.append(stream.push(rows[50:500]))
@@ -357,16 +363,15 @@ def test_plot_shows_the_score_above_the_blamed_signals(train, rows):
     plt.close("all")
 
 
-def test_the_report_works_inside_a_notebooks_page(detector, labelled):
+def test_the_report_works_inside_a_notebooks_page(detector, labelled, browser):
     report = detector.report(labelled, "anomaly")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        faults = []
-        page.on("pageerror", lambda error: faults.append(error))
-        page.set_content(report._repr_html_())
-        frame = page.frame_locator("iframe")
-        expect(frame.locator("canvas").first).to_be_visible()
-        expect(frame.locator("body")).to_contain_text("AUC-PR")
+    page = browser.new_page()
+    faults = []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.set_content(report._repr_html_())
+    frame = page.frame_locator("iframe")
+    expect(frame.locator("canvas").first).to_be_visible()
+    expect(frame.locator("body")).to_contain_text("AUC-PR")
     assert faults == []
 
 

@@ -5,12 +5,12 @@ import csv
 import json
 import os
 import re
-import shutil
 from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from feeds import rows_of
+from playwright.sync_api import expect
 
 START = datetime(2021, 3, 27, 22)
 HOSTILE_NAMES = [
@@ -40,11 +40,6 @@ def write_table(path, values, names=None, times=None):
     return path
 
 
-def read_table(path):
-    with path.open(newline="", encoding="utf-8") as file:
-        return list(csv.DictReader(file))
-
-
 def listed_events(page):
     return page.locator("#event-rows tr").evaluate_all(
         "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
@@ -58,12 +53,6 @@ def drawn_scores(page):
 
 def picture(canvas):
     return canvas.evaluate("canvas => canvas.toDataURL()")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 
 
 @pytest.fixture
@@ -130,7 +119,7 @@ def test_lists_the_events_of_the_events_file(demo_page, demo_results):
             event["severity"],
             ", ".join(event[f"cause_{i}"] for i in (1, 2, 3)),
         )
-        for event in read_table(demo_results / "events.csv")
+        for event in rows_of(demo_results / "events.csv")
     ]
     assert expected
     assert [(row[1], row[2], row[4], row[6]) for row in listed_events(demo_page)] == expected
@@ -173,7 +162,7 @@ def test_shift_dragging_pans_and_a_click_chooses_the_event_under_it(demo_page):
 
 def test_choosing_an_event_shows_its_traces_and_heat_maps(demo_page, demo_results):
     residuals = set()
-    for number, event in enumerate(read_table(demo_results / "events.csv")[:2], 1):
+    for number, event in enumerate(rows_of(demo_results / "events.csv")[:2], 1):
         demo_page.locator("#event-rows tr").nth(number - 1).click()
         expect(demo_page.locator("#event-title")).to_contain_text(f"Event {number}:")
         traced = demo_page.locator("#traces b").all_text_contents()
@@ -191,7 +180,7 @@ def test_a_heat_map_cell_is_the_product_of_the_signals_it_names(report, model, t
     values[300:340, 1] += 2
     events = tmp_path / "events.csv"
     page = report(model, write_table(tmp_path / "new.csv", values), "--events", events)
-    peak = int(max(read_table(events), key=lambda event: float(event["peak_score"]))["peak_time"])
+    peak = int(max(rows_of(events), key=lambda event: float(event["peak_score"]))["peak_time"])
     fitted = waves(2000)
     scaled = (values - fitted.min(0)) / np.ptp(fitted, axis=0)
 
@@ -250,7 +239,7 @@ def test_a_million_rows_are_thinned_without_losing_the_peak(report, train, tmp_p
     page = report(train(1), table, "--stride", "35", "--events", events)
     drawn = drawn_scores(page)
     assert len(drawn) < 2500
-    peak = max(float(event["peak_score"]) for event in read_table(events))
+    peak = max(float(event["peak_score"]) for event in rows_of(events))
     assert np.nanmax(drawn) == pytest.approx(peak, rel=1e-4)
     assert (tmp_path / "report.html").stat().st_size < 7e6
 

@@ -45,6 +45,19 @@ void note_other_step(Readings& readings, std::int64_t step, std::int64_t usual,
   }
 }
 
+void note_other_times(Readings& readings, const Alignment& learnt) {
+  if (readings.kind == TimeKind::row_number) {
+    readings.notes.push_back(
+        fmt::format("{} has no times, so its rows are taken to come every {}, as the model's did.",
+                    readings.source, length_text(learnt.step, learnt.kind)));
+  } else if (learnt.kind == TimeKind::row_number) {
+    readings.notes.push_back(fmt::format(
+        "{} is aligned by its times, but the model learnt from rows without any. To take these "
+        "rows as they stand too, name the time's column in --ignore.",
+        readings.source));
+  }
+}
+
 void learn_signals(Readings& readings, std::span<const Pace> paces,
                    std::span<const std::string> levels, Alignment& alignment) {
   for (const std::string& name : levels) {
@@ -87,6 +100,7 @@ Alignment plan_alignment(Readings& readings, const ReadOptions& options) {
   }
   refuse_too_fine(readings, alignment.step, usual, stepped != nullptr && options.step.empty());
   if (stepped != nullptr) note_other_step(readings, alignment.step, usual, *stepped);
+  if (options.learnt && stepped == nullptr) note_other_times(readings, *options.learnt);
   if (!options.learnt) learn_signals(readings, paces, options.levels, alignment);
 
   alignment.off_when = options.conditions();

@@ -61,21 +61,26 @@ void fit_aligned_names(Layout& layout, const std::string& file) {
 }
 
 void number_repeated_names(Layout& layout) {
-  std::set<std::string> taken(layout.names.begin(), layout.names.end());
-  std::map<std::string, std::size_t> last_number;
-  std::vector<std::string> numbered;
-  for (std::string& name : layout.names) {
-    std::size_t& number = last_number[name];
-    if (++number == 1 || name.empty()) continue;
-    while (!taken.insert(fmt::format("{} ({})", name, number)).second) ++number;
-    name = numbered.emplace_back(fmt::format("{} ({})", name, number));
-  }
+  const std::vector<std::string> numbered = number_repeats(layout.names);
   if (numbered.empty()) return;
   layout.notes.push_back(fmt::format(
       "some columns share a name, and are told apart by their order, as {}.", name_list(numbered)));
 }
 
 }  // namespace
+
+std::vector<std::string> number_repeats(std::vector<std::string>& names) {
+  std::set<std::string> taken(names.begin(), names.end());
+  std::map<std::string, std::size_t> last_number;
+  std::vector<std::string> numbered;
+  for (std::string& name : names) {
+    std::size_t& number = last_number[name];
+    if (++number == 1 || name.empty()) continue;
+    while (!taken.insert(fmt::format("{} ({})", name, number)).second) ++number;
+    name = numbered.emplace_back(fmt::format("{} ({})", name, number));
+  }
+  return numbered;
+}
 
 void name_columns(Layout& layout, const std::string& file) {
   if (layout.header.fields.empty()) {

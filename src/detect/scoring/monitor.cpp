@@ -106,7 +106,7 @@ LiveEvent Monitor::with_times(const Event& event, bool open) const {
 
 std::vector<LiveEvent> Monitor::take_events() {
   std::vector<LiveEvent> events;
-  for (Event& event : tracker_.take_ended()) events.push_back(with_times(std::move(event), false));
+  for (const Event& event : tracker_.take_ended()) events.push_back(with_times(event, false));
   if (!std::exchange(new_alarm_, false) && events.empty()) return events;
   std::map<size_t, std::int64_t> still_needed;
   for (const Event& event : tracker_.open_events()) {
