@@ -13,10 +13,15 @@ def made(pattern):
     return file
 
 
+def entering(root):
+    """Like chroot, but with a /proc, from which the loader learns a program's own folder."""
+    return ["unshare", f"--root={root}", "--pid", "--fork", "--mount-proc"]
+
+
 def test_the_wheel_works_on_a_bare_system(root):
     wheel = made("mscred-*manylinux*.whl")
     run(sys.executable, "-m", "pip", "download", "--dest", root / "wheels", wheel)
-    inside = ["chroot", root]
+    inside = entering(root)
     run(*inside, "python3", "-m", "venv", "/venv")
     run(*inside, "/venv/bin/pip", "install", "--no-index", "--find-links=/wheels", "mscred")
 
@@ -36,7 +41,7 @@ def test_the_wheel_has_its_types_and_the_licences_of_what_it_holds():
 
 def test_the_debian_package_brings_what_it_needs(root):
     shutil.copy(made("mscred_*.deb"), root / "mscred.deb")
-    inside = ["chroot", root]
+    inside = entering(root)
     run(*inside, "apt-get", "update")
     run(*inside, "apt-get", "install", "-y", "--no-install-recommends", "/mscred.deb")
 
@@ -51,7 +56,9 @@ def test_pip_builds_the_last_commit_from_a_git_url(tmp_path):
     tools = tmp_path / "venv/bin"
     # Where pip clones to, so that ccache sees the paths that it knows.
     scratch = {"TMPDIR": str(tmp_path), "CCACHE_BASEDIR": str(tmp_path)}
-    run(tools / "pip", "install", f"mscred @ git+{ROOT.as_uri()}", variables=scratch)
+    # Debian 12's pip refuses a URL that has no host.
+    url = ROOT.as_uri().replace("file://", "file://localhost")
+    run(tools / "pip", "install", f"mscred @ git+{url}", variables=scratch)
 
     train_and_detect([tools / "mscred"], tmp_path)
     assert repeat_in_python([tools / "python"], tmp_path).startswith(str(tmp_path))
