@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 from urllib.parse import urlsplit
 
 from .errors import BadInput, Failure
@@ -39,6 +39,15 @@ def without_dashboard_process() -> Any:
     return patch("ray._private.node.Node.start_api_server")
 
 
+def without_monitors() -> Any:
+    """Likewise, no autoscaler and no relay of logs: one machine needs neither, and they cost 1.5 s.
+
+    With `create`, a Ray that has renamed these is merely slower.
+    """
+    node = "ray._private.node.Node"
+    return patch.multiple(node, create=True, start_monitor=DEFAULT, start_log_monitor=DEFAULT)
+
+
 def start_local(folder: str) -> None:
     os.environ.update(LOCAL_VARIABLES)
     # Without a token, any user of this machine could run code as this one.
@@ -46,7 +55,7 @@ def start_local(folder: str) -> None:
     import ray
 
     allowed = len(os.sched_getaffinity(0))
-    with without_dashboard_process():
+    with without_dashboard_process(), without_monitors():
         ray.init(
             address="local",
             # Ray knows a container's quota.
