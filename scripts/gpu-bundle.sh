@@ -53,6 +53,9 @@ else
   echo "The PyTorch extension is not built, so the bundle leaves it out."
 fi
 
+# Packed, since every program holds its own copy of the kernels and of CUDA's runtime.
+(cd "$draft" && contents=(*) && tar -czf programs.tar.gz --remove-files "${contents[@]}")
+
 size_mb=$(du -s --apparent-size --block-size=1MB "$draft" | cut -f 1)
 ((size_mb < limit_mb)) || fail "the bundle takes $size_mb MB, and must stay under $limit_mb MB."
 mv "$draft" "$bundle"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks and times the CUDA back end on a real GPU, in under ten minutes. It needs only bash,
+# Checks and times the CUDA back end on a real GPU, in under ten minutes. It needs only bash, tar,
 # python3 and the folder that gpu-bundle.sh made. These variables are optional:
 #   GPU_BUNDLE        that folder (build/gpu-bundle)
 #   GPU_CHECK_OUT     where the logs and the table go (build/gpu-check)
@@ -8,7 +8,17 @@
 #   GPU_CHECK_AUTOENCODER  more flags for bench/autoencoder.py
 set -uo pipefail
 cd "$(dirname "$0")/.." || exit
-bundle=$(realpath -m "${GPU_BUNDLE:-build/gpu-bundle}")
+stop() { echo "gpu-check: $*" >&2 && exit 1; }
+
+packed=$(realpath -m "${GPU_BUNDLE:-build/gpu-bundle}")
+[[ -f $packed/programs.tar.gz ]] ||
+  stop "$packed holds no programs. Run make gpu-bundle where mscred builds, and copy it here."
+# Not in /tmp, from which some machines run no programs.
+bundle=$(mktemp -d "$packed/unpacked.XXXXXX") || exit
+trap 'rm -rf "$bundle"' EXIT
+tar -xzf "$packed/programs.tar.gz" --no-same-owner -C "$bundle" ||
+  stop "$packed/programs.tar.gz is damaged. Copy it again."
+
 out=${GPU_CHECK_OUT:-build/gpu-check}
 python=${GPU_CHECK_PYTHON:-python3}
 export LD_LIBRARY_PATH=$bundle/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
@@ -19,8 +29,6 @@ read -ra bench_flags <<<"${GPU_CHECK_BENCH:-}"
 read -ra autoencoder_flags <<<"${GPU_CHECK_AUTOENCODER:-}"
 summary=()
 status=0
-
-stop() { echo "gpu-check: $*" >&2 && exit 1; }
 
 record() {
   summary+=("$(printf '%-8s%s%s' "$1" "$2" "${3:+: $3}")")
@@ -71,8 +79,6 @@ sanitize() {
   conclude "$1"
 }
 
-[[ -x $MSCRED_PROGRAM ]] ||
-  stop "$bundle holds no programs. Run make gpu-bundle where mscred builds, and copy it here."
 mkdir -p "$out" || exit
 rm -f "$out/events/verdict.json"
 trap 'kill $! 2>/dev/null; exit 130' INT TERM

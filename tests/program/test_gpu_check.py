@@ -1,8 +1,10 @@
 """`make gpu-check`, as far as it goes without a GPU."""
 
+import json
 import os
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -42,13 +44,39 @@ def test_the_autoencoders_table_has_every_device_at_about_the_same_loss(program)
         assert float(row[5]) == pytest.approx(float(rows[0][5]), rel=0.02)
 
 
-def test_without_a_gpu_the_check_stops_and_says_so(program, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/mscred").symlink_to(Path(program).resolve())
-    environment = {**os.environ, "GPU_BUNDLE": str(tmp_path), "GPU_CHECK_OUT": str(tmp_path)}
-    done = subprocess.run(
-        ROOT / "scripts/gpu-check.sh", env=environment, capture_output=True, text=True, timeout=600
-    )
+def run_script(name, bundle, *arguments):
+    environment = {**os.environ, "GPU_BUNDLE": str(bundle), "GPU_CHECK_OUT": str(bundle.parent)}
+    environment["CUDA_VISIBLE_DEVICES"] = ""
+    command = [ROOT / "scripts" / name, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+
+
+def test_the_bundle_fits_and_without_a_gpu_its_check_stops_and_says_so(program, tmp_path):
+    doctor = subprocess.run([program, "doctor", "--json"], capture_output=True, text=True)
+    if '"runtime": "none"' in json.dumps(json.loads(doctor.stdout)):
+        pytest.skip("built without CUDA")
+    bundle = tmp_path / "bundle"
+    made = run_script("gpu-bundle.sh", bundle, Path(program).parents[1])
+    assert made.returncode == 0, made.stderr
+    with tarfile.open(bundle / "programs.tar.gz") as archive:
+        assert {"bin/mscred", "bin/gpu_test", "lib/libsqlite3.so.0"} <= set(archive.getnames())
+
+    done = run_script("gpu-check.sh", bundle)
     assert done.returncode == 1
+    assert "will use the CPU" in done.stdout
     assert "there is no usable GPU, so nothing was checked" in done.stderr
     assert "== suite" not in done.stdout
+    assert os.listdir(bundle) == ["programs.tar.gz"]
+
+
+def test_a_missing_or_damaged_bundle_is_named(tmp_path):
+    bundle = tmp_path / "bundle"
+    bundle.mkdir()
+    missing = run_script("gpu-check.sh", bundle)
+    assert missing.returncode == 1
+    assert "holds no programs" in missing.stderr
+
+    (bundle / "programs.tar.gz").write_text("not an archive")
+    damaged = run_script("gpu-check.sh", bundle)
+    assert damaged.returncode == 1
+    assert "is damaged" in damaged.stderr
