@@ -46,14 +46,12 @@ def test_the_autoencoders_table_has_every_device_at_about_the_same_loss(program)
 
 def run_script(name, bundle, *arguments):
     environment = {**os.environ, "GPU_BUNDLE": str(bundle), "GPU_CHECK_OUT": str(bundle.parent)}
-    environment["CUDA_VISIBLE_DEVICES"] = ""
     command = [ROOT / "scripts" / name, *arguments]
     return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
 
 
-def test_the_bundle_fits_and_without_a_gpu_its_check_stops_and_says_so(program, tmp_path):
-    doctor = subprocess.run([program, "doctor", "--json"], capture_output=True, text=True)
-    if '"runtime": "none"' in json.dumps(json.loads(doctor.stdout)):
+def test_the_bundle_fits_and_without_a_gpu_its_check_stops_and_says_so(mscred, program, tmp_path):
+    if json.loads(mscred("doctor", "--json").stdout)["cuda"]["runtime"] == "none":
         pytest.skip("built without CUDA")
     bundle = tmp_path / "bundle"
     made = run_script("gpu-bundle.sh", bundle, Path(program).parents[1])
