@@ -24,8 +24,8 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
-.PHONY: all demo library install deb wheel test test-build test-install test-torch sanitize fuzz lint format \
-	gpu-bundle gpu-check bench bench-classify bench-fleet bench-load bench-read bench-quality clean
+.PHONY: all demo library install deb wheel test test-arm test-build test-install test-torch sanitize fuzz lint format \
+	gpu-bundle gpu-check bench bench-classify bench-commands bench-fleet bench-load bench-read bench-write bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -34,11 +34,11 @@ all:
 	cmake --build $(BUILD) -j $(JOBS) --target mscred
 
 demo: all
-	$(PROGRAM) synth --out $(DEMO)
+	$(PROGRAM) synth --out $(DEMO) --slow-fault
 	$(PROGRAM) train $(DEMO)/train.csv -o $(DEMO)/demo.mscred
 	$(PROGRAM) detect $(DEMO)/demo.mscred $(DEMO)/test.csv \
 		--scores $(DEMO)/scores.csv --events $(DEMO)/events.csv --report $(DEMO)/report.html
-	@printf '\nThe incidents that were put in:\n' && cat $(DEMO)/causes.csv
+	@printf '\nThe incidents that were put in, of which the last is a slow drift:\n' && cat $(DEMO)/causes.csv
 	@printf '\nOpen %s in a browser.\n' $(DEMO)/report.html
 
 library: all
@@ -65,7 +65,6 @@ test-build:
 	cmake --build $(BUILD) -j $(JOBS)
 
 test: test-build
-	@scripts/unpack-promtool.sh
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
 	$(TOOLS)/pytest --numprocesses $(JOBS) --dist loadfile
 
@@ -75,11 +74,15 @@ sanitize:
 	cmake --build $(BUILD)/sanitize -j $(JOBS) --target unit_tests
 	ctest --test-dir $(BUILD)/sanitize -j $(JOBS) --output-on-failure --no-tests=error
 
+test-arm:
+	@scripts/install.sh build test-arm
+	scripts/test-arm.sh $(BUILD)/arm $(CMAKE_FLAGS)
+
 fuzz:
 	@scripts/install.sh build fuzz
 	$(configure) -B $(BUILD)/fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DMSCRED_SANITIZE=ON -DMSCRED_FUZZ=ON
-	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz
-	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model
+	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz chunk_fuzz series_fuzz config_fuzz
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model chunk series config
 
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
@@ -103,6 +106,11 @@ bench: test-build
 	@scripts/install.sh torch bench
 	$(TORCH) bench/speed.py --write docs/benchmarks.md
 	$(TORCH) bench/autoencoder.py
+	$(MAKE) bench-commands bench-load
+
+bench-commands: all
+	@scripts/install.sh bench-commands
+	$(TOOLS)/python bench/commands.py --write docs/benchmarks.md
 
 bench-fleet: all
 	@scripts/install.sh bench-fleet
@@ -115,6 +123,10 @@ bench-load: all
 bench-read: all
 	@scripts/install.sh bench-read
 	$(TOOLS)/python bench/read.py
+
+bench-write: all
+	@scripts/install.sh bench-write
+	$(TOOLS)/python bench/write.py
 
 gpu-bundle: test-build
 	scripts/gpu-bundle.sh $(BUILD)

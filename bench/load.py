@@ -1,18 +1,20 @@
 """Holds many live streams on one server, and prints its latency, memory and disk use as Markdown.
 
-    build/venv/bin/python bench/load.py [--streams 200] [--seconds 120]
+    build/venv/bin/python bench/load.py [--streams 1000] [--seconds 120]
 
 Each stream is a copy of the default model of 30 signals, and posts a row a second over its own
 connection. Latency counts from when a request was due, so a stall is charged to every request that
-it delays. Meanwhile incidents open and close, one WebSocket client reads and one never does, and
-alerts go to a webhook that never answers. The same client also asks for /v2/health/live, which
-shows how much of the latency is the client's and the machine's. Linux only.
+it delays. Meanwhile one more stream trains again and again, incidents open and close, one
+WebSocket client reads and one never does, and alerts go to a webhook that never answers. The same
+client also asks for /v2/health/live, which shows how much of the latency is the client's and the
+machine's. Linux only.
 """
 
 from __future__ import annotations
 
 import argparse
 import asyncio
+import gc
 import json
 import math
 import os
@@ -40,7 +42,8 @@ HOST = "127.0.0.1"
 # Posted before the clock starts, so that every timed row is scored.
 WARM_UP_ROWS = 60
 HEALTH_CLIENTS = 20
-TARGET_SECONDS = 0.05
+HISTORY_ROWS = 10_000
+LATENCY_LIMIT = 0.05
 
 
 class Connection:
@@ -203,6 +206,14 @@ def serving(program: Path, folder: Path) -> Iterator[Server]:
             process.terminate()
 
 
+async def keep_training(server: Server, start: float, seconds: int) -> int:
+    """Returns the number of trainings that were done in that time."""
+    for due in range(seconds):
+        await asyncio.sleep(start + due - time.monotonic())
+        await server.json("POST /api/v1/streams/learner/train")
+    return sum(job["state"] == "done" for job in (await server.json("GET /api/v1/jobs"))["jobs"])
+
+
 def print_usage(samples: list[Usage]) -> None:
     seconds = len(samples) - 1
     cores = (samples[-1].cpu_seconds - samples[0].cpu_seconds) / seconds
@@ -215,13 +226,16 @@ def print_usage(samples: list[Usage]) -> None:
 
 
 async def measure(server: Server, recording: Recording, streams: int, seconds: int) -> bool:
-    """Prints the results, and says whether they meet the target."""
+    """Prints the results, and says whether all was answered, and in time."""
     targets = [f"POST /api/v1/streams/{index}/rows" for index in range(streams)]
     rows = [recording.rows_of(index, WARM_UP_ROWS + seconds) for index in range(streams)]
     now = int(time.time())
     stalled = server.follow()
     for target, own in zip(targets, rows, strict=True):
         await server.json(target, recording.batch(own[:WARM_UP_ROWS], now - WARM_UP_ROWS))
+    megabytes = usage_of(server.pid).megabytes
+    history = recording.batch(range(HISTORY_ROWS), now - HISTORY_ROWS)
+    await server.json("POST /api/v1/streams/learner/rows", history)
 
     live = server.follow()
     following = asyncio.create_task(asyncio.to_thread(count_results, live, streams * seconds))
@@ -233,10 +247,12 @@ async def measure(server: Server, recording: Recording, streams: int, seconds: i
         for target, own in zip(targets, rows, strict=True)
     ]
     jobs += [(checks, "GET /v2/health/live", [""] * seconds)] * HEALTH_CLIENTS
+    gc.disable()  # Its pauses would be charged to the server.
     # Like independent machines, each has its own moment within the second.
     start, phases = time.monotonic() + 0.5, random.Random(0)
     async with asyncio.TaskGroup() as tasks:
         usage = tasks.create_task(sample_usage(server.pid, start, seconds))
+        trainings = tasks.create_task(keep_training(server, start, seconds))
         for connection, (timings, target, bodies) in zip(connections, jobs, strict=True):
             tasks.create_task(
                 timings.keep_pace(connection, target, bodies, start + phases.random())
@@ -255,27 +271,31 @@ async def measure(server: Server, recording: Recording, streams: int, seconds: i
     print(posts.table_row("A row of 30 signals, scored and stored"))
     print(checks.table_row("`/v2/health/live`"), end="\n\n")
     print_usage(usage.result())
+    print(f"- Before that, with no training: {megabytes / streams:.2f} MB a stream, with its model")
+    print(f"- Trainings done: {trainings.result()}")
     print(f"- Disk: {(database_bytes(server.database) - size_before) / posted:,.0f} bytes a row")
     print(f"- Incidents: {sum(model['incidents'] for model in models)}", end="; ")
     print(f"alerts waiting for the dead webhook: {status['pending_alerts']}")
     print(f"- The reading WebSocket client got {followed:,} of {posted:,} results", end="; ")
     print(f"{status['websockets']} of the 2 clients were still connected at the end")
     errors = posts.errors + checks.errors + posted - followed
-    return errors == 0 and posts.percentile(0.99) < TARGET_SECONDS
+    return errors == 0 and posts.percentile(0.99) < LATENCY_LIMIT
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description="Latency and memory of the server under load")
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/mscred")
-    parser.add_argument("--streams", type=int, default=200)
+    parser.add_argument("--streams", type=int, default=1000)
     parser.add_argument("--seconds", type=int, default=120)
     parser.add_argument("--folder", type=Path, default=ROOT / "build", help="on the disk to test")
     args = parser.parse_args()
-    if not 1 <= args.streams <= 950 or args.seconds < 2:
-        parser.error("--streams must be from 1 to 950, and --seconds at least 2")
+    if not 1 <= args.streams <= 1990 or args.seconds < 2:
+        parser.error("--streams must be from 1 to 1,990, and --seconds at least 2")
     if not args.program.is_file():
         parser.error(f"{args.program} is missing; build it with make")
 
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     cores = len(os.sched_getaffinity(0))
     print(f"{cpu_name()}, {cores} cores; {args.streams} streams for {args.seconds} s\n", flush=True)
     # The kernel completes the webhook's connections, and nothing ever reads them.
@@ -291,7 +311,7 @@ def main() -> None:
             asyncio.run(server.json("POST /api/v1/rules", rule))
             met = asyncio.run(measure(server, recording, args.streams, args.seconds))
     if not met:
-        sys.exit(f"error: the target is no errors, and 99% within {TARGET_SECONDS * 1000:.0f} ms.")
+        sys.exit(f"error: there were errors, or over 1% took {LATENCY_LIMIT * 1000:.0f} ms.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -22,11 +23,15 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from baselines import BASELINES, Scorer, Values, signals_of
+from sklearn.metrics import average_precision_score
 
 PROGRAM = os.environ.get("MSCRED_PROGRAM", "build/bin/mscred")
-MEMBERS = ["mscred", "linear", "pca", "autoencoder"]
+# Those of the default that score.
+MEMBERS = ["linear", "context", "calendar", "shape", "sensor"]
 WITHOUT = {",".join(m for m in MEMBERS if m != member): member for member in MEMBERS}
+DETECTORS = ["auto", *WITHOUT, "linear", "context", "calendar", "linear,pca", "mscred"]
+COST_ROWS = 36_000
 SKAB_TRAINING_ROWS = 400
 TEP_FIRST_FAULTY_ROW = 160
 SYNTH_NOISES = [0.2, 0.25, 0.3, 0.4, 0.45]
@@ -35,7 +40,7 @@ MARKED_TABLES = re.compile(r"(?<=<!-- quality -->\n).*(?=<!-- end of quality -->
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Figures = dict[str, str]
-Values = NDArray[np.float64]
+Baseline = Callable[[Values], Scorer]
 
 
 def mscred(*arguments: str | Path) -> Any:
@@ -107,6 +112,14 @@ def servers(data: Path, trial: Trial) -> Figures:
     }
 
 
+def servers_baseline(data: Path, baseline: Baseline) -> Figures:
+    def precision(server: Path) -> float:
+        scores = baseline(signals_of(server / "train.csv"))(signals_of(server / "test.csv"))
+        return float(average_precision_score(column(server / "test.csv", "anomaly"), scores))
+
+    return {"AUC-PR": f"{np.mean([precision(p.parent) for p in data.glob('*/train.csv')]):.3f}"}
+
+
 def skab(data: Path, trial: Trial) -> Figures:
     def judged_rows(run: Path) -> Values:
         with scratch() as folder:
@@ -132,6 +145,16 @@ def tep(data: Path, trial: Trial) -> Figures:
         model = trial.train(data / "train.csv", folder)
         files = [data / "normal.csv", *sorted(data.glob("fault-*.csv"))]
         normal, *faults = in_parallel(lambda rows: trial.detect(model, rows, "score"), files)
+    return share_detected(normal, faults)
+
+
+def tep_baseline(data: Path, baseline: Baseline) -> Figures:
+    scorer = baseline(signals_of(data / "train.csv"))
+    faults = [scorer(signals_of(path)) for path in data.glob("fault-*.csv")]
+    return share_detected(scorer(signals_of(data / "normal.csv")), faults)
+
+
+def share_detected(normal: Values, faults: list[Values]) -> Figures:
     threshold = np.quantile(normal[normal > 0], 0.99)
     shares = [(scores[TEP_FIRST_FAULTY_ROW:] > threshold).mean() for scores in faults]
     return {"Faulty rows detected": f"{np.mean(shares):.3f}"}
@@ -157,7 +180,38 @@ def synth(_data: Path, trial: Trial) -> Figures:
     }
 
 
-PROTOCOLS = {"asd": servers, "smd": servers, "skab": skab, "tep": tep, "synth": synth}
+def timed(fit: Callable[[Path], Result], score: Callable[[Result, Path], object]) -> Figures:
+    with scratch() as folder:
+        mscred("synth", "--out", folder, "--rows", str(2 * COST_ROWS))
+        start = time.perf_counter()
+        fitted = fit(folder / "train.csv")
+        middle = time.perf_counter()
+        score(fitted, folder / "test.csv")
+        end = time.perf_counter()
+    return {"Training, s": f"{middle - start:.2f}", "Scoring, s": f"{end - middle:.2f}"}
+
+
+def cost(_data: Path, trial: Trial) -> Figures:
+    return timed(
+        lambda rows: trial.train(rows, rows.parent),
+        lambda model, rows: mscred("detect", model, rows, "--ignore", "anomaly", "--threads", "1"),
+    )
+
+
+def cost_baseline(_data: Path, baseline: Baseline) -> Figures:
+    return timed(
+        lambda rows: baseline(signals_of(rows)), lambda scorer, rows: scorer(signals_of(rows))
+    )
+
+
+PROTOCOLS = {"asd": servers, "smd": servers, "skab": skab, "tep": tep, "synth": synth, "cost": cost}
+FOR_BASELINES = {
+    "asd": servers_baseline,
+    "smd": servers_baseline,
+    "tep": tep_baseline,
+    "cost": cost_baseline,
+}
+WITHOUT_DATA = {"synth": "`synth`", "cost": "Cost"}
 
 
 def table(title: str, by_detector: dict[str, Figures]) -> str:
@@ -165,7 +219,8 @@ def table(title: str, by_detector: dict[str, Figures]) -> str:
     lines = [" | ".join([title, *names]), "|".join(["---", *["--:"] * len(names)])]
     for detector, figures in by_detector.items():
         label = f"without `{WITHOUT[detector]}`" if detector in WITHOUT else f"`{detector}`"
-        lines.append(" | ".join([label, *figures.values()]))
+        cells = [figures.get(name, "") for name in names]
+        lines.append(" | ".join([detector if detector in BASELINES else label, *cells]))
     return "".join(f"| {line} |\n" for line in lines)
 
 
@@ -173,12 +228,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("data", type=Path, help="the folder that holds asd/, smd/, skab/ and tep/")
     parser.add_argument("--sets", default=",".join(PROTOCOLS))
-    parser.add_argument("--detectors", nargs="+", default=["auto", *MEMBERS, *WITHOUT])
+    parser.add_argument("--detectors", nargs="+", default=DETECTORS)
     parser.add_argument("--write", type=Path, help="a page whose marked tables to replace")
     arguments, flags = parser.parse_known_args()
     sets = arguments.sets.split(",")
     for name in sets:
-        if name not in PROTOCOLS or not (name == "synth" or (arguments.data / name).is_dir()):
+        if name not in PROTOCOLS or not (name in WITHOUT_DATA or (arguments.data / name).is_dir()):
             parser.error(f"{arguments.data} holds no known set named {name}")
 
     tables = []
@@ -189,7 +244,9 @@ def main() -> None:
             )
             for detector in arguments.detectors
         }
-        tables.append(table("`synth`" if name == "synth" else name.upper(), figures))
+        for peer, baseline in BASELINES.items() if name in FOR_BASELINES else ():
+            figures[peer] = FOR_BASELINES[name](arguments.data / name, baseline)
+        tables.append(table(WITHOUT_DATA.get(name, name.upper()), figures))
         print(tables[-1], flush=True)
     if arguments.write:
         page, found = MARKED_TABLES.subn("\n".join(tables), arguments.write.read_text())

@@ -74,18 +74,23 @@ def cost_of_ours(program: Path, path: Path) -> Cost:
     return run([str(program), "inspect", str(path), "--json"])[0]
 
 
-def cost_of_pandas(path: Path) -> Cost:
-    cost, seconds = run([sys.executable, "-c", PANDAS, str(path)])
+def cost_of_peer(code: str, *arguments: object) -> Cost:
+    """The Python code prints its own time, which leaves out its start and imports."""
+    cost, seconds = run([sys.executable, "-c", code, *map(str, arguments)])
     return cost._replace(seconds=float(seconds))
+
+
+def compared(sides: list[tuple[Cost, ...]], ratios: list[float]) -> str:
+    """The last cells of a table's row: the ratio, its range, and each side's memory."""
+    peaks = [f"{max(cost.peak_megabytes for cost in side):,.0f}" for side in sides]
+    return f"{median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f} | {' | '.join(peaks)}"
 
 
 def table_row(shape: str, megabytes: int, rounds: list[tuple[Cost, Cost]]) -> str:
     ratios = [theirs.seconds / ours.seconds for theirs, ours in rounds]
     sides = list(zip(*rounds, strict=True))
     speeds = [f"{megabytes / median(cost.seconds for cost in side):.0f}" for side in sides]
-    peaks = [f"{max(cost.peak_megabytes for cost in side):,.0f}" for side in sides]
-    ratio = f"{median(ratios):.2f} | {min(ratios):.2f} to {max(ratios):.2f}"
-    return f"| {shape}, {megabytes:,} MB | {' | '.join([*speeds, ratio, *peaks])} |"
+    return f"| {shape}, {megabytes:,} MB | {' | '.join(speeds)} | {compared(sides, ratios)} |"
 
 
 def main() -> None:
@@ -108,7 +113,7 @@ def main() -> None:
             for megabytes in args.megabytes:
                 write_file(path, signals, megabytes)
                 rounds = [
-                    (cost_of_pandas(path), cost_of_ours(args.program, path))
+                    (cost_of_peer(PANDAS, path), cost_of_ours(args.program, path))
                     for _ in range(args.rounds)
                 ]
                 print(table_row(shape, megabytes, rounds), flush=True)

@@ -65,7 +65,8 @@ def main() -> None:
     program, folder = args.program, args.folder
 
     run(program, "synth", "--out", folder, *args.synth.split())
-    flags = f"--device cuda {args.train}".split()
+    # In the default, no score comes from the GPU.
+    flags = f"--device cuda --detector mscred,linear,pca,autoencoder {args.train}".split()
     run(program, "train", folder / "train.csv", "-o", folder / "demo.mscred", *flags)
     found = {device: detect(program, folder, device) for device in ("cuda", "cpu")}
     for device, events in found.items():

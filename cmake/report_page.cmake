@@ -20,8 +20,8 @@ endfunction()
 
 block()
   set(page "${PROJECT_SOURCE_DIR}/src/report/page")
-  set(scripts text timeline chart evaluation score_chart member_charts event_list heat_maps
-    event_view main)
+  set(scripts text timeline band chart evaluation score_chart member_charts event_list heat_maps
+    components findings signal_health event_view main)
   list(TRANSFORM scripts REPLACE ".+" "${page}/\\0.js")
   mscred_read_page_files(markup "${page}/report.html")
   mscred_read_page_files(classification "${page}/classification.html")

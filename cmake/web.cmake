@@ -11,8 +11,8 @@ find_file(EARTH_PICTURE 50-natural-earth-1-downsampled.png
 block()
   file(GLOB paths CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*")
   list(APPEND paths "${PROJECT_SOURCE_DIR}/src/server/openapi.json"
-    "${PROJECT_SOURCE_DIR}/src/report/page/text.js" "${D3_SCRIPT}"
-    "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css")
+    "${PROJECT_SOURCE_DIR}/src/report/page/text.js" "${PROJECT_SOURCE_DIR}/src/report/page/band.js"
+    "${D3_SCRIPT}" "${DYGRAPHS_DIR}/dygraph.min.js" "${DYGRAPHS_DIR}/dygraph.min.css")
   set(licence_of_d3.min.js "${D3_LICENCE}")
   set(licence_of_dygraph.min.js "${DYGRAPHS_LICENCE}")
   set(entries "")

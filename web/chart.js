@@ -12,6 +12,7 @@ import {legendKey, spread} from './widgets.js';
  * @property {boolean=} dated Whether x counts milliseconds.
  * @property {number=} digits For the values.
  * @property {number[]=} band The normal range.
+ * @property {number[][]=} expected In place of that, as `drawExpected` takes it.
  * @property {number[][]=} spans Ranges of x to shade as incidents.
  * @property {Object=} options More for dygraphs. One that was given once must be given again.
  */
@@ -155,17 +156,23 @@ export class Chart {
   }
 
   shade(context, area, graph) {
-    const {band, spans = []} = this.drawing;
-    if (band) {
+    const {band, expected, spans = []} = this.drawing;
+    if (expected) {
+      const colours = {band: colourOf('normal-band'), line: colourOf('good')};
+      drawExpected(context, graph, expected, colours);
+    } else if (band) {
       const [bottom, top] = band.map((value) => graph.toDomYCoord(value));
       context.fillStyle = colourOf('normal-band');
       context.fillRect(area.x, top - 1, area.w, bottom - top + 2);
     }
-    context.fillStyle = colourOf('incident-band');
+    // One path, so that incidents which overlap do not hide the band.
+    context.beginPath();
     for (const span of spans) {
       const [start, end] = span.map((x) => graph.toDomXCoord(x));
       const [left, right] = [Math.max(area.x, start - 1), Math.min(area.x + area.w, end + 1)];
-      if (right > left) context.fillRect(left, area.y, right - left, area.h);
+      if (right > left) context.rect(left, area.y, right - left, area.h);
     }
+    context.fillStyle = colourOf('incident-band');
+    context.fill();
   }
 }

@@ -31,7 +31,8 @@ export function driftCard(view, name) {
         drift.ready ? driftTable(drift) : meter(drift.rows / drift.needed_rows),
         hint(
             'The population stability index compares recent values with the training ones; ' +
-                `above ${drift.limit} is drift. When you train again, give the exclusions to `,
+                `above ${drift.limit} is drift. If you train a model yourself, give the ` +
+                'exclusions to ',
             element('code', '', 'train --exclude'),
             ' so that incidents are not learnt as normal.')),
   });

@@ -43,10 +43,11 @@ export function noStreamsCard() {
   return card('No streams yet', [
     element(
         'p', '',
-        'Each model in the server’s models folder is a stream. Train one there on a period of ' +
-            'normal running, and it appears here within seconds:'),
-    element('pre', '', 'mscred train normal.csv -o models/pump.mscred'),
+        'A stream begins with its first rows, under a name of your choice. It learns what is ' +
+            'normal from its first week, which you may also send at once as a history.'),
     ...postingSteps('pump'),
+    element('p', '', 'Or train a model in the server’s models folder, on normal running:'),
+    element('pre', '', 'mscred train normal.csv -o models/pump.mscred'),
     element('p', '', 'To look around first, run ', element('code', '', 'mscred serve --demo'), '.'),
   ]);
 }

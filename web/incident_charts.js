@@ -41,6 +41,7 @@ export function incidentCharts(view, stream, latest) {
   const tracesCard = card('The blamed signals around the incident', traces.nodes);
   const notice = element('p', 'notice');
   score.node.append(notice);
+  score.node.hidden = Boolean(stream.learning);
   let settled = false;
   view.keepFresh({
     seconds: 3,
@@ -51,7 +52,7 @@ export function incidentCharts(view, stream, latest) {
       notice.textContent =
           cut ? `The charts show ${counted(MOST_ROWS, 'row')} around the peak.` : '';
       tracesCard.hidden = rows.length === 0 || signals.length === 0;
-      score.draw(stream, rows, [incident]);
+      if (!stream.learning) score.draw(stream, rows, [incident]);
       traces.draw(stream, signals, rows, [incident]);
     },
   });

@@ -1,16 +1,19 @@
 // Incidents in brief.
 
 import {formatScore, formatTime, NOTHING} from './format.js';
-import {KINDS, severityBadge, streamLink} from './labels.js';
+import {markBadge, marksOf} from './incident_marks.js';
+import {EVENT_KINDS, KINDS, severityBadge, streamLink} from './labels.js';
 import {badge, link, pageUrl, table} from './widgets.js';
 
 export function incidentLink(id) { return link(pageUrl(`/incidents/${id}`), `No. ${id}`); }
 
-export function incidentBadges({open, acknowledged_by, false_alarm}) {
+export function incidentBadges(incident) {
+  const {event_kind, open, acknowledged_by} = incident;
   return [
+    ...(event_kind ? [badge(EVENT_KINDS[event_kind])] : []),
     open ? badge('Open', 'bad') : badge('Closed'),
     ...(acknowledged_by === null ? [] : [badge('Acknowledged', 'info')]),
-    ...(false_alarm ? [badge('False alarm')] : []),
+    ...marksOf(incident).map(markBadge),
   ];
 }
 
@@ -19,13 +22,15 @@ export function incidentBadges({open, acknowledged_by, false_alarm}) {
  * @param {?Object} stream
  */
 export function incidentLength({kind, start_at, end_at, end, dated}, stream) {
-  if (kind === 'silence') return NOTHING;
+  if (['silence', 'sensor', 'source'].includes(kind)) return NOTHING;
   if (!dated) return `to ${end}`;
   return formatDuration((end_at - start_at) / 1000 + (stream?.step_seconds ?? 0));
 }
 
 function findings({kind, causes, source, records}) {
   if (kind === 'silence') return 'The rows stopped';
+  if (kind === 'source') return 'The source is down';
+  if (kind === 'sensor') return `No readings from ${causes.join(', ')}`;
   if (records === undefined) return causes.join(', ');
   const what = element('b', '', KINDS[kind][0]);
   const where = source ?? causes.join(', ');
@@ -39,7 +44,7 @@ export function incidentTable(incidents, streams, ifEmpty = 'There has been no i
         ['Incident', ({id}) => incidentLink(id), 'tight'],
         ['Stream', ({stream}) => streamLink(stream)],
         ['Severity', ({severity}) => severityBadge(severity)],
-        ['State', (incident) => element('div', 'bar', ...incidentBadges(incident))],
+        ['State', (incident) => element('div', 'bar wraps', ...incidentBadges(incident))],
         ['Start', ({start}) => formatTime(start), 'tight'],
         ['Length', length, 'number'],
         ['Peak', ({peak_score}) => formatScore(peak_score), 'number'],

@@ -9,6 +9,7 @@ export const STATES = {
   alarm: ['Alarm', 'urgent'],
   silent: ['Silent', 'bad'],
   no_data: ['No data', 'warn'],
+  learning: ['Learning', 'warn'],
   ok: ['Normal', 'good'],
   warming_up: ['Warming up', 'info'],
   off: ['Off', ''],
@@ -22,14 +23,20 @@ export const SEVERITY_FLOORS = [['low', 'Any'], ['medium', 'Medium or high'], ['
 export const KINDS = {
   anomaly: ['Anomaly', 'An anomaly'],
   silence: ['Silence', 'A silence'],
+  sensor: ['Stopped sensor', 'A sensor that sends no readings'],
+  source: ['Source down', 'A source that is down'],
   attack: ['Attack', 'An attack'],
   suspect: ['Novel traffic', 'Novel traffic'],
   mix: ['Changed mix', 'A change in the mix of categories'],
   host: ['Unusual host', 'A host beyond its own baseline'],
 };
 
+/** Of anomalies. */
+export const EVENT_KINDS = {sudden: 'Sudden', lasting: 'Lasting', sensor: 'Failed sensor'};
+
 /** As options for the period of trends. */
-export const RANGES = ['hour', 'day', 'week', 'month'].map((range) => [range, `Last ${range}`]);
+export const RANGES =
+    ['hour', 'day', 'week', 'month', 'year'].map((range) => [range, `Last ${range}`]);
 
 export function stateBadge(state) { return badge(...STATES[state] ?? [state]); }
 
@@ -37,7 +44,10 @@ export function severityBadge(severity) {
   return badge(capitalized(severity), {low: 'warn', medium: 'orange', high: 'urgent'}[severity]);
 }
 
-export function streamLink(name) { return link(pageUrl(streamPath(name)), name); }
+/** The incidents of a source go by such a name too. */
+export function streamLink(name) {
+  return link(pageUrl(name.startsWith('source/') ? '/sources' : streamPath(name)), name);
+}
 
 export function hostLink(source, stream) {
   return link(pageUrl('/hosts', {stream, source}), source);

@@ -1,6 +1,7 @@
-// The traces of a live stream's blamed signals, and of one that the user chooses.
+// The traces of a live stream's blamed or first signals, and of one that the user chooses.
 
 import {get, streamPath} from './api.js';
+import {patch} from './dom.js';
 import {labelled, select} from './forms.js';
 import {appended, Traces} from './row_charts.js';
 import {card} from './widgets.js';
@@ -11,24 +12,35 @@ export class LiveTraces {
   /**
    * @param {!View} view
    * @param {{stream: !Object, incidents: Object[], limit: number}} state The page keeps it fresh.
+   * @param {Node[]} actions
    */
-  constructor(view, state) {
+  constructor(view, state, actions) {
     this.state = state;
     this.blamed = [];
     this.loaded = {key: '', rows: []};
     const traces = new Traces(view);
-    const options = [['', 'Add another signal…'], ...state.stream.names];
-    this.choice = labelled('Another signal', select('signal', options, ''));
-    this.node = card('The blamed signals', traces.nodes, [this.choice]);
+    this.choice = labelled('Another signal', select('signal', []));
+    this.offerSignals();
+    const title = state.stream.learning ? 'The signals' : 'The blamed signals';
+    this.node = card(title, traces.nodes, [this.choice, ...actions]);
     this.refresh = view.keepFresh({
       seconds: 2,
       load: () => this.load(),
       show: (loaded) => {
         this.loaded = loaded;
+        this.offerSignals();
         traces.draw(loaded.stream, loaded.signals, loaded.rows, state.incidents);
       },
     });
     this.choice.onchange = this.refresh;
+  }
+
+  /** New columns and new models change the signals. */
+  offerSignals() {
+    const {names} = this.state.stream;
+    const chosen = names.includes(this.choice.value) ? this.choice.value : '';
+    patch(this.choice, ...select('signal', [['', 'Add another signal…'], ...names]).children);
+    if (this.choice.value !== chosen) this.choice.value = chosen;
   }
 
   restart() {

@@ -8,15 +8,17 @@ import {incidentLink} from './incident_table.js';
 import {SEVERITY_FLOORS} from './labels.js';
 import {failingState, streamsField, urlField} from './rule_fields.js';
 import {hasRole} from './session.js';
+import {optionFields, readOptions, SINKS} from './sink_fields.js';
 import {toast} from './toasts.js';
-import {badge, card, table} from './widgets.js';
+import {badge, card, hint, table} from './widgets.js';
 
 const NEW_RULE = {
   name: '',
   kind: 'webhook',
   stream: '*',
   severity: 'low',
-  enabled: true
+  enabled: true,
+  options: [],
 };
 const DELIVERY_TONES = {
   pending: 'warn',
@@ -26,16 +28,28 @@ const DELIVERY_TONES = {
 
 function editRule(rule, saved) {
   const isNew = rule === NEW_RULE;
+  const kinds = Object.entries(SINKS).map(([kind, [name]]) => [kind, name]);
+  const [kind, url] = [select('kind', kinds, rule.kind), urlField(rule.host)];
+  const options = element('div', 'stack');
+  kind.onchange = () => {
+    url.querySelector('input').placeholder = SINKS[kind.value][1];
+    const stored = kind.value === rule.kind ? rule.options : [];
+    options.replaceChildren(...optionFields(kind.value, stored));
+    options.hidden = !options.hasChildNodes();
+  };
+  kind.onchange();
   const fields = [
     field('Name', input('name', {required: true, value: rule.name})),
-    field('Kind', select('kind', [['webhook', 'Webhook'], ['slack', 'Slack']], rule.kind)),
-    urlField(rule.host),
+    field('Kind', kind),
+    url,
+    options,
     streamsField(rule.stream),
     field('Severity', select('severity', SEVERITY_FLOORS, rule.severity)),
     checkbox('Enabled', 'enabled', rule.enabled),
   ];
-  const submit = async ({url, enabled, ...rest}) => {
-    const body = {...rest, url: url || undefined, enabled: Boolean(enabled)};
+  const submit = async ({name, kind, stream, severity, url, enabled, ...texts}) => {
+    const body = {name, kind, stream, severity, url: url || undefined, enabled: Boolean(enabled)};
+    Object.assign(body, readOptions(texts));
     await (isNew ? send('POST', '/rules', body) : send('PATCH', `/rules/${rule.id}`, body));
     await saved();
   };
@@ -48,6 +62,9 @@ function ruleButtons(rule, refresh) {
     toast('A test message is on its way. Recent alerts will show how it went.');
     await refresh();
   };
+  if (rule.from_file) {
+    return element('div', 'bar', hint('From the settings file'), button('Test', test));
+  }
   const remove = () => confirmFirst(
       `Delete the rule ${rule.name}?`, `It will send nothing more to ${rule.host}.`, 'Delete rule',
       () => send('DELETE', `/rules/${rule.id}`).then(refresh));
@@ -66,11 +83,12 @@ function ruleTable(rules, refresh) {
     ['Name', ({name}) => name],
     ['Streams', ({stream}) => stream === '*' ? 'All' : stream],
     ['Severity', ({severity}) => new Map(SEVERITY_FLOORS).get(severity), 'tight'],
-    ['Sends to', ({kind, host}) => `${capitalized(kind)} at ${host}`, 'prose'],
+    ['Sends to', ({kind, host}) => `${SINKS[kind][0]} at ${host}`, 'prose'],
     ['State', ruleState],
   ];
   if (hasRole('admin')) columns.push(['(Actions)', (rule) => ruleButtons(rule, refresh), 'number']);
-  const advice = hasRole('admin') ? 'Add one for a webhook or Slack.' : 'An admin can add one.';
+  const advice = hasRole('admin') ? 'Add one for mail, Alertmanager, MQTT, a webhook or Slack.' :
+                                    'An admin can add one.';
   return table(columns, rules, `There is no rule, so incidents alert nobody. ${advice}`);
 }
 
@@ -104,7 +122,8 @@ export function alertsPage(view) {
     },
   });
   view.setHeading('Alerts', {
-    about: 'A rule alerts when an incident opens, each time it gets worse, and when it closes.',
+    about: 'A rule alerts when an incident opens, gets worse and closes, and sends reminders ' +
+        'while nobody has seen to it.',
     actions: hasRole('admin') ? [button('Add rule', () => editRule(NEW_RULE, refresh), 'primary')] :
                                 [],
   });

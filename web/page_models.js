@@ -1,12 +1,14 @@
-// The models in the server's folder, and the files there that could not be loaded.
+// The models in use, their versions and training jobs, and the files that could not be loaded.
 
 import {get} from './api.js';
 import {patch} from './dom.js';
 import {noStreamsCard} from './feeding.js';
-import {formatInstant} from './format.js';
+import {formatInstant, NOTHING} from './format.js';
 import {checkbox} from './forms.js';
 import {comparisonTable, lossFigure} from './model_comparison.js';
 import {featureCount, isClassifier, loadClassifiers} from './streams.js';
+import {jobTable, learningNotices} from './training.js';
+import {versionsCard} from './versions.js';
 import {card, hint, table} from './widgets.js';
 
 const MOST_COMPARED = 4;
@@ -36,6 +38,7 @@ function modelTable(models, chosen, choose) {
   return table(
       [
         ['Model', choice],
+        ['Version', ({version}) => `${version ?? NOTHING}`, 'number'],
         ['Detector', ({detector}) => detector],
         ['Inputs', inputs, 'number'],
         ['Training rows', ({training}) => formatNumber(training.rows), 'number'],
@@ -47,20 +50,23 @@ function modelTable(models, chosen, choose) {
 }
 
 async function loadModels() {
-  const [{models, failed}, classifiers] = await Promise.all([get('/models'), loadClassifiers()]);
-  return {models: [...models, ...classifiers], failed};
+  const [{models, failed}, classifiers, {streams}] =
+      await Promise.all([get('/models'), loadClassifiers(), get('/streams')]);
+  return {models: [...models, ...classifiers], failed, streams};
 }
 
 /** @param {!View} view */
 export function modelsPage(view) {
-  view.setHeading('Models', {about: 'A model is loaded again whenever its file is replaced.'});
+  view.setHeading(
+      'Models', {about: 'A stream gains a version when it trains, or when its file is replaced.'});
   const [listing, comparison] = [element('div', 'stack capped'), element('div', 'stack')];
   const curves = element('div', 'columns');
   curves.style.setProperty('--column', '240px');
   const losses =
       card('Loss by epoch', [hint('The shaded epoch is the one that was kept.'), curves]);
   losses.hidden = true;
-  view.add(listing, losses, comparison);
+  const jobList = element('div', 'capped');
+  const jobs = card('Recent trainings', [jobList]);
 
   let [figures, drawnFor] = [[], ''];
   const drawCurves = (models) => {
@@ -72,22 +78,31 @@ export function modelsPage(view) {
     curves.replaceChildren(...figures.map(({node}) => node));
   };
 
-  const show = ({models, failed}) => {
+  const show = (loaded) => {
+    const {models, failed, streams} = loaded;
     // A file's name cannot hold a slash.
     const names = view.query.compare?.split('/') ?? models.slice(0, 3).map(({name}) => name);
     const compared = models.filter(({name}) => names.includes(name)).slice(0, MOST_COMPARED);
     const choose = (chosen) => {
-      view.setQuery({compare: chosen.join('/')});
-      show({models, failed});
+      view.setQuery({...view.query, compare: chosen.join('/')});
+      show(loaded);
     };
     const choices = modelTable(models, compared.map(({name}) => name), choose);
+    const inUse = card('In use', [hint(`Tick up to ${MOST_COMPARED} to compare.`), choices]);
     patch(
-        listing, failed.length ? failedCard(failed) : '',
-        models.length ? card('Loaded', [hint(`Tick up to ${MOST_COMPARED} to compare.`), choices]) :
-                        noStreamsCard());
+        listing, failed.length ? failedCard(failed) : '', ...learningNotices(streams),
+        models.length ? inUse : '', models.length + streams.length ? '' : noStreamsCard());
+    jobs.hidden = streams.length === 0;
     losses.hidden = compared.length === 0;
     drawCurves(compared);
     patch(comparison, ...(compared.length ? [comparisonTable(compared)] : []));
   };
-  view.keepFresh({seconds: 10, load: loadModels, show});
+  const refreshModels = view.keepFresh({seconds: 10, load: loadModels, show});
+  const refreshJobs = view.keepFresh({
+    seconds: 3,
+    load: () => get('/jobs'),
+    show: (answer) => patch(jobList, jobTable(answer.jobs)),
+  });
+  const versions = versionsCard(view, () => Promise.all([refreshModels(), refreshJobs()]));
+  view.add(listing, versions, jobs, losses, comparison);
 }

@@ -5,11 +5,13 @@ import {patch, svgElement, withAttributes} from './dom.js';
 import {noRecordsCard, noRowsCard, noStreamsCard} from './feeding.js';
 import {formatAge, formatScore, NOTHING} from './format.js';
 import {button, field, filters, input, select} from './forms.js';
+import {formatHealth, healthTone} from './health.js';
 import {incidentTable} from './incident_table.js';
 import {stateBadge, STATES} from './labels.js';
 import {featureCount, isClassifier, loadStreams} from './streams.js';
+import {learningNotices, learntShare} from './training.js';
 import {flaggedIn, recordsIn, verdictBar} from './verdicts.js';
-import {badge, card, hint, link, pageUrl, spread, stats} from './widgets.js';
+import {badge, card, hint, link, meter, pageUrl, spread, stats} from './widgets.js';
 
 const TILES_AT_FIRST = 48;
 const INCIDENTS_LISTED = 6;
@@ -18,10 +20,11 @@ const byName = new Intl.Collator('en', {numeric: true}).compare;
 
 /** The score is left out, or the tiles would change places with every row. */
 function worstFirst(a, b) {
-  const rank = ({state, open_incidents, drifted}) => {
+  const rank = ({state, open_incidents, drifted, health = null}) => {
     const place = Object.keys(STATES).indexOf(state);
     if (state === 'alarm' || state === 'silent') return place;
-    return (open_incidents ? 10 : drifted || state === 'no_data' ? 20 : 30) + place;
+    const isDoubtful = drifted || healthTone(health) || ['no_data', 'learning'].includes(state);
+    return (open_incidents ? 10 : isDoubtful ? 20 : 30) + place;
   };
   return rank(a) - rank(b) || byName(a.name, b.name);
 }
@@ -44,15 +47,30 @@ function sparkline({recent, threshold}) {
       svgElement('path', {class: 'score', d: steps.join('')}));
 }
 
+function feedNote({signals, received}) {
+  const age = received ? `last row ${formatAge(received)}` : 'no rows yet';
+  return `${counted(signals, 'signal')} · ${age}`;
+}
+
 /** @return {{figure: !Node, headline: Array<Node|string>, note: string}} */
 function detectorFace(stream) {
-  const {state, last, signals, received} = stream;
+  const {state, last} = stream;
   return {
     figure: sparkline(stream),
     headline: [element('span', 'hint', 'Score '), formatScore(last?.score)],
     note: state === 'alarm' && last?.causes.length ? `Look at ${listed(last.causes)}` :
-                                                     `${counted(signals, 'signal')} · ` +
-            (received ? `last row ${formatAge(received)}` : 'no rows yet'),
+                                                     feedNote(stream),
+  };
+}
+
+function learningFace(stream) {
+  const {learning, job} = stream;
+  const step = {queued: 'Waiting to train', running: 'Training now'}[job?.state] ??
+      `${learntShare(stream)} of the history that it needs`;
+  return {
+    figure: element('div', 'verdicts', meter(learning.progress, 'warn'), hint(step)),
+    headline: ['Not watched yet'],
+    note: feedNote(stream),
   };
 }
 
@@ -72,15 +90,20 @@ function classifierFace(classifier) {
 }
 
 function tile(stream) {
-  const {name, state, open_incidents, drifted} = stream;
-  const {figure, headline, note} = (isClassifier(stream) ? classifierFace : detectorFace)(stream);
+  const {name, state, open_incidents, drifted, learning, job, muted, health = null} = stream;
+  const face = isClassifier(stream) ? classifierFace : learning ? learningFace : detectorFace;
+  const {figure, headline, note} = face(stream);
   const marks = [
-    open_incidents ? badge(counted(open_incidents, 'open incident'), 'bad') : '',
-    drifted ? badge(`${formatNumber(drifted)} drifted`, 'warn') : '',
-  ];
+    open_incidents && badge(counted(open_incidents, 'open incident'), 'bad'),
+    muted?.maintenance && badge('Maintenance', 'warn'),
+    muted?.signals.length && badge(`${formatNumber(muted.signals.length)} muted`, 'warn'),
+    job?.state === 'failed' && badge('Training failed', 'bad'),
+    healthTone(health) && badge(`Health ${formatHealth(health)}`, healthTone(health)),
+    drifted && badge(`${formatNumber(drifted)} drifted`, 'warn'),
+  ].filter(Boolean);
   const made = element(
       'a', `tile ${state}`, spread(element('h2', '', name), stateBadge(state)), figure,
-      spread(element('span', 'tight', ...headline), ...marks), hint(note));
+      element('div', 'bar marks', element('span', 'tight', ...headline), ...marks), hint(note));
   return withAttributes(made, {href: pageUrl(streamPath(name)), title: name});
 }
 
@@ -92,16 +115,23 @@ function totals(streams) {
     count('Streams', streams.length, ''),
     count('In alarm', inState('alarm'), 'bad'),
     count('Silent', inState('silent'), 'bad'),
+    count('Learning', streams.filter(({learning}) => learning).length, 'warn'),
     count('Open incidents', streams.reduce((sum, each) => sum + each.open_incidents, 0), 'bad'),
     count('With drift', streams.filter(({drifted}) => drifted).length, 'warn'),
   ]);
 }
 
 /** What makes a calm overview, or a quiet phone, mean nothing. */
-function serverNotices({storage_error, failing_rules}) {
+function serverNotices({storage_error, config_error, failing_rules}, sources) {
   const notice = (...parts) => element('p', 'notice bad', ...parts);
+  const down = sources.filter(({state}) => state === 'down').map(({name}) => name);
   return [
     storage_error ? notice(`New rows are being refused. ${storage_error}.`) : '',
+    down.length ? notice(
+                      `No readings come from ${listed(down)}. See `, link('#/sources', 'Sources'),
+                      '.') :
+                  '',
+    config_error ? notice(`The changed settings are not in use. ${config_error}`) : '',
     failing_rules ? notice(
                         `${counted(failing_rules, 'rule')} cannot send. See `,
                         link('#/alerts', 'Alerts'), ' or ', link('#/responses', 'Responses'), '.') :
@@ -153,9 +183,9 @@ export function overviewPage(view) {
 
   view.keepFresh({
     seconds: 2,
-    load: () => Promise.all([loadStreams(), loadIncidents(), get('/status')]),
-    show: ([loaded, incidents, status]) => {
-      patch(notices, ...serverNotices(status));
+    load: () => Promise.all([loadStreams(), loadIncidents(), get('/status'), get('/sources')]),
+    show: ([loaded, incidents, status, {sources}]) => {
+      patch(notices, ...serverNotices(status, sources), ...learningNotices(loaded));
       notices.hidden = !notices.textContent;
       streams = loaded.sort(worstFirst);
       summary.hidden = controls.hidden = tiles.hidden = streams.length === 0;

@@ -83,6 +83,15 @@ function graphCard(graph, sentence) {
       'Graph', [sentence, graph.node, spread(hint(ZOOM_HINT), ...keys)], graph.zoom.buttons());
 }
 
+/** @return {!Promise<?Array>} Null while the stream is learning. */
+async function loadGraph(stream, incident) {
+  if ((await get(streamPath(stream))).learning) return null;
+  return Promise.all([
+    get(`${streamPath(stream)}/graph`, {incident}),
+    get('/incidents', {stream, kind: 'anomaly', limit: 30}),
+  ]);
+}
+
 async function nothingToRelate() {
   if ((await loadClassifiers()).length === 0) return noStreamsCard();
   const advice = 'This server has only classifiers, whose records make a graph under ';
@@ -94,20 +103,28 @@ export async function relationsPage(view) {
   view.setHeading('Relations', {about: 'Signals that normally move together are linked.'});
   const {streams} = await get('/streams');
   if (streams.length === 0) return view.add(await nothingToRelate());
-  view.query.stream ||= (streams.find(({open_incidents}) => open_incidents) ?? streams[0]).name;
+  const trained = streams.filter(({learning}) => !learning);
+  const first = trained.find(({open_incidents}) => open_incidents) ?? trained[0] ?? streams[0];
+  view.query.stream ||= first.name;
 
   const graph = new Graph('Related signals');
   const [sentence, links, blamed] =
       [element('p', ''), element('div', 'capped'), element('div', 'capped')];
   const incidentChoice = select('incident', []);
+  const figures = element(
+      'div', 'stack', graphCard(graph, sentence),
+      element('div', 'columns', card('Links', [links]), card('Blamed signals', [blamed])));
+  const notice = element('p', 'notice');
   let stream = view.query.stream;
   const refresh = view.keepFresh({
     seconds: 5,
-    load: () => Promise.all([
-      get(`${streamPath(stream)}/graph`, {incident: view.query.incident}),
-      get('/incidents', {stream, kind: 'anomaly', limit: 30}),
-    ]),
-    show: ([answer, {incidents}]) => {
+    load: () => loadGraph(stream, view.query.incident),
+    show: (loaded) => {
+      figures.hidden = !loaded;
+      notice.textContent =
+          loaded ? '' : `${stream} is still learning, so its relations are not known yet.`;
+      if (!loaded) return patch(incidentChoice, ...incidentOptions([], ''));
+      const [answer, {incidents}] = loaded;
       patch(incidentChoice, ...incidentOptions(incidents, view.query.incident));
       incidentChoice.value = view.query.incident ?? '';
       graph.draw(answer.nodes.map(dotOf), answer.links.map(lineOf));
@@ -127,7 +144,5 @@ export async function relationsPage(view) {
   };
   const fields =
       [field('Stream', streamSelect(streams, stream, false)), field('Incident', incidentChoice)];
-  view.add(
-      filters(view, fields, changed), graphCard(graph, sentence),
-      element('div', 'columns', card('Links', [links]), card('Blamed signals', [blamed])));
+  view.add(filters(view, fields, changed), notice, figures);
 }

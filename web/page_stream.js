@@ -1,61 +1,85 @@
 // One stream as it runs.
 
-import {get, send, streamPath} from './api.js';
+import {ApiError, get, streamPath} from './api.js';
 import {BLAME_CAVEAT, blameTable} from './blame.js';
 import {patch} from './dom.js';
 import {driftCard} from './drift.js';
 import {noRowsCard} from './feeding.js';
 import {formatAge, formatScore, formatTime} from './format.js';
-import {button, confirmFirst, labelled, select} from './forms.js';
+import {labelled, select} from './forms.js';
+import {formatHealth, healthTone} from './health.js';
 import {incidentTable} from './incident_table.js';
 import {stateBadge} from './labels.js';
 import {followStream} from './live.js';
 import {LiveTraces} from './live_traces.js';
+import {mutesCard} from './mutes.js';
 import {classifierPage} from './page_classifier.js';
+import {readingsCard} from './readings.js';
 import {appended, ScoreCard} from './row_charts.js';
-import {hasRole} from './session.js';
-import {loadClassifiers} from './streams.js';
-import {badge, card, hint, link, pageUrl, spread, stats} from './widgets.js';
+import {loadClassifiers, loadStreams} from './streams.js';
+import {jobNotice, learningCard} from './training.js';
+import {badge, card, hint, link, pageUrl, stats} from './widgets.js';
 
 const ROW_LIMITS = [200, 600, 2000, 5000];
 const INCIDENTS_SHADED = 50;
 const INCIDENTS_LISTED = 5;
 
-function heading({name, state, signals, detector, step_seconds}) {
+function heading({name, state, signals, detector, version, step_seconds}) {
   const pace = step_seconds ? ` · a row every ${formatDuration(step_seconds)}` : '';
+  const model = detector === null ?
+      'no model yet' :
+      `model version ${version} · detector ${detector.replaceAll(',', ' + ')}`;
   const pages = [['Relations', '/relations'], ['Trends', '/trends'], ['Feed', '/feed']];
   return {
-    about: `${counted(signals, 'signal')} · detector ${detector.replaceAll(',', ' + ')}${pace}`,
+    about: `${counted(signals, 'signal')} · ${model}${pace}`,
     badges: [stateBadge(state)],
     actions: [
       ...pages.map(([text, path]) => link(pageUrl(path, {stream: name}), text, 'button')),
-      link(pageUrl('/models', {compare: name}), 'Model', 'button'),
+      link(pageUrl('/models', {stream: name, compare: name}), 'Model', 'button'),
     ],
   };
 }
 
-function figures({last, threshold, received, rows, open_incidents, drifted, signals}) {
+function figures(stream) {
+  const {last, threshold, health, received, open_incidents, drifted, signals, learning} = stream;
+  const unjudged = (name) => ({name, value: 'Not known', note: 'It needs a model'});
+  const judged = (figure) => learning ? unjudged(figure.name) : figure;
   return stats([
-    {
+    judged({
       name: 'Score',
-      value: formatScore(last?.score),
-      tone: last?.alarm ? 'bad' : '',
-      note: `The threshold is ${formatNumber(threshold)}`,
-    },
-    {name: 'Last row', value: formatAge(received), note: last ? formatTime(last.time) : ''},
-    {name: 'Rows', value: formatNumber(rows), note: 'Since the stream began'},
+      value: formatScore(last.score),
+      tone: last.alarm ? 'bad' : '',
+      note: `The threshold is ${formatNumber(threshold ?? 0)}`,
+    }),
+    judged({
+      name: 'Health',
+      value: formatHealth(health),
+      tone: healthTone(health),
+      note: 'Of 100, in its last 24 hours of scores',
+    }),
+    {name: 'Last row', value: formatAge(received), note: formatTime(last.time)},
     {
       name: 'Open incidents',
       value: formatNumber(open_incidents),
       tone: open_incidents ? 'bad' : ''
     },
-    {
+    judged({
       name: 'Drifted signals',
       value: formatNumber(drifted),
       tone: drifted ? 'warn' : '',
       note: `Of ${formatNumber(signals)}`,
-    },
+    }),
   ]);
+}
+
+/** @param {function(): !Promise} changed */
+function summary(stream, changed) {
+  const rescoring = 'Rows are being scored again, so recent scores and incidents may still change.';
+  return [
+    stream.learning ? learningCard(stream, changed) : jobNotice(stream.job),
+    stream.rescoring ? element('p', 'notice info', rescoring) : '',
+    stream.last ? figures(stream) : noRowsCard(stream.name),
+  ];
 }
 
 function blameBody(stream) {
@@ -65,20 +89,22 @@ function blameBody(stream) {
   return [blameTable(stream.blame, stream), stream.blame.length ? hint(meaning) : ''];
 }
 
-function forgetLine(name, forgotten) {
-  const ask = () => confirmFirst(
-      `Forget the rows of ${name}?`,
-      'Its rows and scores are deleted, its incidents close, and it warms up again.', 'Forget rows',
-      () => send('DELETE', `${streamPath(name)}/rows`).then(forgotten));
-  return spread(
-      hint('If a clock ran ahead, later rows are refused as late until these are forgotten.'),
-      button('Forget all rows…', ask, 'danger'));
+/** Whether rows that the page has drawn may have changed since. */
+function hasRewritten(stream, before) {
+  return stream.rows < before.rows ||
+      ['version', 'late', 'rescoring'].some((key) => stream[key] !== before[key]);
 }
 
+/** @return {!Promise<?Object>} Null if there is no such stream. */
 async function loadDetails(name) {
-  const [stream, {incidents}] = await Promise.all(
-      [get(streamPath(name)), get('/incidents', {stream: name, limit: INCIDENTS_SHADED})]);
-  return {stream, incidents};
+  try {
+    const [stream, {incidents}] = await Promise.all(
+        [get(streamPath(name)), get('/incidents', {stream: name, limit: INCIDENTS_SHADED})]);
+    return {stream, incidents};
+  } catch (error) {
+    if (error.status === 404) return null;
+    throw error;
+  }
 }
 
 class StreamPage {
@@ -99,31 +125,38 @@ class StreamPage {
       this.reload();
     };
     this.connection = element('span', '', badge('Connecting…'));
-    this.score = new ScoreCard(view, 'No row has a score yet.', [period, this.connection]);
-    this.traces = new LiveTraces(view, this.state);
-    [this.summary, this.blame, this.incidents] = [0, 1, 2].map(() => element('div', 'stack'));
+    const controls = [period, this.connection];
+    this.score = stream.learning ? null : new ScoreCard(view, 'No row has a score yet.', controls);
+    this.traces = new LiveTraces(view, this.state, this.score ? [] : controls);
+    [this.summary, this.blame, this.incidents, this.readings] =
+        [0, 1, 2, 3].map(() => element('div', 'stack'));
+    const mutes = mutesCard(view, () => this.state.stream);
+    view.add(mutes.notices, this.summary, this.score?.node ?? '', this.traces.node);
+    if (this.score) {
+      view.add(element(
+          'div', 'columns', card('Blame for the last row', [this.blame]), driftCard(view, name)));
+    }
     view.add(
-        this.summary, this.score.node, this.traces.node,
-        element(
-            'div', 'columns', card('Blame for the last row', [this.blame]), driftCard(view, name)),
         card(
             'Latest incidents', [this.incidents],
             [link(pageUrl('/incidents', {stream: name}), 'All of them')]),
-        hasRole('admin') ? forgetLine(name, () => this.reload()) : '');
+        mutes.node, this.readings);
     this.showDetails();
   }
 
   follow() {
     const {view, state} = this;
-    const refreshDetails = view.keepFresh({
+    this.refreshDetails = view.keepFresh({
       seconds: 2,
       load: () => loadDetails(state.stream.name),
-      show: ({stream, incidents}) => {
-        const forgotten = this.rows.length && stream.rows < state.stream.rows;
-        Object.assign(state, {stream, incidents});
+      show: (details) => {
+        const hasSameParts = details && !details.stream.learning === !state.stream.learning;
+        if (!hasSameParts) return view.reopen();
+        const rewritten = hasRewritten(details.stream, state.stream);
+        Object.assign(state, details);
         this.showDetails();
         this.drawSoon();
-        if (forgotten) this.reload();
+        if (rewritten) this.reload();
       },
     });
     this.refreshRows = view.keepFresh({
@@ -150,7 +183,7 @@ class StreamPage {
         this.rows = appended(this.rows, results, state.limit);
         this.drawSoon();
       },
-      incident: refreshDetails,
+      incident: this.refreshDetails,
     });
   }
 
@@ -162,17 +195,31 @@ class StreamPage {
   showDetails() {
     const {stream, incidents} = this.state;
     this.view.setHeading(stream.name, heading(stream));
-    patch(this.summary, stream.last ? figures(stream) : noRowsCard(stream.name));
+    patch(this.summary, ...summary(stream, () => this.refreshDetails()));
+    patch(this.readings, readingsCard(stream, () => this.reload()));
     patch(this.blame, ...blameBody(stream));
-    patch(this.incidents, incidentTable(incidents.slice(0, INCIDENTS_LISTED), [stream]));
+    const ifEmpty = stream.learning ? 'No anomaly can be found until it has a model.' : undefined;
+    patch(this.incidents, incidentTable(incidents.slice(0, INCIDENTS_LISTED), [stream], ifEmpty));
   }
 
   /** A backlog arrives as many messages, which need only one drawing. */
   drawSoon() {
     cancelAnimationFrame(this.frame);
     this.frame = requestAnimationFrame(
-        () => this.score.draw(this.state.stream, this.rows, this.state.incidents));
+        () => this.score?.draw(this.state.stream, this.rows, this.state.incidents));
   }
+}
+
+/** A stream that has gone must not leave its last calm picture on a wall's screen. */
+function awaitStream(view) {
+  view.setHeading(view.subject);
+  const text = `There is no stream ${view.subject}, so nothing is watched under that name.`;
+  view.report(awaitStream, new ApiError(404, text));
+  view.keepFresh({
+    seconds: 5,
+    load: loadStreams,
+    show: (streams) => streams.some(({name}) => name === view.subject) && view.reopen(),
+  });
 }
 
 /** @param {!View} view */
@@ -180,5 +227,6 @@ export async function streamPage(view) {
   const classifiers = await loadClassifiers();
   if (classifiers.some(({name}) => name === view.subject)) return classifierPage(view);
   const details = await loadDetails(view.subject);
+  if (!details) return awaitStream(view);
   if (!view.left) new StreamPage(view, details).follow();
 }

@@ -1,12 +1,14 @@
-// Scores, alarms, verdicts and incidents over an hour to a month.
+// Health, scores, alarms, verdicts and incidents over an hour to a year.
 
 import {get} from './api.js';
 import {Chart} from './chart.js';
 import {patch} from './dom.js';
 import {capitalized, NOTHING} from './format.js';
 import {field, filters, select, streamSelect} from './forms.js';
+import {ABOUT_HEALTH} from './health.js';
 import {RANGES, streamLink} from './labels.js';
 import {isClassifier, loadStreams, sortsShown} from './streams.js';
+import {learningNotices} from './training.js';
 import {VerdictCard} from './verdict_chart.js';
 import {flaggedIn, recordsIn} from './verdicts.js';
 import {card, hint, meter, stats, table} from './widgets.js';
@@ -67,6 +69,7 @@ class TrendCharts {
   constructor(view) {
     const chart = (label, size, series) =>
         new Chart(view, {label, size, series, ifEmpty: 'No scores in this period.'});
+    this.health = chart('Health over time', 'medium', [{name: 'Health', colour: 'accent'}]);
     this.scores = chart('Scores over time', '', [
       {name: 'Highest', colour: 'medium'}, {name: 'Mean', colour: 'accent'},
       {name: 'Threshold', colour: 'bad', dashed: true}
@@ -77,12 +80,17 @@ class TrendCharts {
         SEVERITIES.map((it) => ({name: capitalized(it), colour: it})));
     this.about = hint();
     this.verdicts = new VerdictCard(view);
-    this.rowCards =
-        [card('Scores', [this.about, this.scores.node]), card('Rows in alarm', [this.alarms.node])];
+    const aboutHealth = hint(`${ABOUT_HEALTH} For all streams it is a mean, which can hide one.`);
+    const [health, scores, alarms] = this.rowCards = [
+      card('Health', [aboutHealth, this.health.node]),
+      card('Scores', [this.about, this.scores.node]),
+      card('Rows in alarm', [this.alarms.node]),
+    ];
     this.nodes = [
-      this.rowCards[0],
+      health,
+      scores,
       this.verdicts.node,
-      element('div', 'columns', this.rowCards[1], card('Incidents', [this.incidents.node])),
+      element('div', 'columns', alarms, card('Incidents', [this.incidents.node])),
     ];
   }
 
@@ -98,6 +106,12 @@ class TrendCharts {
     this.about.textContent =
         `A point or bar covers ${formatDuration(bucket_seconds)}. Scores are ` +
         'divided by their stream’s threshold, so above 1 is an alarm.';
+    this.health.draw({
+      dated: true,
+      digits: 3,
+      points: buckets.map(({at, health}) => [at, health]),
+      options: {drawPoints: true, pointSize: 2, valueRange: [0, 105]},
+    });
     const top = Math.max(1, ...buckets.map(({max_score}) => max_score));
     const logscale = top > 30;
     const floor = logscale ? 0.05 : 0;
@@ -122,17 +136,20 @@ function firstRange(streams) {
 /** @param {!View} view */
 export async function trendsPage(view) {
   view.setHeading('Trends', {about: 'Each period ends at the newest row.'});
-  const streams = await loadStreams();
+  let streams = await loadStreams();
   view.query.range ||= firstRange(streams);
   const charts = new TrendCharts(view);
   const sorts = () => sortsShown(streams, view.query.stream);
   charts.showOnly(sorts());
   const [summary, byStream, bySignal] = ['', 'capped', 'capped'].map((it) => element('div', it));
+  const notices = element('div', 'stack');
   const blamed = card('Most often blamed', [bySignal]);
   const refresh = view.keepFresh({
     seconds: 30,
-    load: () => get('/trends', view.query),
-    show: (trends) => {
+    load: () => Promise.all([get('/trends', view.query), loadStreams()]),
+    show: ([trends, loaded]) => {
+      streams = loaded;
+      patch(notices, ...learningNotices(streams, view.query.stream));
       patch(summary, totals(trends, sorts()));
       charts.showOnly(sorts());
       charts.draw(trends);
@@ -146,6 +163,6 @@ export async function trendsPage(view) {
     field('Period', select('range', RANGES, view.query.range)),
   ];
   view.add(
-      filters(view, fields, refresh), summary, ...charts.nodes,
+      filters(view, fields, refresh), notices, summary, ...charts.nodes,
       element('div', 'columns', card('By stream', [byStream]), blamed));
 }

@@ -2,6 +2,7 @@
 
 import {alertsPage} from './page_alerts.js';
 import {feedPage} from './page_feed.js';
+import {healthPage} from './page_health.js';
 import {hostsPage} from './page_hosts.js';
 import {incidentPage} from './page_incident.js';
 import {incidentsPage} from './page_incidents.js';
@@ -10,6 +11,7 @@ import {overviewPage} from './page_overview.js';
 import {relationsPage} from './page_relations.js';
 import {responsesPage} from './page_responses.js';
 import {settingsPage} from './page_settings.js';
+import {sourcesPage} from './page_sources.js';
 import {statusPage} from './page_status.js';
 import {streamPage} from './page_stream.js';
 import {trendsPage} from './page_trends.js';
@@ -36,6 +38,13 @@ export const PAGES = [
     icon: 'M4 4h6v6H4zM14 4h6v6h-6zM4 14h6v6H4zM14 14h6v6h-6z',
   },
   {path: '/streams/*', title: 'Stream', fill: streamPage, under: '/'},
+  {
+    path: '/health',
+    title: 'Health',
+    fill: healthPage,
+    group: 'Watch',
+    icon: 'M3 12h4l3-7 4 14 3-7h4',
+  },
   {
     path: '/incidents',
     title: 'Incidents',
@@ -71,6 +80,13 @@ export const PAGES = [
     fill: hostsPage,
     group: 'Watch',
     icon: 'M3 12a9 9 0 1 0 18 0a9 9 0 1 0-18 0h18M12 3c-5 5-5 13 0 18c5-5 5-13 0-18',
+  },
+  {
+    path: '/sources',
+    title: 'Sources',
+    fill: sourcesPage,
+    group: 'Manage',
+    icon: 'M14 4h6v16h-6M3 12h12M11 8l4 4-4 4',
   },
   {
     path: '/models',

@@ -1,4 +1,4 @@
-// Charts of a stream's stored rows: the score, and signals against their normal ranges.
+// Charts of a stream's stored rows: the score, and signals against what was expected.
 
 import {Chart} from './chart.js';
 import {digitsBetween, withUnit} from './format.js';
@@ -7,6 +7,11 @@ import {card, hint} from './widgets.js';
 
 /** No line crosses a gap of more steps than this, as in the report. */
 const OUTAGE_STEPS = 20;
+const ABOUT_EXPECTED = 'The green line is what was expected, and its band holds about 99% of ' +
+    'normal readings. A small offset can stay inside it, and still add up.';
+const ABOUT_RANGE = 'The green band is the normal range: the middle 99% of the training values. ' +
+    'A signal can stay inside it and still be out of step with the others.';
+const ABOUT_UNJUDGED = 'Without a model, nothing says whether these readings are normal.';
 
 /** @return {Object[]} The last `limit` of the rows and those of `more` that come after them. */
 export function appended(rows, more, limit) {
@@ -14,11 +19,11 @@ export function appended(rows, more, limit) {
   return [...rows, ...more.filter(({at}) => at > last)].slice(-limit);
 }
 
-/** @param {function(Object): ?number} valueOf */
+/** @param {function(Object): (?number|number[])} valueOf */
 function pointsOf(stream, rows, valueOf) {
   const outage = stream.dated && stream.step_seconds * 1000 * OUTAGE_STEPS || Infinity;
   return rows.flatMap((row, i) => {
-    const point = [row.at, valueOf(row)];
+    const point = [row.at, valueOf(row)].flat();
     return i > 0 && row.at - rows[i - 1].at > outage ? [[row.at - 1, null], point] : [point];
   });
 }
@@ -74,12 +79,8 @@ export class Traces {
     /** @type {!Map<string, {figure: !Element, caption: !Element, chart: !Chart}>} */
     this.traces = new Map();
     this.grid = element('div', 'grid');
-    this.nodes = [
-      hint(
-          'The green band is the normal range: the middle 99% of the training values. A signal ' +
-          'can stay inside it and still be out of step with the others.'),
-      this.grid
-    ];
+    this.about = hint('');
+    this.nodes = [this.about, this.grid];
   }
 
   /**
@@ -88,19 +89,28 @@ export class Traces {
    */
   draw(stream, signals, rows, incidents) {
     this.arrange(signals);
+    const about = rows.some(({expected}) => expected.some(Boolean)) ? ABOUT_EXPECTED : ABOUT_RANGE;
+    this.about.textContent = stream.learning ? ABOUT_UNJUDGED : about;
     signals.forEach((signal, i) => {
       const {caption, chart} = this.traces.get(signal);
       const index = stream.names.indexOf(signal);
       const band = stream.normal[index];
       const points = pointsOf(stream, rows, ({values}) => values[i]);
-      const all = [...band, ...points.map(([, value]) => value)].filter(Number.isFinite);
+      const expected = rows.some((row) => row.expected[i]) ?
+          pointsOf(stream, rows, (row) => row.expected[i]) :
+          undefined;
+      const all = [...points, ...expected ?? [[0, ...band ?? []]]]
+                      .flatMap(([, ...values]) => values)
+                      .filter(Number.isFinite);
       const [low, high] = [Math.min(...all), Math.max(...all)];
       const margin = 0.08 * (high - low || Math.abs(high) || 1);
       const digits = digitsBetween(low, high);
-      const range = [...new Set(band.map((value) => formatNumber(value, digits)))].join(' to ');
-      caption.textContent = `normally ${withUnit(range, stream.units[index])}`;
+      const range = [...new Set(band?.map((value) => formatNumber(value, digits)))].join(' to ');
+      const unit = stream.units[index];
+      caption.textContent = band ? `normally ${withUnit(range, unit)}` : unit;
       const options = {valueRange: [low - margin, high + margin]};
-      chart.draw({points, dated: stream.dated, digits, band, spans: spansOf(incidents), options});
+      const spans = spansOf(incidents);
+      chart.draw({points, dated: stream.dated, digits, band, expected, spans, options});
     });
   }
 

@@ -23,6 +23,11 @@ export class View {
 
   leave() { this.leaving.abort(); }
 
+  /** Has the page built anew, for when its subject has become another sort of thing. */
+  reopen() {
+    if (!this.left) dispatchEvent(new Event('hashchange'));
+  }
+
   onLeave(action) {
     if (this.left) return action();
     this.leaving.signal.addEventListener('abort', action);

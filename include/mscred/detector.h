@@ -25,6 +25,7 @@ struct Scores {
     std::vector<Cause> causes;  ///< the most blamed first
     std::string first_mover;
     std::string summary;
+    EventKind kind = EventKind::sudden;
   };
 
   TimeKind time_kind = TimeKind::row_number;
@@ -42,6 +43,11 @@ struct Scores {
   std::vector<std::size_t> rows_of_input;  ///< for each row of a `Frame`, the one that covers it
   std::string report;                      ///< a page of HTML
   std::string evaluation;                  ///< what `evaluate --json` prints
+  /// Each [rows, signals], and NaN unless the status is ok. About 99% of normal readings lie
+  /// between `low` and `high`.
+  std::vector<double> expected;
+  std::vector<double> low;
+  std::vector<double> high;
 };
 
 struct Extras {
@@ -53,6 +59,7 @@ struct Extras {
   std::string label_column;
   std::optional<Data> label_ranges;
   std::optional<Data> causes;  ///< start, end and signals
+  bool expected = false;       ///< with `low` and `high`
 };
 
 /// A trained model of how signals move together. It never changes, so copies are cheap, and any
@@ -63,7 +70,7 @@ class Detector {
   static Detector fit(const Data& normal, const Options& options = {},
                       const std::optional<Data>& exclude = {}, StopFlag stop = nullptr);
 
-  /// `options` are the flags of `detect`.
+  /// `options` are the flags of `detect`, and `horizon` of `evaluate`.
   Scores score(const Data& data, const Options& options = {}, const Extras& extras = {},
                StopFlag stop = nullptr) const;
 

@@ -19,6 +19,9 @@ enum class Status : std::uint8_t { ok, warming_up, off, no_data };
 /// comes from the event's length and peak.
 enum class Severity : std::uint8_t { low, medium, high };
 
+/// A change, a wrong state that holds, or a sensor that is frozen, dead or gives an error code.
+enum class EventKind : std::uint8_t { sudden, lasting, sensor };
+
 enum class Verdict : std::uint8_t { pass, suspect, known, block };
 
 }  // namespace mscred

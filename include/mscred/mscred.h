@@ -18,7 +18,8 @@ std::variant<Detector, Classifier> load_bytes(std::string bytes);
 
 std::string version();
 
-/// The note on why the device "auto" was last the CPU. Empty before that, and once a GPU works.
+/// The note on why the device "auto" last fell back to the CPU, for work that was worth a GPU.
+/// Empty before that, and once a GPU works.
 std::string cpu_fallback();
 
 }  // namespace mscred

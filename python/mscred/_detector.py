@@ -13,7 +13,7 @@ from . import _native
 from ._estimator import Estimator, native_options
 from ._messages import InputError, in_python_terms, warn
 from ._report import Report
-from ._results import STATUSES, event_frame, score_frame
+from ._results import STATUSES, event_frame, expected_frame, score_frame
 from ._stream import Stream
 from ._tables import Given, Table, column_names, given
 
@@ -36,6 +36,8 @@ class Detector(Estimator[_native.Detector]):
     preset: str = "standard"
     false_alarms: str | None = None
     min_length: int | None = None
+    conditions: Names = None
+    angles: Names = None
     scaling: str | None = None
     windows: Sequence[int] | None = None
     width: int | None = None
@@ -88,13 +90,24 @@ class Detector(Estimator[_native.Detector]):
         data = self._given(X, options)
         return data.result(event_frame(require_scored(self._run(data, options)), data))
 
+    def expected(self, X: Table, **options: Any) -> Any:
+        """A frame of each signal's reading, expected value and band, for each aligned row.
+
+        Its columns are time, then NAME, NAME expected, NAME low and NAME high for each signal but
+        the conditions.
+        """
+        data = self._given(X, options)
+        scores = self._run(data, options, readings=True, expected=True)
+        return data.result(expected_frame(scores, data, self.signals_, self.info()["conditions"]))
+
     def evaluate(
         self, X: Table, labels: Table, *, causes: Table = None, **options: Any
     ) -> dict[str, Any]:
         """The figures of `mscred evaluate --json`.
 
         `labels` is a column's name, a 0 or 1 for each row, or a table of start and end. `causes` is
-        a table of start, end and signals.
+        a table of start, end and signals. With `horizon="7d"`, an event that is open within that
+        time before an incident is a warning of it.
         """
         if labels is None:
             raise InputError("an evaluation needs labels.")
@@ -109,12 +122,16 @@ class Detector(Estimator[_native.Detector]):
         return Report(self._run(data, options, report=True, **truth(data, labels, causes)).report)
 
     def plot(self, X: Table, signals: Names = None, **options: Any) -> "Figure":
-        """The score, above `signals` or else the most blamed ones. It needs matplotlib."""
+        """The score, above `signals` or else the most blamed ones, each with what was expected.
+
+        It needs matplotlib.
+        """
         from ._plot import plot
 
         data = self._given(X, options)
         chosen = None if signals is None else column_names(signals)
-        return plot(self._run(data, options, readings=True), data, self.signals_, chosen)
+        scores = self._run(data, options, readings=True, expected=True)
+        return plot(scores, data, self.signals_, self.info()["conditions"], chosen)
 
     def stream(self, state: bytes = b"", **options: Any) -> Stream:
         """For rows that come one by one. With `state`, it goes on where another stream was."""

@@ -16,7 +16,7 @@ from ._tables import column_names
 
 Trained = TypeVar("Trained", _native.Detector, _native.Classifier)
 
-OF_COLUMNS = ("ignore", "only", "as_level", "categorical", "long")
+OF_COLUMNS = ("ignore", "only", "as_level", "categorical", "long", "conditions", "angles")
 
 
 def native_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -115,7 +115,7 @@ class Estimator(Generic[Trained]):
         }
         known = estimator.get_params().keys() & settings.keys()
         return estimator.set_params(
-            **{name: settings[name] for name in known if settings[name] != ""}
+            **{name: settings[name] for name in known if settings[name] not in ("", [])}
         )
 
     def _options(self, *names: str, **more: Any) -> dict[str, Any]:

@@ -28,6 +28,7 @@ class Event:
     peak_time: int
     peak_score: float
     severity: int
+    kind: int
     causes: list[Cause]
     first_mover: str
     summary: str
@@ -40,6 +41,9 @@ class Scores:
     statuses: NDArray[np.uint8]
     contributions: NDArray[np.float32]
     readings: NDArray[np.float64]
+    expected: NDArray[np.float64]
+    low: NDArray[np.float64]
+    high: NDArray[np.float64]
     rows_of_input: NDArray[np.uint64]
     threshold: float
     events: list[Event]
@@ -60,6 +64,7 @@ class Predictions:
 class Extras:
     contributions: bool
     readings: bool
+    expected: bool
     rows_of_input: bool
     report: bool
     label_column: str

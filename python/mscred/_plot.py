@@ -11,6 +11,8 @@ from ._tables import LOCAL, Given
 
 MOST_SIGNALS = 4
 ALARM = "tab:red"
+EVENT = "#f7d4d4"  # Opaque, so that events which overlap do not hide the band.
+EXPECTED = "tab:green"
 
 
 def most_blamed(scores: _native.Scores, signals: Sequence[str]) -> list[str]:
@@ -19,13 +21,18 @@ def most_blamed(scores: _native.Scores, signals: Sequence[str]) -> list[str]:
 
 
 def plot(
-    scores: _native.Scores, data: Given, signals: Sequence[str], chosen: Sequence[str] | None
+    scores: _native.Scores,
+    data: Given,
+    signals: Sequence[str],
+    conditions: Sequence[str],
+    chosen: Sequence[str] | None,
 ) -> Figure:
-    chosen = most_blamed(scores, signals) if chosen is None else chosen
+    watched = [name for name in signals if name not in conditions]
+    chosen = most_blamed(scores, watched) if chosen is None else chosen
     if unknown := set(chosen) - set(signals):
         raise InputError(f"the model has no signal {min(unknown)!r}.")
     times = data.times(scores.times, scores.time_kind)
-    readings = scores.readings.reshape(-1, len(signals))
+    tables = (scores.readings, scores.expected, scores.low, scores.high)
     figure, grid = plt.subplots(
         1 + len(chosen),
         sharex=True,
@@ -39,12 +46,18 @@ def plot(
     top.axhline(scores.threshold, color=ALARM, linestyle="--", linewidth=0.8, label="threshold")
     top.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, frameon=False)
     for panel, name in zip(below, chosen, strict=True):
-        panel.plot(times, readings[:, signals.index(name)], linewidth=0.6)
+        reading, expected, low, high = (
+            table[signals.index(name) :: len(signals)] for table in tables
+        )
+        panel.plot(times, reading, linewidth=0.6)
+        if name in watched:
+            panel.plot(times, expected, color=EXPECTED, linewidth=0.6)
+            panel.fill_between(times, low, high, color=EXPECTED, alpha=0.2, linewidth=0)
         panel.set_title(name, loc="left", fontsize="medium", parse_math=False)
     for event in scores.events:
         start, end = data.times([event.start, event.end], scores.time_kind)
         for panel in axes:
-            panel.axvspan(start, end, color=ALARM, alpha=0.2, linewidth=1)
+            panel.axvspan(start, end, color=EVENT, linewidth=1, zorder=0)
     if scores.time_kind >= LOCAL:
         top.xaxis.set_major_locator(locator := AutoDateLocator(tz=times.tz))
         top.xaxis.set_major_formatter(ConciseDateFormatter(locator, tz=times.tz))

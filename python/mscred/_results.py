@@ -11,6 +11,7 @@ from ._tables import Given, free_name
 
 STATUSES = np.array(["ok", "warming_up", "off", "no_data"])
 SEVERITIES = ("low", "medium", "high")
+KINDS = ("sudden", "lasting", "sensor")
 CAUSES = ["cause_1", "cause_2", "cause_3"]
 
 
@@ -29,6 +30,23 @@ def score_frame(scores: _native.Scores, data: Given, signals: Sequence[str] = ()
     parts = scores.contributions.reshape(-1, len(signals)).astype(float)
     names = [free_name(name, {*frame, *signals}) if name in frame else name for name in signals]
     return pd.concat([frame, pd.DataFrame(parts, columns=names)], axis=1)
+
+
+def expected_frame(
+    scores: _native.Scores, data: Given, signals: Sequence[str], conditions: Sequence[str]
+) -> pd.DataFrame:
+    tables = {
+        "": scores.readings,
+        " expected": scores.expected,
+        " low": scores.low,
+        " high": scores.high,
+    }
+    columns = {"time": data.times(scores.times, scores.time_kind)}
+    for place, signal in enumerate(signals):
+        if signal not in conditions:
+            for part, table in tables.items():
+                columns[free_name(signal + part, columns)] = table[place :: len(signals)]
+    return pd.DataFrame(columns)
 
 
 def cause_columns(causes: Sequence[Sequence[str]]) -> dict[str, Any]:
@@ -61,5 +79,6 @@ def event_frame(scores: _native.Scores, data: Given) -> pd.DataFrame:
             "observed": each("observed", float, movers),
             "expected": each("expected", float, movers),
             "summary": each("summary", object),
+            "kind": pd.Series([KINDS[event.kind] for event in events], dtype=object),
         }
     )

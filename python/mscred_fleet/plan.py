@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from .errors import BadInput, Failure, say
 from .options import Options
-from .storage import File, is_litter, storage_of, table_name
+from .storage import TABLE_ENDINGS, File, is_litter, storage_of, table_names
 from .task import Outcome, Task, error_of, recorded, run_program
 
 MODEL_ENDING = ".mscred"
@@ -39,17 +39,18 @@ def find_assets(options: Options) -> dict[str, list[str]]:
     """Each asset's name, and the files or folders that claim it."""
     assets = defaultdict(list)
     others = []
-    for entry in sorted(storage_of(options.data).names(options.data)):
-        if is_litter(entry.rstrip("/")):
-            continue
-        if name := entry[:-1] if entry.endswith("/") else table_name(entry):
+    names = sorted(storage_of(options.data).names(options.data))
+    entries = [name for name in names if not is_litter(name.rstrip("/"))]
+    tables = table_names(entries)
+    for entry in entries:
+        if name := entry[:-1] if entry.endswith("/") else tables.get(entry):
             assets[name].append(entry)
         else:
             others.append(entry)
     if not assets:
         raise BadInput(
             f"{options.data} holds no asset: no folder, and no file that ends in "
-            ".csv, .tsv, .txt, .dat or .lvm."
+            f"{', '.join(TABLE_ENDINGS[:-1])} or {TABLE_ENDINGS[-1]}."
         )
     if others and not options.quiet:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
@@ -69,7 +70,9 @@ def contents(place: str) -> list[File]:
     """What the program would read there."""
     storage = storage_of(place)
     if place.endswith("/"):
-        return sorted(file for file in storage.files(place) if table_name(file.below))
+        files = sorted(storage.files(place))
+        tables = table_names([file.below for file in files])
+        return [file for file in files if file.below in tables]
     if file := storage.file(place):
         return [file]
     raise BadInput(f"{place} is missing, or is no regular file.")

@@ -1,6 +1,7 @@
 """Folders and small files, on a disk or in S3. A place is an absolute path or an s3:// URL."""
 
 import os
+import re
 import stat
 import uuid
 from collections.abc import Iterator
@@ -9,7 +10,8 @@ from typing import NamedTuple, Protocol
 
 from .errors import BadInput, Failure
 
-TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".lvm")
+TEXT_ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".lvm")
+TABLE_ENDINGS = (*TEXT_ENDINGS, ".json", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".zip")
 
 
 class File(NamedTuple):
@@ -37,12 +39,15 @@ def is_litter(name: str) -> bool:
     return name.startswith((".", "~$")) or name in ("__MACOSX", "lost+found")
 
 
-def table_name(file: str) -> str | None:
-    """`pump` for `pump.csv.gz`, and None for a file that the program would not read."""
-    name, ending = os.path.splitext(file)
-    if ending.lower() == ".gz":
-        name, ending = os.path.splitext(name)
-    return name if ending.lower() in TABLE_ENDINGS else None
+def table_names(files: list[str]) -> dict[str, str]:
+    """`pump` for `pump.csv.gz`, for those of a folder's files that the program would read.
+
+    Beside delimited text, it skips the other formats.
+    """
+    parts = {file: os.path.splitext(re.sub(r"(?i)\.(gz|zst|xz)$", "", file)) for file in files}
+    has_text = any(ending.lower() in TEXT_ENDINGS for _, ending in parts.values())
+    endings = TEXT_ENDINGS if has_text else TABLE_ENDINGS
+    return {file: name for file, (name, ending) in parts.items() if ending.lower() in endings}
 
 
 def is_s3(place: str) -> bool:

@@ -82,6 +82,7 @@ void bind_results(nb::module_& module) {
       .def_ro("peak_score", &Scores::Event::peak_score)
       .def_prop_ro("severity",
                    [](const Scores::Event& event) { return static_cast<int>(event.severity); })
+      .def_prop_ro("kind", [](const Scores::Event& event) { return static_cast<int>(event.kind); })
       .def_ro("causes", &Scores::Event::causes)
       .def_ro("first_mover", &Scores::Event::first_mover)
       .def_ro("summary", &Scores::Event::summary);
@@ -98,6 +99,9 @@ void bind_results(nb::module_& module) {
       .def_prop_ro("statuses", array_of<std::uint8_t>(&Scores::statuses))
       .def_prop_ro("contributions", array_of<float>(&Scores::contributions))
       .def_prop_ro("readings", array_of<double>(&Scores::readings))
+      .def_prop_ro("expected", array_of<double>(&Scores::expected))
+      .def_prop_ro("low", array_of<double>(&Scores::low))
+      .def_prop_ro("high", array_of<double>(&Scores::high))
       .def_prop_ro("rows_of_input", array_of<std::size_t>(&Scores::rows_of_input))
       .def_ro("threshold", &Scores::threshold)
       .def_ro("events", &Scores::events)
@@ -129,6 +133,7 @@ void bind_detector(nb::module_& module) {
       .def(nb::init<>())
       .def_rw("contributions", &Extras::contributions)
       .def_rw("readings", &Extras::readings)
+      .def_rw("expected", &Extras::expected)
       .def_rw("rows_of_input", &Extras::rows_of_input)
       .def_rw("report", &Extras::report)
       .def_rw("label_column", &Extras::label_column)

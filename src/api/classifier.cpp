@@ -3,7 +3,6 @@
 #include "api/frames.h"
 #include "api/option_reader.h"
 #include "api/parts.h"
-#include "core/text.h"
 #include "data/refuse.h"
 #include "records/classifier_fit.h"
 #include "report/classification.h"
@@ -46,7 +45,7 @@ Classifier Classifier::fit(const Data& records, const Options& options, StopFlag
   auto parts = std::make_shared<Parts>();
   try {
     parts->bytes = classifier_bytes(fit_classifier(
-        table, settings, device.open(),
+        table, settings, device.open(training_work(table, settings)),
         [](std::string_view /*network*/, const TrainingProgress& /*now*/) {}, stop_request(stop)));
   } catch (const InputError& error) {
     throw InputError(std::holds_alternative<Frame>(records) ? in_rows(error.what()) : error.what());
@@ -74,7 +73,7 @@ Predictions Classifier::predict(const Data& records, const Options& options, Sto
 
   Predictions predictions{.notes = table.notes};
   const std::vector<Judgement> judgements =
-      ClassifierRunner(model, device.open())
+      ClassifierRunner(model, device.open(model.judging_work(table.rows())))
           .judge(table, stop_request(stop), &predictions.probabilities);
   for (const Judgement& one : judgements) {
     predictions.classes.push_back(one.class_index);

@@ -4,6 +4,7 @@
 #include "api/score_sheet.h"
 #include "data/labels/ranges.h"
 #include "data/refuse.h"
+#include "data/time/time_flags.h"
 #include "report/report.h"
 #include "sensors/fitting/fit.h"
 #include "sensors/fitting/threshold.h"
@@ -49,7 +50,8 @@ Scores::Event public_event(const Event& event, const Series& series) {
                       .peak_score = event.peak_score,
                       .severity = event.severity,
                       .first_mover = first != nullptr ? series.names[first->signal] : "",
-                      .summary = event.summary(series.names)};
+                      .summary = event.summary(series.names),
+                      .kind = event.kind};
   for (const Blame& blame : event.blame)
     shown.causes.push_back(
         {series.names[blame.signal], blame.share, blame.observed, blame.expected});
@@ -105,7 +107,8 @@ Detector Detector::fit(const Data& normal, const Options& options,
 
   TrainingRun run = TrainingRun::start(series, settings);
   auto parts = std::make_shared<Parts>();
-  parts->bytes = model_bytes(mscred::fit(series, run, device.open(), {}, stop_request(stop)));
+  const auto backend = device.open(Model(settings).work(series.signals(), series.rows()).training);
+  parts->bytes = model_bytes(mscred::fit(series, run, backend, {}, stop_request(stop)));
   parts->model = model_from(parts->bytes, "in memory");
   parts->notes = series.notes;
   std::ranges::move(training_warnings(parts->model, series), std::back_inserter(parts->notes));
@@ -118,8 +121,10 @@ Scores Detector::score(const Data& data, const Options& options, const Extras& e
   ReadOptions reading = reader.take_reading();
   const Device device = reader.take_device();
   std::string false_alarms;
+  std::string horizon = "0";
   size_t stride = 0;
   reader.take("false_alarms", false_alarms);
+  reader.take("horizon", horizon);
   reader.take("stride", stride);
   reader.finish();
   Model model = parts_->model;
@@ -132,16 +137,20 @@ Scores Detector::score(const Data& data, const Options& options, const Extras& e
                      extras.rows_of_input ? &input_times : nullptr);
   });
   std::optional<Evaluator> evaluator = evaluator_for(series, extras, reading_for(model, reading));
+  const std::int64_t horizon_ticks = parse_length("`horizon`", horizon, series.times.kind);
 
-  const auto backend = device.open();
+  const auto backend = device.open(model.work(series.signals(), series.rows()).scoring);
+  std::vector<Expectation> expectations;
   ScoreSheet sheet{
       series.signals(),
       extras.contributions,
       extras.readings,
+      extras.expected,
       {.time_kind = series.times.kind, .threshold = model.threshold(), .notes = series.notes}};
   const Detection detection = detect(model, series, backend, stride, [&](const RowScore& row) {
     stop_request(stop).throw_if_requested();
     if (evaluator) evaluator->add(row);
+    if (extras.report) append_expectations(model, row, expectations);
     sheet.add(series.times.tick(row.row), row, series.slice(row.row, 1));
     if (row.status != Status::no_data) return;
     for (const std::int64_t time : series.rest_of_outage(row.row)) sheet.add(time, row, {});
@@ -151,13 +160,14 @@ Scores Detector::score(const Data& data, const Options& options, const Extras& e
   scores.rows_of_input = covering_rows(scores.times, input_times);
   std::optional<Evaluation> evaluation;
   if (evaluator) {
-    evaluation = evaluator->evaluate(detection, series.times, kDefaultVusBuffer);
+    evaluation = evaluator->evaluate(detection, series.times, kDefaultVusBuffer, horizon_ticks);
     scores.evaluation = json_text(
         evaluation_json(*evaluation, series.times, detection_json(model, series, detection)));
   }
   if (extras.report)
     scores.report = render_report(
-        {"the model", model, series, detection, evaluation ? &*evaluation : nullptr}, backend);
+        {"the model", model, series, detection, evaluation ? &*evaluation : nullptr, expectations},
+        backend);
   return scores;
 }
 

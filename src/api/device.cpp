@@ -5,12 +5,17 @@
 #include <map>
 #include <mutex>
 
+#include "core/refuse.h"
+#include "core/threads.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "models/self_check.h"
 #include "mscred/mscred.h"
 
 namespace mscred {
 namespace {
+
+// About four seconds of a core. Less is hardly worth starting a GPU and checking it.
+constexpr double kLeastGpuWorkPerCore = 2e11;
 
 /// What this process has learnt of its GPUs. A library opens a device at every call.
 struct GpuFindings {
@@ -53,9 +58,10 @@ std::shared_ptr<const Backend> checked_gpu(const Device& device,
 }  // namespace
 
 std::shared_ptr<const Backend> Device::open(
-    const std::function<void(const std::string&)>& note) const {
+    double work, const std::function<void(const std::string&)>& note) const {
   auto cpu = make_cpu_backend(threads);
-  if (kind == "cpu") return cpu;
+  const double least_work = kLeastGpuWorkPerCore * static_cast<double>(Threads(threads).count());
+  if (kind == "cpu" || (kind == "auto" && work < least_work)) return cpu;
   const CudaSurvey survey = survey_cuda();
   std::string fallback = fmt::format("using the CPU, as {}.", survey.problem);
   if (survey.problem.empty()) {
@@ -69,8 +75,7 @@ std::shared_ptr<const Backend> Device::open(
       fallback = fmt::format("using the CPU, as the GPU failed: {}", error.what());
     }
   } else if (kind == "cuda") {
-    throw InputError(
-        fmt::format("`device` cuda cannot be used: {}. {}", survey.problem, survey.remedy));
+    refuse("`device` cuda cannot be used: {}. {}", survey.problem, survey.remedy);
   }
   set_cpu_fallback(fallback);
   note(fallback);

@@ -9,8 +9,6 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
-
 Field field_at(const std::vector<std::string>& texts, size_t row, Cells& cells) {
   const Field text = cells.keep(texts[row]);
   // Classifiers know a missing category by this word.

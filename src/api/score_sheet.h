@@ -12,6 +12,7 @@ struct ScoreSheet {
   size_t signals = 0;
   bool contributions = false;
   bool readings = false;
+  bool expected = false;
   Scores scores;
 
   /// `values` is empty for a row that had no readings.
@@ -26,6 +27,11 @@ struct ScoreSheet {
       scores.contributions.push_back(scored ? row.contributions[i] : kNone);
     for (size_t i = 0; readings && i < signals; ++i)
       scores.readings.push_back(values.empty() ? kNone : values[i]);
+    for (size_t i = 0; expected && i < signals; ++i) {
+      scores.expected.push_back(scored ? row.expected[i] : kNone);
+      scores.low.push_back(scored ? row.low[i] : kNone);
+      scores.high.push_back(scored ? row.high[i] : kNone);
+    }
   }
 };
 

@@ -15,7 +15,9 @@ class Stream::Feed {
  public:
   Feed(std::shared_ptr<const Detector::Parts> parts, ReadOptions form, const Device& device,
        const std::string& state)
-      : parts_(std::move(parts)), form_(std::move(form)), monitor_(parts_->model, device.open()) {
+      : parts_(std::move(parts)),
+        form_(std::move(form)),
+        monitor_(parts_->model, device.open(Device::kLiveWork)) {
     if (!state.empty() && !restore_state(monitor_, parts_->model, state))
       notes_.emplace_back("the state is of another model, so this one warms up again.");
   }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <numeric>
 
 #include "cli/flags.h"
 #include "cli/outputs.h"
@@ -130,19 +131,22 @@ Exit run(const BenchCommand& command, const Console& console) {
       kBenchmarkBatch, peak / 1e9, batch_text("Scoring", result["score"]),
       batch_text("Training", result["train"]));
   if (command.live) {
-    const std::vector<double> times = time_live_rows(command.signals, settings, cpu);
-    result["live_row_seconds"] = {{"median", quantile(times, 0.5)}, {"p99", quantile(times, 0.99)}};
+    const auto [live, in_file] = time_rows(command.signals, settings, cpu);
+    const double mean = std::reduce(live.begin(), live.end()) / static_cast<double>(live.size());
+    result["live_row_seconds"] = {{"mean", mean},
+                                  {"median", quantile(live, 0.5)},
+                                  {"p99", quantile(live, 0.99)},
+                                  {"in_file", in_file}};
     text += fmt::format(
-        "\nOne row of a live stream: {:.3f} ms, and {:.3f} ms at the 99th percentile.\n",
-        1e3 * quantile(times, 0.5), 1e3 * quantile(times, 0.99));
+        "\nOne row of a live stream: {:.3f} ms, and {:.3f} ms at the 99th percentile. One row of a "
+        "file: {:.3f} ms.\n",
+        1e3 * mean, 1e3 * quantile(live, 0.99), 1e3 * in_file);
   }
   if (!command.trace.empty()) {
     Json events = Json::array();
     add_to_trace("score", scoring, events);
     add_to_trace("train", training, events);
-    AtomicFile file(command.trace);
-    file.write(Json{{"traceEvents", events}}.dump());
-    file.commit();
+    write_whole_file(command.trace, Json{{"traceEvents", events}}.dump());
   }
   console.result(result, text);
   return Exit::done;

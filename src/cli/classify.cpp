@@ -66,7 +66,8 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
         "pass.");
   console.announce(records.notes);
 
-  const auto backend = command.device.open(console.notes());
+  const auto backend =
+      command.device.open(classifier.judging_work(records.rows()), console.notes());
   const std::vector<Judgement> judgements = ClassifierRunner(classifier, backend).judge(records);
   Classification result{classifier, judgements};
   if (with_labels) result.confusion = Confusion::of(classifier, records.extras[0], judgements);
@@ -80,10 +81,6 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
   write_and_print(result, records, command, console);
   return Exit::done;
 }
-
-}  // namespace
-
-namespace {
 
 void add_record_files(CLI::App& app, Input& input) {
   add_files(app, input);
@@ -162,8 +159,10 @@ Exit run(const ClassifyTrainCommand& command, const Console& console) {
   const auto show = [&](std::string_view network, const TrainingProgress& now) {
     bars.show(network, now);
   };
-  const ClassifierModel classifier = fit_classifier(
-      records, command.settings, command.device.open(console.notes()), show, catch_interrupts());
+  const auto backend =
+      command.device.open(training_work(records, command.settings), console.notes());
+  const ClassifierModel classifier =
+      fit_classifier(records, command.settings, backend, show, catch_interrupts());
   save_classifier(classifier, command.model);
   console.announce(records.notes);
   Json summary = classifier_summary(classifier, command.model);

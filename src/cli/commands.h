@@ -90,6 +90,7 @@ struct DetectCommand {
   Input input;
   std::filesystem::path scores;  ///< Each output is empty unless it is wanted.
   std::filesystem::path events;
+  std::filesystem::path expected;
   std::filesystem::path report;
   bool contributions = false;
   bool lookout = false;  ///< Print Lookout for Equipment's lines in place of the events.
@@ -103,18 +104,21 @@ struct EvaluateCommand {
   DetectCommand detect;
   std::string labels;            ///< a file of ranges, or else a column of the input
   std::filesystem::path causes;  ///< empty if none are known
+  std::string horizon = "0";
   size_t vus_buffer = kDefaultVusBuffer;
 };
 
 struct WatchCommand {
   std::filesystem::path model;
   std::filesystem::path state;  ///< empty for none
+  std::size_t reorder_steps = 5;
   ReadOptions options;
   Device device;
 };
 
 struct ServeCommand {
   server::ServerOptions options;
+  bool only_checks = false;
 };
 
 struct SageMakerServeCommand {

@@ -17,6 +17,13 @@ void add_flags(CLI::App& app, DetectCommand& command) {
 Exit run(const DetectCommand& command, const Console& console) {
   if (command.lookout && console.json) throw InputError("Choose either --json or --format.");
   const Model model = load_model_for(command);
+  if (std::optional<LongFile> file = open_long_input(model, command)) {
+    Series& outline = file->outline();
+    console.announce(outline.notes);
+    DetectionRun scored(command, model, *file, console);
+    return scored.finish(detection_json(model, outline, scored.detection()),
+                         detection_text(model, outline, scored.detection()));
+  }
   Series series = read_input(model, command);
   console.announce(series.notes);
   std::optional<LookoutLines> lookout;

@@ -24,6 +24,7 @@ std::vector<std::string> event_cells(const Series& series, const Event& event) {
   const Blame* first = event.first_mover();
   return {series.times.format(event.start),
           fmt::to_string(fmt::group_digits(event.end - event.start + 1)),
+          std::string(name_of(event.kind)),
           std::string(name_of(event.severity)),
           score_text(event.peak_score),
           fmt::to_string(fmt::join(blamed, ", ")),
@@ -36,7 +37,7 @@ std::string event_table(const Series& series, const std::vector<Event>& events) 
                                  &Event::peak_score);
   std::ranges::sort(shown, {}, &Event::start);
   std::vector<std::vector<std::string>> rows{
-      {"Start", "Rows", "Severity", "Peak", "Signals to blame", "Moved first"}};
+      {"Start", "Rows", "Kind", "Severity", "Peak", "Signals to blame", "Moved first"}};
   for (const Event& event : shown) rows.push_back(event_cells(series, event));
   std::string text = columns(rows);
   if (shown.size() < events.size()) {
@@ -53,17 +54,21 @@ std::string event_table(const Series& series, const std::vector<Event>& events) 
 }  // namespace
 
 std::string detection_text(const Model& model, const Series& series, const Detection& detection) {
+  if (detection.scored_rows == 0 && model.warm_up_rows() == 0) {
+    return fmt::format("No row was scored: {} has no running with values among its {}.\n",
+                       series.source, counted(detection.rows, "row"));
+  }
   if (detection.scored_rows == 0) {
     return fmt::format("No row was scored: the model needs {} to warm up, and {} has {}{}.\n",
                        counted(model.warm_up_rows(), "row"), series.source,
-                       series.rows() <= model.warm_up_rows()
+                       detection.rows <= model.warm_up_rows()
                            ? ""
                            : "no such stretch of running with values among its ",
-                       counted(series.rows(), "row"));
+                       counted(detection.rows, "row"));
   }
   const std::string scope = fmt::format(
       "{} of {} have a score; the threshold is {}", fmt::group_digits(detection.scored_rows),
-      counted(series.rows(), "row"), score_text(model.threshold()));
+      counted(detection.rows, "row"), score_text(model.threshold()));
   if (detection.events.empty()) return fmt::format("No events ({}).\n", scope);
   return fmt::format("{}, with {} in alarm ({}).\n\n{}", counted(detection.events.size(), "event"),
                      counted(detection.alarm_rows, "row"), scope,

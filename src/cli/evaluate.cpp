@@ -3,6 +3,7 @@
 #include "cli/evaluation_summary.h"
 #include "cli/flags.h"
 #include "data/labels/ranges.h"
+#include "data/time/time_flags.h"
 #include "store/detection_json.h"
 
 namespace mscred::cli {
@@ -24,6 +25,9 @@ void add_flags(CLI::App& app, EvaluateCommand& command) {
       ->check(not_empty)
       ->type_name("COLUMN|FILE");
   add_path(app, "--causes", command.causes, "A file of start,end,signals, to judge the blame by");
+  app.add_option("--horizon", command.horizon,
+                 "An event this long before an incident is a warning: 7d")
+      ->type_name("LENGTH");
   add_count(app, "--vus-buffer", command.vus_buffer, "The longest buffer of VUS-PR, in rows")
       ->check(CLI::Range(size_t{0}, kLongestBuffer).description(""))
       ->capture_default_str();
@@ -43,13 +47,15 @@ Exit run(const EvaluateCommand& command, const Console& console) {
   std::optional<std::vector<KnownCause>> causes;
   if (!command.causes.empty())
     causes = read_causes(read_document(command.causes, options.encoding), series, options);
+  const std::int64_t horizon = parse_length("`horizon`", command.horizon, series.times.kind);
   console.announce(series.notes);
 
   Evaluator evaluator(std::move(series.labels), std::move(causes));
   DetectionRun scored(command.detect, model, series, console,
                       [&](const RowScore& score) { evaluator.add(score); });
   const Detection& detection = scored.detection();
-  const Evaluation evaluation = evaluator.evaluate(detection, series.times, command.vus_buffer);
+  const Evaluation evaluation =
+      evaluator.evaluate(detection, series.times, command.vus_buffer, horizon);
   // With no score at all, the reason comes before the figures.
   const std::string preface =
       detection.scored_rows == 0 ? detection_text(model, series, detection) + "\n" : "";

@@ -12,6 +12,7 @@ namespace {
 constexpr size_t kShownIncidents = 20;
 
 std::string outcome_text(const IncidentOutcome& incident) {
+  if (incident.lead) return fmt::format("warned {} ahead", delay_text(*incident.lead));
   if (!incident.delay) return incident.has_alarm ? "in an event that began earlier" : "missed";
   return incident.delay->rows == 0 ? "caught at once"
                                    : "caught after " + delay_text(*incident.delay);

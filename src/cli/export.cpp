@@ -17,8 +17,7 @@ std::string choose_network(const Model& model, const ExportCommand& command,
   const std::string file = printable(path_name(command.model));
   std::vector<std::string> networks;
   for (const MemberKind* kind : model.settings.members) {
-    if (std::ranges::count(kExportedNetworks, kind->label()) > 0)
-      networks.emplace_back(kind->label());
+    if (is_listed(kExportedNetworks, kind->label())) networks.emplace_back(kind->label());
   }
   if (networks.empty()) {
     refuse(
@@ -27,7 +26,7 @@ std::string choose_network(const Model& model, const ExportCommand& command,
         file, model.settings.detector(), fmt::join(kExportedNetworks, " or "));
   }
   std::string network = command.network.empty() ? networks[0] : command.network;
-  if (std::ranges::count(networks, network) == 0) {
+  if (!is_listed(networks, network)) {
     refuse("{} has no {}: it was trained with --detector {}.", file, network,
            model.settings.detector());
   }
@@ -89,9 +88,7 @@ Exit run(const ExportCommand& command, const Console& console) {
   check_outputs({command.onnx}, {command.model});
   const OnnxGraph graph = graph_of(command, console);
   const std::string bytes = graph.bytes();
-  AtomicFile file(command.onnx);
-  file.write(bytes);
-  file.commit();
+  write_whole_file(command.onnx, bytes);
 
   std::vector<std::vector<std::string>> table;
   Json summary{{"onnx", path_name(command.onnx)},

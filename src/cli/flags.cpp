@@ -120,6 +120,8 @@ void add_scoring(CLI::App& app, DetectCommand& command) {
   app.add_flag("--contributions", command.contributions, "Add each signal's part to the scores")
       ->needs(scores);
   add_path(app, "--events", command.events, "Write the events as CSV");
+  add_path(app, "--expected", command.expected,
+           "Write each signal's expected value and band as CSV");
   add_path(app, "--report", command.report, "Write a self-contained HTML report");
   add_count(app, "--stride", command.stride, "Score every Nth row; a score stands until the next")
       ->check(CLI::Range(size_t{1}, kLongestStride).description(""));

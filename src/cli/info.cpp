@@ -16,16 +16,21 @@ std::string settings_text(const Model& model) {
   for (const auto& field : fields.items()) {
     const std::string& key = field.key();
     const auto uses_it = [&](const auto& member) { return member->uses(key); };
-    const bool applies = key == "false_alarms" ? !model.settings.false_alarms.empty()
-                                               : key == "detector" || key == "min_length" ||
-                                                     std::ranges::any_of(model.members, uses_it);
+    const bool shared = key == "detector" || key == "min_length" || key == "false_alarms" ||
+                        key == "conditions" || key == "angles";
+    const bool is_set =
+        key == "false_alarms" ? !model.settings.false_alarms.empty() : !field.value().empty();
+    const bool applies = is_set && (shared || std::ranges::any_of(model.members, uses_it));
     if (applies) flags.push_back(as_flag(key, field.value()));
   }
-  return fmt::to_string(fmt::join(flags, " "));
+  return printable(fmt::to_string(fmt::join(flags, " ")), 2000);
 }
 
 std::string detector_text(const Model& model) {
   if (model.members.size() == 1) return model.settings.detector();
+  // Evidence alarms by itself, so the weights do not say what each member adds.
+  if (model.needs.judges_signals)
+    return fmt::format("{} ({})", model.settings.detector(), model.settings.member_names());
   std::vector<std::string> parts;
   parts.reserve(model.members.size());
   for (size_t member = 0; member < model.members.size(); ++member) {
@@ -53,16 +58,18 @@ std::string overview(const Model& model) {
   const TrainingRecord& record = model.record;
   const std::string step =
       record.step_seconds > 0 ? ", one every " + duration_text(record.step_seconds) : "";
-  return columns({{"Detector", detector_text(model)},
-                  {"Threshold", threshold_text(model)},
-                  {"First score", fmt::format("after {}", counted(model.warm_up_rows(), "row"))},
-                  {"Trained on", counted(record.rows, "row") + step},
-                  {"Reading", reading_flags(model.alignment)},
-                  {"Data SHA-256", printable(record.data_hash)},
-                  {"Made by", printable(fmt::format("mscred {} on {}", record.program_version,
-                                                    record.backend))},
-                  {"Format version", std::to_string(model.file_version)},
-                  {"Settings", settings_text(model)}});
+  const size_t warm_up = model.warm_up_rows();
+  return columns(
+      {{"Detector", detector_text(model)},
+       {"Threshold", threshold_text(model)},
+       {"First score", warm_up > 0 ? "after " + counted(warm_up, "row") : "on the first row"},
+       {"Trained on", counted(record.rows, "row") + step},
+       {"Reading", reading_flags(model.alignment)},
+       {"Data SHA-256", printable(record.data_hash)},
+       {"Made by",
+        printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
+       {"Format version", std::to_string(model.file_version)},
+       {"Settings", settings_text(model)}});
 }
 
 template <class Record>
@@ -77,12 +84,23 @@ std::string loss_table(const Record& record) {
   return columns(rows) + "\n";
 }
 
+std::string role_of(const Model& model, size_t signal) {
+  const bool is_angle = std::ranges::count(model.transforms.angles, signal, &Angle::signal) > 0;
+  if (model.is_condition(signal)) return is_angle ? "condition, angle" : "condition";
+  return is_angle ? "angle" : "";
+}
+
 std::string signal_table(const Model& model) {
   std::vector<std::vector<std::string>> rows{{"Signal", "Normal from", "to", "Unit"}};
   for (size_t signal = 0; signal < model.signals.size(); ++signal) {
     rows.push_back(
         {printable(model.signals[signal]), fmt::format("{:.10g}", model.normal_low[signal]),
          fmt::format("{:.10g}", model.normal_high[signal]), printable(model.units[signal])});
+  }
+  if (!model.conditions.empty() || !model.transforms.angles.empty()) {
+    rows[0].emplace_back("Role");
+    for (size_t signal = 0; signal < model.signals.size(); ++signal)
+      rows[signal + 1].push_back(role_of(model, signal));
   }
   if (model.groups.size() == 1) return columns(rows);
   rows[0].emplace_back("Group");
@@ -134,6 +152,31 @@ std::string threshold_text(const Model& model) {
                      seconds > 0 ? " (" + duration_text(seconds) + ")" : "");
 }
 
+std::string sensitivity_text(const Model& model, size_t most_rows) {
+  std::vector<std::vector<std::string>> rows{
+      {"Signal", "Smallest step caught", "Smallest lasting offset"}};
+  std::vector<std::string> unwatched;
+  for (size_t signal = 0; signal < model.sensitivity.size(); ++signal) {
+    const auto amount = [&](double size) {
+      const std::string number = size < 100 ? fmt::format("{:.3g}", size) : score_text(size);
+      return size > 0 ? number + " " + printable(model.units[signal]) : "none";
+    };
+    const auto [step, offset] = model.sensitivity[signal];
+    if (step > 0 || offset > 0) {
+      rows.push_back({printable(model.signals[signal]), amount(step), amount(offset)});
+    } else if (!model.is_condition(signal)) {
+      unwatched.push_back(model.signals[signal]);
+    }
+  }
+  const size_t left_out = rows.size() - 1 - std::min(rows.size() - 1, most_rows);
+  rows.resize(rows.size() - left_out);
+  std::string text = rows.size() > 1 ? "\n" + columns(rows) : "";
+  if (left_out > 0) text += fmt::format("mscred info lists {} more.\n", left_out);
+  for (const std::string& name : unwatched)
+    text += fmt::format("It cannot watch {}: no simulated fault in it was caught.\n", quote(name));
+  return text;
+}
+
 void add_flags(CLI::App& app, InfoCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
 }
@@ -146,9 +189,9 @@ Exit run(const InfoCommand& command, const Console& console) {
     return Exit::done;
   }
   const auto& model = std::get<Model>(loaded);
-  console.result(
-      model_summary(model, command.model),
-      fmt::format("{}\n{}{}", overview(model), loss_table(model.record), signal_table(model)));
+  console.result(model_summary(model, command.model),
+                 fmt::format("{}\n{}{}{}", overview(model), loss_table(model.record),
+                             signal_table(model), sensitivity_text(model, model.signals.size())));
   return Exit::done;
 }
 

@@ -6,8 +6,6 @@
 #include "cli/flags.h"
 #include "core/text.h"
 #include "data/align/align.h"
-#include "data/align/alignment_notes.h"
-#include "data/align/alignment_plan.h"
 #include "data/profile.h"
 #include "store/model_json.h"
 

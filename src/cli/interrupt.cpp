@@ -6,6 +6,7 @@ namespace mscred::cli {
 namespace {
 
 std::atomic<bool> requested = false;
+std::atomic<bool> hung_up = false;
 
 void request_stop(int /*signal*/) {
   requested = true;
@@ -19,6 +20,11 @@ StopRequest catch_interrupts() {
   // Under nohup a hang-up is ignored, and must stay so.
   if (std::signal(SIGHUP, request_stop) == SIG_IGN) std::signal(SIGHUP, SIG_IGN);
   return StopRequest(requested);
+}
+
+std::atomic<bool>& catch_hang_ups() {
+  std::signal(SIGHUP, [](int /*signal*/) { hung_up = true; });
+  return hung_up;
 }
 
 }  // namespace mscred::cli

@@ -1,14 +1,12 @@
 #include "cli/outputs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 #include "core/atomic_file.h"
 #include "core/path_name.h"
+#include "core/refuse.h"
 #include "core/text.h"
 #include "formats/input_files.h"
-#include "mscred/error.h"
 
 namespace mscred::cli {
 namespace {
@@ -29,9 +27,8 @@ void check_outputs(const std::vector<fs::path>& outputs, const std::vector<fs::p
     AtomicFile::probe(output);
     if (fs::is_other(output)) continue;
     if (std::ranges::find(taken, resolved(output), resolved) != taken.end()) {
-      throw InputError(
-          fmt::format("{} is named twice, and would be overwritten. Choose another output.",
-                      printable(path_name(output))));
+      refuse("{} is named twice, and would be overwritten. Choose another output.",
+             printable(path_name(output)));
     }
     taken.push_back(output);
   }

@@ -1,12 +1,13 @@
 #include "cli/program.h"
 
 #include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
+
 #include <csignal>
 
 #include "cli/commands.h"
 #include "cli/staged_run.h"
+#include "core/refuse.h"
 #include "core/text.h"
 #include "core/version.h"
 
@@ -69,8 +70,8 @@ Exit parse_and_run(int argc, char** argv) {
     return Exit::done;
   } catch (const CLI::ParseError& error) {
     const auto chosen = program.get_subcommands();
-    throw InputError(fmt::format("{}. See mscred {}--help.", printable(error.what(), 400),
-                                 chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    refuse("{}. See mscred {}--help.", printable(error.what(), 400),
+           chosen.empty() ? "" : chosen.front()->get_name() + " ");
   }
   if (program.get_subcommands().empty()) throw InputError("name a command.\n\n" + program.help());
   return exit;
@@ -92,8 +93,8 @@ Command parse_job(std::vector<std::string> arguments, Console& console, const ch
   try {
     app.parse(arguments);
   } catch (const CLI::ParseError& error) {
-    throw InputError(fmt::format("{}. The hyperparameters are the flags of mscred {} --help.",
-                                 printable(error.what(), 400), name));
+    refuse("{}. The hyperparameters are the flags of mscred {} --help.",
+           printable(error.what(), 400), name);
   }
   return command;
 }

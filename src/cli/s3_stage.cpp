@@ -7,8 +7,8 @@
 
 #include "cli/interrupt.h"
 #include "core/path_name.h"
+#include "core/refuse.h"
 #include "core/text.h"
-#include "formats/input_files.h"
 
 namespace mscred::cli {
 namespace {
@@ -16,14 +16,13 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void refuse_absent(const S3Url& url) {
-  throw InputError(fmt::format("{} does not exist.", printable(url.text(), 1000)));
+  refuse("{} does not exist.", printable(url.text(), 1000));
 }
 
 S3Url parse_object(const fs::path& path) {
   S3Url url = S3Url::parse(path.native());
   if (!url.is_prefix()) return url;
-  throw InputError(fmt::format("{} is a prefix, but one object is needed. Add its name.",
-                               printable(url.text())));
+  refuse("{} is a prefix, but one object is needed. Add its name.", printable(url.text()));
 }
 
 /// Moves a result to where the stage's removal spares it, and says so.
@@ -112,12 +111,11 @@ fs::path S3Stage::place_for(const S3Url& object) {
   const std::string name = printable(object.text(), 1000);
   // Keys are more than paths: a//b and a/b differ, and a may lie beside a/b.
   const std::string& owner = urls_.try_emplace(copy.lexically_normal(), name).first->second;
-  if (owner != name)
-    throw InputError(fmt::format("{} and {} differ only in slashes. Rename one.", owner, name));
+  if (owner != name) refuse("{} and {} differ only in slashes. Rename one.", owner, name);
   std::error_code fault;
   fs::create_directories(copy.parent_path(), fault);
   if (!fault) return copy;
-  throw InputError(fmt::format("{} cannot be a file's path: {}.", name, fault.message()));
+  refuse("{} cannot be a file's path: {}.", name, fault.message());
 }
 
 bool S3Stage::fetch_object(const S3Url& object) {

@@ -1,14 +1,15 @@
 // SageMaker's training contract: `train`, with its flags and files in fixed places under a prefix.
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "cli/flags.h"
 #include "cli/interrupt.h"
 #include "cli/staged_run.h"
+#include "core/refuse.h"
 #include "core/text.h"
 #include "formats/input_files.h"
 
@@ -36,13 +37,12 @@ std::vector<std::string> hyperparameter_values(const nlohmann::json& given) {
 std::vector<std::string> hyperparameter_flags(const fs::path& path) {
   if (!fs::exists(path)) return {};
   const auto given = nlohmann::json::parse(std::ifstream(path), nullptr, false);
-  if (!given.is_object())
-    throw InputError(fmt::format("{} is not a JSON object.", printable(path.string())));
+  if (!given.is_object()) refuse("{} is not a JSON object.", printable(path.string()));
   std::vector<std::string> flags;
   for (const auto& [key, value] : given.items()) {
     if (key.starts_with("sagemaker_") || key.starts_with("_tuning")) continue;
     if (key == "out" || key == "resume" || key == "help")
-      throw InputError(fmt::format("the hyperparameter {} has no use here. Drop it.", quote(key)));
+      refuse("the hyperparameter {} has no use here. Drop it.", quote(key));
     std::string name = key;
     std::ranges::replace(name, '_', '-');
     for (const std::string& text : hyperparameter_values(value))
@@ -61,12 +61,11 @@ fs::path training_channel(const fs::path& data) {
   std::erase(channels, "exclude");
   std::ranges::sort(channels);
   for (const char* name : {"train", "training"}) {
-    if (std::ranges::count(channels, name) > 0) return data / name;
+    if (is_listed(channels, name)) return data / name;
   }
   if (channels.size() == 1) return data / channels[0];
-  throw InputError(fmt::format(
-      "{} has {}. Name the one with the normal history \"train\".", printable(data.string()),
-      channels.empty() ? "no channel of data" : "the channels " + name_list(channels)));
+  refuse("{} has {}. Name the one with the normal history \"train\".", printable(data.string()),
+         channels.empty() ? "no channel of data" : "the channels " + name_list(channels));
 }
 
 Exit run_training_job(const fs::path& prefix, Console console) {
@@ -101,8 +100,8 @@ void add_flags(CLI::App& app, SageMakerTrainCommand& command) {
 Exit run(const SageMakerTrainCommand& command, const Console& console) {
   std::error_code ignored;  // The first error matters more, and is in the log in any case.
   if (!fs::is_directory(command.prefix, ignored)) {
-    throw InputError(fmt::format("{} is no folder. Outside SageMaker, name one with --prefix.",
-                                 printable(command.prefix.string())));
+    refuse("{} is no folder. Outside SageMaker, name one with --prefix.",
+           printable(command.prefix.string()));
   }
   const fs::path failure = command.prefix / "output/failure";
   fs::remove(failure, ignored);

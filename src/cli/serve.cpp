@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include <charconv>
 #include <cstdlib>
 
 #include "cli/flags.h"
 #include "cli/interrupt.h"
-#include "core/scratch_folder.h"
+#include "core/refuse.h"
 #include "core/text.h"
-#include "runtime/storage/backup.h"
+#include "runtime/storage/database.h"
 #include "store/result_json.h"
 
 namespace mscred::cli {
@@ -31,29 +30,31 @@ server::Announcer announcer(const Console& console) {
 std::uint16_t sagemaker_port() {
   const char* const variable = std::getenv("SAGEMAKER_BIND_TO_PORT");
   const std::string_view text = variable != nullptr ? variable : "8080";
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc() || end != text.end())
-    throw InputError(fmt::format("SAGEMAKER_BIND_TO_PORT is {}, which is no port.", quote(text)));
-  return port;
+  const auto port = number_in<std::uint16_t>(text);
+  if (!port) refuse("SAGEMAKER_BIND_TO_PORT is {}, which is no port.", quote(text));
+  return *port;
 }
 
 }  // namespace
 
 void add_flags(CLI::App& app, ServeCommand& command) {
   server::ServerOptions& options = command.options;
-  add_path(app, "--models", options.listening.models, "A folder of .mscred files, each a stream");
+  add_path(app, "--config", options.config, "A TOML file of sources, rules and settings");
+  app.add_flag("--check", command.only_checks, "Check that file, and exit")->needs("--config");
+  add_path(app, "--models", options.models,
+           "A folder of .mscred files, each a stream (default: DATA/models)");
   add_path(app, "--data", options.data, "The folder for the database");
-  app.add_option("--host", options.listening.host, "The address to listen on")
-      ->capture_default_str();
-  add_count(app, "--port", options.listening.port, "0 takes a free one")->capture_default_str();
+  app.add_option("--host", options.host, "The address to listen on (default: 127.0.0.1)");
+  add_count(app, "--port", options.port, "0 takes a free one (default: 8080)");
+  add_path(app, "--tls-cert", options.tls_cert, "Speak https, with these certificates in PEM");
+  add_path(app, "--tls-key", options.tls_key, "Their private key");
   app.add_option("--url", options.url, "Where browsers reach it, if through a proxy");
   app.add_option("--cloudwatch", options.cloudwatch, "Print embedded metrics every minute")
       ->type_name("NAMESPACE");
   add_path(app, "--geoip", options.geoip, "A MaxMind-format database, for a map of sources");
   app.add_flag("--demo", options.demo, "Simulate machines and a network; needs no other flag");
   app.add_option("--device", "The server scores on the CPU")->check(CLI::IsMember({"auto", "cpu"}));
-  add_count(app, "--threads", options.listening.threads,
+  add_count(app, "--threads", options.threads,
             "The most threads for quick requests, and for slow ones");
 }
 
@@ -74,15 +75,17 @@ void add_flags(CLI::App& app, BackupCommand& command) {
 }
 
 Exit run(const ServeCommand& command, const Console& console) {
-  server::ServerOptions options = command.options;
-  std::filesystem::path& models = options.listening.models;
-  if (!options.demo && (models.empty() || options.data.empty()))
-    throw InputError("serve needs --models and --data, or else --demo.");
-  const StopRequest stop = catch_interrupts();
-  std::optional<ScratchFolder> scratch;
-  if (options.data.empty()) options.data = scratch.emplace().path();
-  if (models.empty()) models = options.data / "models";
-  server::serve(options, announcer(console), stop);
+  if (!command.only_checks) {
+    const StopRequest stop = catch_interrupts();
+    server::serve(command.options, announcer(console), stop, catch_hang_ups());
+    return Exit::done;
+  }
+  const auto [sources, rules, streams] = server::check_config(command.options);
+  console.result({{"sources", sources}, {"rules", rules}, {"streams", streams}},
+                 fmt::format("{} is sound, with {}, {} and settings for {}.\n",
+                             printable(command.options.config.string()), counted(sources, "source"),
+                             counted(rules, "rule"), counted(streams, "stream pattern")));
+  if (rules == 0) console.note("It has no [[rule]], so only the dashboard's rules send alerts.");
   return Exit::done;
 }
 

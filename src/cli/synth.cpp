@@ -17,6 +17,7 @@ void add_flags(CLI::App& app, SynthCommand& command) {
   app.add_option("--noise", options.noise, "Standard deviation; the waves' amplitude is 1");
   add_count(app, "--seed", options.seed, "The same seed gives the same data");
   app.option_defaults()->always_capture_default(false);
+  app.add_flag("--slow-fault", options.slow_fault, "End with a signal that slowly drifts away");
 }
 
 Exit run(const SynthCommand& command, const Console& console) {

@@ -21,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kCheckpointInterval{20};
+constexpr size_t kShownSensitivities = 10;
 
 /// The run as it was saved, if the checkpoint is of its data and settings.
 std::optional<TrainingRun> resumed_from(const fs::path& checkpoint, TrainingRun run) {
@@ -156,6 +157,17 @@ void add_settings(CLI::App& app, Settings& settings) {
       app.add_option("--holdout", settings.holdout,
                      "The last rows' share, on which no network trains"),
       add_count(app, "--seed", settings.seed, "The same seed gives the same model")};
+  const auto add_signals = [&](const char* name, std::vector<std::string>& names,
+                               const char* help) {
+    app.add_option(name, names, help)
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->type_name("COL,COL")
+        ->group("Model");
+  };
+  add_signals("--conditions", settings.conditions,
+              "Signals that explain the others, and are never blamed");
+  add_signals("--angles", settings.angles, "Signals that wrap, in degrees or radians");
   for (const MemberOption& option : settings.options)
     flags.push_back(add_member_option(app, option, settings));
   for (CLI::Option* flag : flags) flag->group("Model")->capture_default_str();
@@ -192,8 +204,9 @@ Exit run(const TrainCommand& command, const Console& console) {
     exclude_ranges(read_document(ranges, options.encoding), series, options);
   console.announce(series.notes);
 
-  const auto backend = command.device.open(console.notes());
   TrainingRun training = TrainingRun::start(series, command.settings);
+  const NetworkWork work = Model(command.settings).work(series.signals(), series.rows());
+  const auto backend = command.device.open(work.training, console.notes());
   std::error_code ignored;
   if (command.resume) {
     resume_from_checkpoint(training, checkpoint);
@@ -210,10 +223,11 @@ Exit run(const TrainCommand& command, const Console& console) {
   std::vector<std::string> warnings = training_warnings(model, series);
   console.announce(warnings);
   for (const std::string& warning : warnings) summary["warnings"].push_back(warning);
-  console.result(summary, fmt::format("Wrote {}: {} learnt from {}.\nThe threshold is {}.\n",
+  console.result(summary, fmt::format("Wrote {}: {} learnt from {}.\nThe threshold is {}.\n{}",
                                       printable(path_name(command.model)),
                                       counted(model.signals.size(), "signal"),
-                                      counted(model.record.rows, "row"), threshold_text(model)));
+                                      counted(model.record.rows, "row"), threshold_text(model),
+                                      sensitivity_text(model, kShownSensitivities)));
   return Exit::done;
 }
 

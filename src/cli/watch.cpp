@@ -1,12 +1,21 @@
 #include <fmt/format.h>
+#include <poll.h>
+#include <unistd.h>
 
+#include <cerrno>
+#include <optional>
 #include <set>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
 
 #include "cli/flags.h"
-#include "cli/input_lines.h"
 #include "cli/interrupt.h"
 #include "cli/outputs.h"
 #include "core/atomic_file.h"
+#include "core/refuse.h"
+#include "core/stop.h"
 #include "core/text.h"
 #include "data/feed/line_feed.h"
 #include "store/model_file.h"
@@ -16,13 +25,59 @@
 namespace mscred::cli {
 namespace {
 
+/// Standard input's lines as soon as they come, with any line ends.
+class InputLines {
+ public:
+  explicit InputLines(StopRequest stop) : stop_(stop) {}
+
+  /// Waits for input, and returns the lines that it completes. None at the end, or on a stop.
+  std::optional<std::vector<std::string>> next();
+  /// What followed the last line end, once the input has ended.
+  std::string unfinished() const { return ended_ ? partial_ : ""; }
+
+ private:
+  StopRequest stop_;
+  std::string partial_;
+  bool after_return_ = false;
+  bool ended_ = false;
+};
+
+std::optional<std::vector<std::string>> InputLines::next() {
+  constexpr std::size_t kLongestLine = std::size_t{16} << 20U;
+  constexpr int kStopCheckMilliseconds = 200;
+  pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
+  do {
+    if (ended_ || stop_.requested()) return std::nullopt;
+  } while (poll(&input, 1, kStopCheckMilliseconds) <= 0);
+
+  std::string block(std::size_t{1} << 16U, '\0');
+  const ssize_t count = read(STDIN_FILENO, block.data(), block.size());
+  if (count < 0)
+    refuse("standard input cannot be read: {}.", std::generic_category().message(errno));
+  block.resize(static_cast<std::size_t>(count));
+  std::vector<std::string> lines;
+  for (const char byte : block) {
+    if (std::exchange(after_return_, byte == '\r') && byte == '\n') continue;
+    if (byte == '\n' || byte == '\r') {
+      lines.push_back(std::exchange(partial_, {}));
+    } else {
+      partial_ += byte;
+    }
+  }
+  if (partial_.size() > kLongestLine)
+    throw InputError("a line of standard input is longer than the limit of 16 MiB.");
+  ended_ = count == 0;
+  return lines;
+}
+
 class Watch {
  public:
   Watch(const WatchCommand& command, const Console& console)
       : command_(command),
         console_(console),
         model_(load_model(command.model)),
-        monitor_(model_, command.device.open(console.notes())),
+        monitor_(model_, command.device.open(Device::kLiveWork, console.notes()),
+                 command.reorder_steps),
         feed_("standard input", monitor_.read_options(command.options, /*strict=*/false)) {
     if (command.state.empty() || !exists(command.state) ||
         load_state(monitor_, model_, command.state))
@@ -171,6 +226,9 @@ class Watch {
 void add_flags(CLI::App& app, WatchCommand& command) {
   add_path(app, "MODEL", command.model, "A model that train wrote")->required();
   add_path(app, "--state", command.state, "A file that lets the next run go on from this one");
+  add_count(app, "--reorder", command.reorder_steps,
+            "Steps for which a row waits for an earlier one; 0 for none")
+      ->capture_default_str();
   add_form(app, command.options);
   add_device(app, command.device);
 }

@@ -9,7 +9,12 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_one_of(std::string_view word, std::string_view list) {
-  return word.find('|') == kNowhere && list.find('|' + lower_case(word) + '|') != kNowhere;
+  if (word.size() > list.size() || word.find('|') != kNowhere) return false;
+  const std::string lower = lower_case(word) + '|';
+  for (size_t at = list.find(lower, 1); at != kNowhere; at = list.find(lower, at + 1)) {
+    if (list[at - 1] == '|') return true;
+  }
+  return false;
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {

@@ -32,4 +32,10 @@ class Moments {
   double squares_ = 0;
 };
 
+/// A deviation from the sizes of errors, which a tenth of outliers does not change much.
+inline float robust_deviation(std::vector<float> sizes) {
+  // Of a normal distribution, the size that 90% stay below.
+  return quantile(std::move(sizes), 0.9) / 1.645F;
+}
+
 }  // namespace mscred

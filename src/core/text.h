@@ -1,11 +1,25 @@
 #pragma once
 
+#include <charconv>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "core/lists.h"
+
 namespace mscred {
+
+using std::size_t;
+
+/// None unless the whole text is one such number.
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
+}
 
 /// Users' text made safe for a terminal: control characters are spelled out, and it is cut to
 /// `limit` characters.

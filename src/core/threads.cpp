@@ -42,6 +42,7 @@ struct Threads::Pool {
 
 Threads::Threads(std::size_t limit)
     : count_(usable_workers(limit)), pool_(std::make_unique<Pool>()) {
+  if (count_ == 1) return;
   pool_->arena.initialize(static_cast<int>(count_));
   for_each(count_, [](std::size_t, std::size_t) {});  // Starts the workers, which allocates.
 }

@@ -21,7 +21,7 @@ std::int64_t start_of_warm_up(std::int64_t from, TimeKind kind, const ReadOption
   if (!own_step && !steps_compare(options.learnt->kind, kind)) return Ticks::min();
   const WideTicks step =
       own_step ? parse_length("`step`", options.step, kind) : options.learnt->step;
-  return static_cast<std::int64_t>(std::max<WideTicks>(from - kEarlierRows * step, Ticks::min()));
+  return narrowed(from - kEarlierRows * step);
 }
 
 /// Takes the first `count` items out of `items`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +18,9 @@ struct FeedContext {
   /// The sender hears of a refusal, so no doubtful line is skipped.
   bool strict = false;
   FeedNumbers* numbers = nullptr;  ///< It learns from each batch that is read.
+  /// If given, the columns of numbers that no model wants are read too, after the wanted ones. It
+  /// has the unit of each that the feed has had.
+  const std::map<std::string, std::string>* other_units = nullptr;
 };
 
 /// The flags for reading, as the user typed them. Each is empty unless it was given.

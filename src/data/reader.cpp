@@ -7,26 +7,17 @@
 
 #include "core/text.h"
 #include "data/align/align.h"
-#include "data/align/alignment_plan.h"
 #include "data/align/condition.h"
-#include "data/align/wild_readings.h"
 #include "data/period.h"
 #include "data/refuse.h"
-#include "data/sheets/channels.h"
-#include "data/sheets/counters.h"
-#include "data/sheets/long_layout.h"
-#include "data/sheets/row_order.h"
 #include "data/sheets/series_keys.h"
-#include "data/sheets/side_by_side.h"
-#include "data/sheets/signals.h"
+#include "data/sheets/sheet.h"
 #include "data/table/column_roles.h"
 #include "data/time/time_flags.h"
 #include "formats/input_files.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr size_t kMostFileNotes = 40;
 
@@ -82,9 +73,8 @@ std::vector<Sheet> read_sheets(std::span<const std::filesystem::path> files,
                       std::back_inserter(facts.notes));
   if (sheets.empty()) throw NoRows(empty_files.back());
   if (!empty_files.empty()) {
-    sheets[0].table.notes.push_back(fmt::format("beside it, skipped {} with no rows: {}.",
-                                                counted(empty_files.size(), "file"),
-                                                name_list(empty_files)));
+    add_note(sheets[0].table.notes, "beside it, skipped {} with no rows: {}.",
+             counted(empty_files.size(), "file"), name_list(empty_files));
   }
   return sheets;
 }
@@ -157,9 +147,8 @@ std::vector<std::string> form_of(const Sheet& sheet) {
 /// A list of names is split at its commas, but a name may hold some.
 void rejoin_names(std::vector<std::string>& parts, std::span<const Sheet> sheets) {
   const auto is_column = [&](const std::string& name) {
-    return std::ranges::any_of(sheets, [&](const Sheet& sheet) {
-      return std::ranges::count(sheet.table.header, name) > 0;
-    });
+    return std::ranges::any_of(sheets,
+                               [&](const Sheet& one) { return is_listed(one.table.header, name); });
   };
   for (auto first = parts.begin(); first != parts.end(); ++first) {
     std::string name = *first;
@@ -176,10 +165,10 @@ void rejoin_names(std::vector<std::string>& parts, std::span<const Sheet> sheets
 void note_labels(Readings& readings) {
   for (const Channel& signal : readings.signals) {
     if (!names_label(signal.name)) continue;
-    readings.notes.push_back(
-        fmt::format("{0}: column {1} looks like a label, but is taken as a signal. To leave it "
-                    "out, add `ignore` {1}.",
-                    readings.source, quote(signal.name)));
+    add_note(readings.notes,
+             "{0}: column {1} looks like a label, but is taken as a signal. To leave it "
+             "out, add `ignore` {1}.",
+             readings.source, quote(signal.name));
   }
 }
 
@@ -219,6 +208,14 @@ Readings join_sheets(std::span<Sheet> sheets, const ReadOptions& options) {
   return readings;
 }
 
+Readings join_files(std::span<Sheet> sheets, ReadOptions& options) {
+  rejoin_names(options.ignore, sheets);
+  rejoin_names(options.only, sheets);
+  rejoin_names(options.levels, sheets);
+  name_by_file(sheets, options);
+  return join_sheets(sheets, options);
+}
+
 Sheet lone_sheet(const Document& file, const ReadOptions& options) {
   Sheet sheet = make_sheet(read_batch(file, options),
                            options.learnt.value_or(Alignment{}).long_columns, options);
@@ -247,11 +244,7 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   FileFacts facts;
   try {
     std::vector<Sheet> sheets = read_sheets_alike(input.files, options, facts);
-    rejoin_names(options.ignore, sheets);
-    rejoin_names(options.only, sheets);
-    rejoin_names(options.levels, sheets);
-    name_by_file(sheets, options);
-    Readings readings = join_sheets(sheets, options);
+    Readings readings = join_files(sheets, options);
     std::vector<std::string>& notes = readings.notes;
     for (std::string& note : notes) note = with_rows(note, facts.counting_rows);
     notes.insert(notes.begin(), facts.notes.begin(), facts.notes.end());
@@ -263,9 +256,21 @@ Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions op
   }
 }
 
+Readings read_file(const Document& file, ReadOptions options) {
+  Sheet sheet = lone_sheet(file, options);
+  sheet.path = file.path;
+  const bool was_in_order = sheet.was_in_order;
+  Readings readings = join_files({&sheet, 1}, options);
+  readings.was_in_order = was_in_order;
+  return readings;
+}
+
 Readings read_text(const Document& file, const ReadOptions& options) {
   Sheet sheet = lone_sheet(file, options);
-  Readings readings = take_channels({&sheet, 1}, options.wanted, options);
+  std::vector<std::string> signals = options.wanted;
+  std::ranges::move(other_signals(sheet, options), std::back_inserter(signals));
+  Readings readings = take_channels({&sheet, 1}, signals, options);
+  readings.good_codes = sheet.good_codes;
   readings.source = file.name;
   readings.long_columns = sheet.long_columns;
   readings.lines = sheet.rows;

@@ -14,7 +14,11 @@ namespace mscred {
 /// value for whatever cannot be read in one way only.
 Readings read_files(std::span<const std::filesystem::path> paths, ReadOptions options);
 
-/// The same for one table that is in memory. `options` must have a model's signals.
+/// The same for a file that is in memory.
+Readings read_file(const Document& file, ReadOptions options);
+
+/// The same for one table that is in memory. `options` must have a model's signals, or a feed that
+/// keeps all columns.
 Readings read_text(const Document& file, const ReadOptions& options);
 
 /// Reads and aligns them.

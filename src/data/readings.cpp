@@ -17,14 +17,22 @@ std::int64_t Readings::last() const {
   return time;
 }
 
-bool Readings::keep_between(std::int64_t from, std::int64_t to) {
+std::vector<double> Channel::values() const {
+  std::vector<double> values;
+  for (const Piece& piece : pieces)
+    std::ranges::remove_copy_if(piece.values, std::back_inserter(values),
+                                [](double value) { return std::isnan(value); });
+  return values;
+}
+
+void Readings::keep_between(std::int64_t from, std::int64_t to) {
   std::vector<std::pair<std::ptrdiff_t, std::ptrdiff_t>> kept;
   for (const auto& clock : clocks) {
     const auto begin = std::ranges::lower_bound(clock, from);
     kept.emplace_back(begin - clock.begin(),
                       std::upper_bound(begin, clock.end(), to) - clock.begin());
   }
-  if (std::ranges::all_of(kept, [](auto rows) { return rows.first == rows.second; })) return false;
+
   const auto cut = [&](auto& items, std::size_t clock) {
     items.erase(items.begin() + kept[clock].second, items.end());
     items.erase(items.begin(), items.begin() + kept[clock].first);
@@ -40,7 +48,6 @@ bool Readings::keep_between(std::int64_t from, std::int64_t to) {
   std::ranges::for_each(switches, cut_channel);
   cut_channel(labels);
   for (std::size_t clock = 0; clock < clocks.size(); ++clock) cut(clocks[clock], clock);
-  return true;
 }
 
 }  // namespace mscred

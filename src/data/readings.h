@@ -24,6 +24,8 @@ struct Channel {
   std::vector<Piece> pieces;                               ///< oldest first
   std::optional<std::pair<std::int64_t, double>> earlier;  ///< the last reading that --from cut off
 
+  /// Its readings, oldest first.
+  std::vector<double> values() const;
   std::size_t cells() const {
     std::size_t count = 0;
     for (const Piece& piece : pieces) count += piece.values.size();
@@ -52,6 +54,7 @@ struct Readings {
   std::vector<std::string> forms;                  ///< how each file was read
   std::vector<SkippedColumn> skipped;
   std::vector<std::string> notes;
+  bool was_in_order = true;  ///< Only `read_file` tells.
 
   std::int64_t first() const;
   std::int64_t last() const;
@@ -68,8 +71,8 @@ struct Readings {
     return true;
   }
 
-  /// Drops all before `from` and after `to`. Returns false, and drops nothing, if that is all.
-  bool keep_between(std::int64_t from, std::int64_t to);
+  /// Drops all before `from` and after `to`.
+  void keep_between(std::int64_t from, std::int64_t to);
 };
 
 }  // namespace mscred

@@ -20,17 +20,24 @@ constexpr size_t kShiftedSignals = 3;
 constexpr std::array<size_t, 3> kLengths{30, 60, 90};
 // Normal rows before each incident: a detector has warmed up, and forgotten the one before.
 constexpr size_t kQuietRows = 110;
-constexpr size_t kMinRows = 2 * kIncidents * (kQuietRows + kLengths.back());
+// A slow fault gets the room of this many incidents, and grows to the waves' amplitude.
+constexpr size_t kSlowFaultRooms = 3;
 constexpr size_t kMostSynthRows = 50'000'000;
 constexpr size_t kMaxValues = 500'000'000;
 
 constexpr std::int64_t kSecond = 1'000'000'000;
 constexpr std::int64_t kStartOf2021 = 1'609'459'200 * kSecond;
 
+size_t rooms_of(const SynthOptions& options) {
+  return kIncidents + (options.slow_fault ? kSlowFaultRooms : 0);
+}
+
 void validate(const SynthOptions& options) {
   if (options.signals == 0) throw InputError("`signals` must be at least 1.");
-  if (options.rows < kMinRows) {
-    throw InputError(fmt::format("`rows` must be at least {}, to fit five incidents.", kMinRows));
+  const size_t fewest = 2 * rooms_of(options) * (kQuietRows + kLengths.back());
+  if (options.rows < fewest) {
+    throw InputError(fmt::format("`rows` must be at least {}, to fit five incidents{}.", fewest,
+                                 options.slow_fault ? " and a slow fault" : ""));
   }
   if (options.rows > std::min(kMostSynthRows, kMaxValues / options.signals)) {
     throw InputError(fmt::format("synth makes at most {} rows, and {} rows times signals.",
@@ -81,6 +88,13 @@ Incident add_incident(Series& series, size_t first_row, size_t room, Random& ran
   return {start, start + length - 1, signals};
 }
 
+Incident add_slow_fault(Series& series, size_t start, size_t signal) {
+  const auto length = static_cast<double>(series.rows() - start);
+  for (size_t row = start; row < series.rows(); ++row)
+    series.values[row * series.signals() + signal] += static_cast<double>(row + 1 - start) / length;
+  return {start, series.rows() - 1, {signal}};
+}
+
 }  // namespace
 
 Synthetic synthesize(const SynthOptions& options) {
@@ -88,9 +102,13 @@ Synthetic synthesize(const SynthOptions& options) {
   Synthetic made{.series = waves(options)};
   Random random(options.seed);
   const size_t half = options.rows / 2;
-  const size_t room = half / kIncidents;
+  const size_t room = half / rooms_of(options);
   for (size_t i = 0; i < kIncidents; ++i) {
     made.incidents.push_back(add_incident(made.series, half + i * room, room, random));
+  }
+  if (options.slow_fault) {
+    made.incidents.push_back(add_slow_fault(made.series, half + kIncidents * room + kQuietRows,
+                                            random.below(options.signals)));
   }
   return made;
 }

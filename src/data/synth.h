@@ -12,6 +12,7 @@ struct SynthOptions {
   std::size_t rows = 20000;
   double noise = 0.3;
   std::uint64_t seed = 0;
+  bool slow_fault = false;  ///< After the five incidents, one signal drifts away until the end.
 };
 
 struct Incident {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "core/lists.h"
 #include "export/onnx_export.h"
-#include "export/onnx_networks.h"
 #include "records/classifier_runner.h"
 
 namespace mscred {
@@ -13,14 +13,10 @@ using Value = OnnxGraph::Value;
 using Type = OnnxGraph::Type;
 
 Value encode_numbers(OnnxGraph& graph, const std::vector<NumericFeature>& features) {
-  std::vector<float> logarithmic;
-  std::vector<double> offsets;
-  std::vector<double> scales;
-  for (const NumericFeature& feature : features) {
-    logarithmic.push_back(feature.logarithmic ? 1 : 0);
-    offsets.push_back(feature.offset);
-    scales.push_back(feature.scale);
-  }
+  const auto logarithmic =
+      mapped(features, [](const auto& one) { return one.logarithmic ? 1.0F : 0.0F; });
+  const std::vector<double> offsets = mapped(features, &NumericFeature::offset);
+  const std::vector<double> scales = mapped(features, &NumericFeature::scale);
   const Value raw = graph.input({"numbers", Type::float64, {features.size()}});
   const Value sizes = graph.add("Add", {graph.add("Abs", {raw}), graph.doubles(std::array{1.0})});
   const Value logs = graph.add("Mul", {graph.add("Sign", {raw}), graph.add("Log", {sizes})});
@@ -61,9 +57,8 @@ Value choose_verdict(OnnxGraph& graph, const Value& attack, const Value& novel,
 }
 
 Value measure_novelty(OnnxGraph& graph, const ClassifierModel& classifier, const Value& inputs) {
-  const Value rebuilt =
-      add_perceptron(graph, "autoencoder.", classifier.autoencoder_shape().network(),
-                     classifier.autoencoder, inputs);
+  const Value rebuilt = classifier.autoencoder_shape().network().graph().to_onnx(
+      graph, "autoencoder.", classifier.autoencoder, {inputs});
   const Value errors = graph.add("Sub", {inputs, rebuilt});
   return graph.add("Div", {graph.mean(graph.add("Mul", {errors, errors}), {1}),
                            graph.scalar(classifier.threshold)});
@@ -82,7 +77,7 @@ OnnxGraph classifier_graph(const ClassifierModel& classifier) {
 
   const Value inputs = encode_record(graph, classifier.features);
   const Value logits =
-      add_perceptron(graph, "classifier.", classifier.network(), classifier.weights, inputs);
+      classifier.network().graph().to_onnx(graph, "classifier.", classifier.weights, {inputs});
   const Value chosen =
       graph.add("ArgMax", {logits}, {{"axis", size_t{1}}, {"keepdims", size_t{0}}});
   const Value probabilities = graph.add("Softmax", {logits});

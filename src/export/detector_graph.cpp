@@ -3,10 +3,14 @@
 #include <cmath>
 #include <functional>
 
+#include "core/lists.h"
+#include "core/text.h"
 #include "export/onnx_export.h"
-#include "export/onnx_networks.h"
+#include "export/onnx_graph.h"
 #include "models/autoencoder_shape.h"
+#include "models/mscred_shape.h"
 #include "mscred/error.h"
+#include "nn/perceptron.h"
 #include "sensors/members/autoencoder/autoencoder_member.h"
 #include "sensors/members/mscred/mscred_member.h"
 #include "sensors/rounding.h"
@@ -18,6 +22,35 @@ namespace {
 using Value = OnnxGraph::Value;
 using Type = OnnxGraph::Type;
 
+/// One scale of every frame: [batch * steps, 1, signals, signals].
+Value signatures(OnnxGraph& graph, const MscredShape& shape, size_t length, const Value& windows) {
+  OnnxGraph::Sizes rows;
+  for (size_t step = 0; step < shape.steps; ++step) {
+    const size_t end = shape.frame_end(shape.span() - 1, step);
+    for (size_t row = end + 1 - length; row <= end; ++row) rows.push_back(row);
+  }
+  const Value segments =
+      graph.reshape(graph.gather(windows, graph.indices(rows), 1), {1, length, shape.signals});
+  const Value transposed =
+      graph.add("Transpose", {segments}, {{"perm", OnnxGraph::Sizes{0, 1, 3, 2}}});
+  return graph.add("Div", {graph.add("MatMul", {transposed, segments}),
+                           graph.scalar(static_cast<double>(length))});
+}
+
+/// Scaled rows [batch, span, signals] to what the network fails to rebuild of each window's last
+/// frame, at the shortest scale: [batch, signals, signals]. Calls on one graph share the weights.
+Value add_mscred_residuals(OnnxGraph& graph, const MscredShape& shape,
+                           std::span<const float> weights, const Value& windows) {
+  const auto scales = mapped(
+      shape.windows, [&](size_t length) { return signatures(graph, shape, length, windows); });
+
+  // Frames come window by window, so they need no slots.
+  const Value images = shape.graph().to_onnx(graph, "mscred.", weights, {graph.join(scales), {}});
+  const Value shortest = graph.reshape(scales[0], {shape.steps, shape.signals, shape.signals});
+  return graph.add("Sub", {graph.gather(shortest, graph.indices({shape.steps - 1}, {}), 1),
+                           graph.gather(images, graph.indices({0}, {}), 1)});
+}
+
 struct Results {
   Value score;          ///< [batch]
   Value contributions;  ///< [batch, signals]
@@ -26,12 +59,10 @@ struct Results {
 /// As `Scaler::apply`, with 0 for a missing value.
 Value scale(OnnxGraph& graph, const Scaler& scaler, const Value& raw, const Value& missing) {
   std::vector<double> scales = scaler.scale;
-  std::vector<float> moves(scales.size());
-  std::ranges::transform(scales, moves.begin(), [](double one) { return one == 0 ? 0.0F : 1.0F; });
+  const auto moves = mapped(scales, [](double one) { return one == 0 ? 0.0F : 1.0F; });
   std::ranges::replace(scales, 0.0, 1.0);
   const Value moved = graph.add("Sub", {raw, graph.doubles(scaler.offset)});
-  std::vector<double> rounding(scales.size());
-  std::ranges::transform(scaler.offset, rounding.begin(), rounding_error);
+  const std::vector<double> rounding = mapped(scaler.offset, rounding_error);
   const Value beyond = graph.add("Greater", {graph.add("Abs", {moved}), graph.doubles(rounding)});
   const Value side =
       graph.add("Mul", {graph.add("Sign", {moved}), graph.cast(beyond, Type::float64)});
@@ -101,6 +132,11 @@ Results judge(OnnxGraph& graph, const Model& model, std::string_view source,
           graph.add("Mul", {parts, graph.floats(blame)})};
 }
 
+/// Then nothing has calibrated its score, which has no threshold.
+bool only_explains(const Model& model, const MscredMember& member) {
+  return model.members.size() > 1 && member.statistics().empty();
+}
+
 Results add_mscred(OnnxGraph& graph, const Model& model, const MscredMember& member,
                    const Value& scaled) {
   const Value rows = by_group(graph, model, scaled, 2, [&](size_t index, const Value& windows) {
@@ -108,6 +144,7 @@ Results add_mscred(OnnxGraph& graph, const Model& model, const MscredMember& mem
     return sum_up_rows(graph, member, index, size,
                        add_mscred_residuals(graph, member.shape(size), member.weights, windows));
   });
+  if (only_explains(model, member)) return {graph.mean(rows, {1}), rows};
   if (!model.is_fused()) return {graph.sum(rows, {1}), rows};
   return judge(graph, model, "mscred", graph.add("Sqrt", {rows}));
 }
@@ -127,19 +164,32 @@ Value in_own_units(OnnxGraph& graph, const Scaler& scaler, const Value& standard
 
 Value add_autoencoders(OnnxGraph& graph, const Model& model, const Value& standard) {
   return by_group(graph, model, standard, 1, [&](size_t index, const Value& rows) {
-    const Group& group = model.groups[index];
-    return add_perceptron(graph, fmt::format("group.{}.autoencoder.", index),
-                          AutoencoderShape{group.size()}.network(),
-                          model.find<AutoencoderMember>()->weights(index), rows);
+    const nn::Graph network = AutoencoderShape{model.groups[index].size()}.network().graph();
+    return network.to_onnx(graph, fmt::format("group.{}.autoencoder.", index),
+                           model.find<AutoencoderMember>()->weights(index), {rows});
   });
 }
 
-void describe(OnnxGraph& graph, const Model& model) {
+void require_no_transforms(const Model& model) {
+  std::vector<std::string> names;
+  names.reserve(model.transforms.angles.size() + model.transforms.trends.size());
+  for (const Angle& angle : model.transforms.angles) names.push_back(model.signals[angle.signal]);
+  for (const Trend& trend : model.transforms.trends) names.push_back(model.signals[trend.signal]);
+  if (names.empty()) return;
+  throw InputError(
+      fmt::format("the model follows an angle or a trend in {}, which a graph cannot. To export a "
+                  "network, train "
+                  "it alone, as with `detector` mscred.",
+                  name_list(names)));
+}
+
+void describe(OnnxGraph& graph, const Model& model, bool has_threshold) {
   graph.describe("checksum", model.checksum);
   graph.describe("signals", model.signals);
   graph.describe("units", model.units);
   graph.describe("step_seconds", fmt::to_string(model.record.step_seconds));
-  graph.describe("threshold", fmt::to_string(model.members.size() == 1 ? model.threshold() : 1));
+  if (has_threshold)
+    graph.describe("threshold", fmt::to_string(model.members.size() == 1 ? model.threshold() : 1));
 }
 
 }  // namespace
@@ -148,8 +198,9 @@ OnnxGraph detector_graph(const Model& model, std::string_view network) {
   const size_t signals = model.signals.size();
   const auto* const mscred = network == "mscred" ? model.find<MscredMember>() : nullptr;
   const bool by_window = mscred != nullptr;
+  require_no_transforms(model);
   OnnxGraph graph{std::string(network)};
-  describe(graph, model);
+  describe(graph, model, !by_window || !only_explains(model, *mscred));
   const Value raw =
       by_window ? graph.input({"windows", Type::float64, {mscred->shape(signals).span(), signals}})
                 : graph.input({"rows", Type::float64, {signals}});

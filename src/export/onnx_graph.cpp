@@ -1,13 +1,13 @@
 #include "export/onnx_graph.h"
 
 #include <onnx.pb.h>
+#include <nlohmann/json.hpp>
 
-#include <algorithm>
 #include <bit>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <numeric>
 
+#include "core/text.h"
 #include "core/version.h"
 #include "mscred/error.h"
 
@@ -144,7 +144,7 @@ Value OnnxGraph::scalar(double value) {
 
 Value OnnxGraph::weights(const std::string& name, std::span<const float> values,
                          const Sizes& shape) {
-  if (std::ranges::count(weight_names_, name) > 0) return name;
+  if (is_listed(weight_names_, name)) return name;
   return add_numbers(*model_, weight_names_.emplace_back(name), Type::float32, shape, values);
 }
 

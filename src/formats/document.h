@@ -46,4 +46,10 @@ Document read_document(const std::filesystem::path& path, const std::string& enc
 /// Says "row" for "line" in a message that starts with one of these files' names.
 std::string with_rows(std::string message, std::span<const std::string> files);
 
+/// `encoding` is as iconv names it, or empty for UTF-8. Throws for bytes that are no such text.
+Document decode_text(std::string name, std::string bytes, const std::string& encoding);
+
+/// From 1, with any line ends.
+std::size_t last_line_number(std::string_view text);
+
 }  // namespace mscred

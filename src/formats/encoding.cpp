@@ -1,5 +1,3 @@
-#include "formats/encoding.h"
-
 #include <iconv.h>
 
 #include <cerrno>
@@ -10,11 +8,10 @@
 #include "core/large_buffer.h"
 #include "core/refuse.h"
 #include "core/text.h"
+#include "formats/document.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr size_t kBlockBytes = size_t{1} << 16U;
 

@@ -78,8 +78,8 @@ InputFiles choose_tables(const std::string& folder, std::vector<fs::path> files,
   std::ranges::sort(input.files);
   std::ranges::sort(others);
   if (others.empty()) return input;
-  input.notes.push_back(fmt::format("{}: skipped {} of another type: {}.", folder,
-                                    counted(others.size(), "file"), name_list(others)));
+  add_note(input.notes, "{}: skipped {} of another type: {}.", folder,
+           counted(others.size(), "file"), name_list(others));
   return input;
 }
 

@@ -20,8 +20,6 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
-
 // Measurements pack ten- or twentyfold. A small file may pack as well as it likes.
 constexpr size_t kMaxPacking = 200;
 constexpr size_t kSmallBytes = size_t{256} << 20U;
@@ -109,8 +107,8 @@ void UnpackLimit::add(size_t bytes) {
   unpacked_ += bytes;
   if (unpacked_ > most_bytes_) {
     const bool large = most_bytes_ >> 30U > 0;
-    refuse("{} holds more than the limit of {} {}. Split it up.", name_,
-           most_bytes_ >> (large ? 30U : 20U), large ? "GiB" : "MiB");
+    throw TooLarge(fmt::format("{} holds more than the limit of {} {}. Split it up.", name_,
+                               most_bytes_ >> (large ? 30U : 20U), large ? "GiB" : "MiB"));
   }
   if (unpacked_ <= kSmallBytes || packed_ == 0 || unpacked_ / kMaxPacking <= packed_) return;
   refuse(

@@ -3,8 +3,14 @@
 #include <map>
 
 #include "formats/format.h"
+#include "mscred/error.h"
 
 namespace mscred {
+
+/// The same data may be taken in smaller pieces.
+struct TooLarge : InputError {
+  using InputError::InputError;
+};
 
 /// Counts all that comes out of one file, and throws when it is too much.
 class UnpackLimit {

@@ -14,7 +14,7 @@ class HostBackend : public Backend {
   Memory allocate(size_t bytes) const final;
   void upload(const Context& context, ConstView host, View device) const final;
   void download(const Context& context, ConstView device, View host) const final;
-  void zero(const Context& context, View view) const final;
+  void zero(const Context& context, View view) const override;
 };
 
 }  // namespace mscred

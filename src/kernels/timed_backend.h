@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/backend.h"
+#include "kernels/host_backend.h"
 
 namespace mscred {
 
@@ -20,7 +20,7 @@ struct TimedStep {
 };
 
 /// Records how long another back end takes for each operation. That one must run on the host.
-class TimedBackend final : public Backend {
+class TimedBackend final : public HostBackend {
  public:
   explicit TimedBackend(std::shared_ptr<const Backend> timed) : timed_(std::move(timed)) {}
 
@@ -29,17 +29,11 @@ class TimedBackend final : public Backend {
 
   std::string name() const override { return timed_->name(); }
   ElementType element_type() const override { return timed_->element_type(); }
-  MemoryLimits memory_limits() const override { return timed_->memory_limits(); }
-  Memory allocate(size_t bytes) const override { return timed_->allocate(bytes); }
+
   std::unique_ptr<Filter> make_filter(const ConvShape& shape) const override {
     return timed_->make_filter(shape);
   }
-  void upload(const Context& context, ConstView host, View device) const override {
-    timed_->upload(context, host, device);
-  }
-  void download(const Context& context, ConstView device, View host) const override {
-    timed_->download(context, device, host);
-  }
+
   void zero(const Context& context, View view) const override;
   void load_filter(const Context& context, ConstView weights, Filter& filter) const override;
   void run(const Context& context, const Operation& operation) const override;

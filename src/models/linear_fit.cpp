@@ -1,17 +1,15 @@
 #include "models/linear_fit.h"
 
-#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 
 #include "core/view.h"
 #include "models/moving_averages.h"
+#include "models/sample_sums.h"
 
 namespace mscred {
 namespace {
 
-using Eigen::Index;
-using Matrix = Eigen::MatrixXd;
-using Vector = Eigen::VectorXd;
+using namespace least_squares;  // NOLINT(google-build-using-namespace)
 
 constexpr size_t kFolds = 5;
 // More rows would change the fit by less than its noise.
@@ -24,37 +22,7 @@ constexpr double kOwnPenalty = 1e-3;
 constexpr double kLeastVariance = 0.01;
 constexpr double kPcaVarianceShare = 0.85;
 
-/// Sums over samples, each of which is the row's signals followed by the averages before it.
-struct SampleSums {
-  double count = 0;
-  Vector total;
-  Matrix products;
-
-  explicit SampleSums(Index size) : total(Vector::Zero(size)), products(Matrix::Zero(size, size)) {}
-
-  /// A sample in each column.
-  void add(const Matrix& samples) {
-    count += static_cast<double>(samples.cols());
-    total += samples.rowwise().sum();
-    products.noalias() += samples * samples.transpose();
-  }
-
-  void add(const SampleSums& other, double times) {
-    count += times * other.count;
-    total += times * other.total;
-    products += times * other.products;
-  }
-};
-
-struct Spread {
-  Vector mean;
-  Matrix covariance;
-
-  explicit Spread(const SampleSums& sums)
-      : mean(sums.total / sums.count),
-        covariance(sums.products / sums.count - mean * mean.transpose()) {}
-};
-
+// A sample is the row's signals, followed by the averages before it.
 std::vector<SampleSums> sums_by_fold(std::span<const float> rows, size_t signals, Index size,
                                      std::span<const Fold> folds, StopRequest stop) {
   constexpr Index kBlock = 256;
@@ -80,15 +48,6 @@ std::vector<SampleSums> sums_by_fold(std::span<const float> rows, size_t signals
     }
   }
   return sums;
-}
-
-std::vector<float> floats(const Matrix& values) {
-  return {values.data(), values.data() + values.size()};
-}
-
-/// `weights` is [outputs, inputs], which Eigen stores as our maps want it.
-AffineMap affine(const Matrix& weights, const Vector& input_mean, const Vector& output_mean) {
-  return {floats(weights), floats(output_mean - weights * input_mean)};
 }
 
 Matrix ridge(Matrix inputs_covariance, const Matrix& with_outputs, double penalty) {

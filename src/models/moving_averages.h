@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -27,6 +28,12 @@ class MovingAverages {
       for (std::size_t i = 0; i < row.size(); ++i) average[i] += rate * (row[i] - average[i]);
       average += row.size();
     }
+  }
+
+  /// Moves an angle's averages by whole turns, to where they are nearest to its next value.
+  void unwrap(std::size_t signal, float period, float next) {
+    for (std::size_t i = signal; i < values_.size(); i += values_.size() / kRows.size())
+      values_[i] = next + std::remainder(values_[i] - next, period);
   }
 
   /// [averages, signals]

@@ -36,6 +36,11 @@ struct MscredShape {
   nn::Graph graph() const;
   ParameterLayout parameter_layout() const { return graph().parameter_layout(); }
 
+  /// About what a window's forward pass takes. It is nearly all the gates, alike at each level.
+  double window_flops() const {
+    const auto side = static_cast<double>(width * signals);
+    return 64.0 * static_cast<double>(kLevels * steps) * side * side;
+  }
   /// About what a network of this capacity takes in float32, the optimiser's state included.
   size_t memory_bytes(Capacity capacity) const;
   /// How many windows to run at once: enough to share weights and frames, within a memory budget.

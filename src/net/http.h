@@ -55,10 +55,7 @@ class HttpService {
     Effort effort = Effort::quick;
   };
 
-  HttpService() = default;
   virtual ~HttpService() = default;
-  HttpService(const HttpService&) = delete;
-  HttpService& operator=(const HttpService&) = delete;
 
   /// Before the body is read. It must not block.
   virtual Admission admit(const Request& head) const = 0;

@@ -1,13 +1,15 @@
 #include "net/http_client.h"
 
+#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cctype>
 #include <exception>
 
+#include "core/ascii.h"
 #include "core/version.h"
+#include "net/url.h"
 
 namespace mscred {
 namespace {
@@ -79,18 +81,18 @@ void set_connection(const Transfer& transfer) {
     transfer.set(CURLOPT_LOW_SPEED_TIME, seconds);
   }
   if (request.direct) transfer.set(CURLOPT_NOPROXY, "*");
-  if (!request.ca_file.empty()) transfer.set(CURLOPT_CAINFO, request.ca_file.c_str());
+  for (const auto& [option, text] :
+       {std::pair(CURLOPT_CAINFO, &request.ca_file), std::pair(CURLOPT_SSLCERT, &request.cert_file),
+        std::pair(CURLOPT_SSLKEY, &request.key_file),
+        std::pair(CURLOPT_USERNAME, &request.username),
+        std::pair(CURLOPT_PASSWORD, &request.password)}) {
+    if (!text->empty()) transfer.set(option, text->c_str());
+  }
   if (const auto& aws = request.signing) {
     transfer.set(CURLOPT_AWS_SIGV4, ("aws:amz:" + aws->region + ":" + aws->service).c_str());
     transfer.set(CURLOPT_USERNAME, aws->key_id.c_str());
     transfer.set(CURLOPT_PASSWORD, aws->secret.c_str());
   }
-}
-
-std::string url_part(CURLU* url, CURLUPart part) {
-  char* text = nullptr;
-  if (curl_url_get(url, part, &text, 0) != CURLUE_OK) return "";
-  return std::unique_ptr<char, void (*)(void*)>(text, curl_free).get();
 }
 
 }  // namespace
@@ -126,9 +128,7 @@ HttpReply HttpClient::call(const HttpCall& request) {
   transfer.reply.status = transfer.status();
   for (curl_header* header = nullptr;
        (header = curl_easy_nextheader(curl_.get(), CURLH_HEADER, -1, header)) != nullptr;) {
-    std::string name = header->name;
-    for (char& letter : name) letter = static_cast<char>(std::tolower(letter));
-    transfer.reply.headers[name] = header->value;
+    transfer.reply.headers[lower_case(header->name)] = header->value;
   }
   return std::move(transfer.reply);
 }
@@ -138,13 +138,15 @@ HttpReply call(const HttpCall& request) {
 }
 
 std::string host_of(const std::string& url) {
-  const std::unique_ptr<CURLU, void (*)(CURLU*)> parsed(curl_url(), curl_url_cleanup);
-  if (url.find('\0') != std::string::npos ||
-      curl_url_set(parsed.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK) {
-    return "";
-  }
-  const std::string scheme = url_part(parsed.get(), CURLUPART_SCHEME);
-  return scheme == "http" || scheme == "https" ? url_part(parsed.get(), CURLUPART_HOST) : "";
+  const Url parsed(url);
+  return is_one_of(parsed.part(CURLUPART_SCHEME), "|http|https|") ? parsed.part(CURLUPART_HOST)
+                                                                  : "";
+}
+
+bool names_this_computer(const std::string& host) {
+  in_addr address{};
+  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return host.starts_with("127.");
+  return host == "localhost" || host == "[::1]";
 }
 
 std::string percent_encoded(std::string_view text) {

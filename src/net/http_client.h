@@ -38,6 +38,10 @@ struct HttpCall {
   std::optional<AwsSigning> signing;
   std::string ca_file;  ///< in place of the system's certificates
   bool direct = false;  ///< Ignore the environment's proxy.
+  std::string cert_file;
+  std::string key_file;
+  std::string username;
+  std::string password;
 };
 
 struct HttpReply {
@@ -64,6 +68,8 @@ HttpReply call(const HttpCall& request);
 
 /// Empty unless `url` is a well-formed http or https one.
 std::string host_of(const std::string& url);
+/// Whether such a host is the loopback interface.
+bool names_this_computer(const std::string& host);
 
 /// Leaves only letters, digits and -._~ as they are.
 std::string percent_encoded(std::string_view text);

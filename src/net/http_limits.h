@@ -5,7 +5,8 @@
 
 namespace mscred {
 
-inline constexpr std::size_t kMostConnections = 1000;
+/// Two for each of the streams that the default settings allow.
+inline constexpr std::size_t kMostConnections = 4000;
 inline constexpr std::size_t kMostHeaderBytes = std::size_t{16} << 10U;
 inline constexpr std::size_t kSmallBodyBytes = std::size_t{64} << 10U;
 inline constexpr std::size_t kLargeBodyBytes = std::size_t{16} << 20U;

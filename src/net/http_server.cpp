@@ -25,8 +25,8 @@ using asio::awaitable;
 using Tcp = asio::ip::tcp;
 using Parser = http::request_parser<http::string_body>;
 
-// Quick requests may wait for a stream or the database, so there are more threads than cores.
-constexpr unsigned kFewestQuickThreads = 8;
+// Quick requests wait for their group of writes, and enough others must be free to go on meanwhile.
+constexpr unsigned kFewestQuickThreads = 32;
 constexpr unsigned kFewestSlowThreads = 2;
 
 std::size_t pool_size(unsigned fewest, unsigned cores_per_thread, std::size_t limit) {
@@ -36,15 +36,14 @@ std::size_t pool_size(unsigned fewest, unsigned cores_per_thread, std::size_t li
 }
 
 struct Connection {
-  explicit Connection(Tcp::socket socket) : stream(std::move(socket)) {}
-
-  beast::tcp_stream stream;
+  Transport stream;
   beast::flat_buffer buffer{2 * kSmallBodyBytes};  ///< A chunk's size line has no other limit.
   std::optional<Parser> parser;
   std::size_t large_body_bytes = 0;  ///< at most, of the request under way
   unsigned version = 11;
   std::chrono::steady_clock::time_point waiting_since;  ///< for the request under way, or the next
 
+  beast::tcp_stream& tcp() { return stream.next_layer(); }
   bool is_idle() const { return !parser || (!parser->got_some() && buffer.size() == 0); }
 };
 
@@ -83,7 +82,7 @@ awaitable<bool> send_response(Connection& connection, Response response, bool ke
     message.content_length(response.body.size());
   if (!head_only) message.body() = std::move(response.body);
   beast::error_code error;
-  connection.stream.expires_after(kTransferTime);
+  connection.tcp().expires_after(kTransferTime);
   co_await http::async_write(connection.stream, message, into(error));
   co_return !error;
 }
@@ -93,7 +92,7 @@ awaitable<bool> await_request(Connection& connection) {
   connection.waiting_since = std::chrono::steady_clock::now();
   if (connection.buffer.size() > 0) co_return true;
   beast::error_code error;
-  connection.stream.expires_after(kIdleTime);
+  connection.tcp().expires_after(kIdleTime);
   const auto room =
       connection.buffer.prepare(beast::read_size(connection.buffer, kMostHeaderBytes));
   const std::size_t bytes = co_await connection.stream.async_read_some(room, into(error));
@@ -105,8 +104,8 @@ awaitable<bool> await_request(Connection& connection) {
 awaitable<void> refuse_and_linger(Connection& connection, Response response) {
   co_await send_response(connection, std::move(response), false, false);
   beast::error_code error;
-  std::ignore = connection.stream.socket().shutdown(Tcp::socket::shutdown_send, error);
-  connection.stream.expires_after(std::chrono::seconds(2));
+  std::ignore = connection.tcp().socket().shutdown(Tcp::socket::shutdown_send, error);
+  connection.tcp().expires_after(std::chrono::seconds(2));
   connection.buffer.clear();
   while (!error)
     co_await connection.stream.async_read_some(connection.buffer.prepare(kSmallBodyBytes),
@@ -117,7 +116,7 @@ awaitable<void> refuse_and_linger(Connection& connection, Response response) {
 void allow_more_files() {
   rlimit files{};
   if (getrlimit(RLIMIT_NOFILE, &files) != 0) return;
-  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 4 * kMostConnections));
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 2 * kMostConnections));
   setrlimit(RLIMIT_NOFILE, &files);
 }
 
@@ -165,6 +164,7 @@ class HttpServer::Loop {
   }
 
   Tcp::endpoint endpoint;
+  std::atomic<std::shared_ptr<TlsIdentity>> identity;
   std::atomic<std::size_t> connections = 0;
   std::atomic<std::size_t> websockets = 0;
 
@@ -216,7 +216,7 @@ class HttpServer::Loop {
     while (open_.size() > clients_.size() && std::chrono::steady_clock::now() < end) {
       co_await pause();
       for (Connection* connection : open_) {
-        if (connection->is_idle()) connection->stream.close();
+        if (connection->is_idle()) connection->tcp().close();
       }
     }
     for (WebSocketClient* client : clients_) client->leave();
@@ -226,26 +226,33 @@ class HttpServer::Loop {
   }
 
   awaitable<void> serve(Tcp::socket socket) {
-    Connection connection(std::move(socket));
+    Connection connection{Transport(std::move(socket), identity.load())};
     if (open_.size() >= kMostConnections && !close_longest_idle()) {
+      if (connection.stream.is_tls()) co_return;
       Response refusal = service_->refusal(
           503, fmt::format("the server has its limit of {} connections.", kMostConnections));
       co_await refuse_and_linger(connection, std::move(refusal));
       co_return;
     }
     const Membership member(open_, connection, connections);
-    for (bool more = true; more;) more = co_await exchange(connection);
+    beast::error_code error;
+    if (connection.stream.is_tls()) {
+      connection.waiting_since = std::chrono::steady_clock::now();
+      connection.tcp().expires_after(kHeadTime);
+      co_await connection.stream.async_handshake(into(error));
+    }
+    for (bool more = !error; more;) more = co_await exchange(connection);
   }
 
   /// Returns whether any connection was idle.
   bool close_longest_idle() {
     Connection* longest = nullptr;
     for (Connection* other : open_) {
-      if (!other->is_idle() || !other->stream.socket().is_open()) continue;
+      if (!other->is_idle() || !other->tcp().socket().is_open()) continue;
       if (longest != nullptr && other->waiting_since >= longest->waiting_since) continue;
-      if (beast::error_code gone; other->stream.socket().available(gone) == 0) longest = other;
+      if (beast::error_code gone; other->tcp().socket().available(gone) == 0) longest = other;
     }
-    if (longest != nullptr) longest->stream.close();
+    if (longest != nullptr) longest->tcp().close();
     return longest != nullptr;
   }
 
@@ -256,11 +263,11 @@ class HttpServer::Loop {
     beast::error_code error;
     parser.header_limit(kMostHeaderBytes);
     parser.body_limit(std::numeric_limits<std::uint64_t>::max());
-    connection.stream.expires_after(kHeadTime);
+    connection.tcp().expires_after(kHeadTime);
     co_await http::async_read_header(connection.stream, connection.buffer, parser, into(error));
     if (error) co_return refusal_for(error, 0);
 
-    request = head_of(parser.get(), connection.stream.socket());
+    request = head_of(parser.get(), connection.tcp().socket());
     request.abandoned = StopRequest(abandoned_);
     connection.version = parser.get().version();
     const HttpService::Admission admission = service_->admit(request);
@@ -284,7 +291,7 @@ class HttpServer::Loop {
       co_await send_response(connection, std::move(go_on), true, true);
     }
     parser.body_limit(admission.most_body_bytes);
-    connection.stream.expires_after(kTransferTime);
+    connection.tcp().expires_after(kTransferTime);
     // Beast reads no more at once than the buffer has room for.
     if (length > kSmallBodyBytes) connection.buffer.reserve(kSmallBodyBytes);
     if (!parser.is_done())
@@ -360,8 +367,9 @@ class HttpServer::Loop {
 
   awaitable<void> subscribe(Connection& connection, const WebSocketClient::Head& head,
                             const Subscription& subscription) {
+    connection.tcp().expires_never();
     const auto client =
-        std::make_shared<WebSocketClient>(connection.stream.release_socket(), subscription.topic);
+        std::make_shared<WebSocketClient>(std::move(connection.stream), subscription.topic);
     const Membership member(clients_, *client, websockets);
     co_await client->accept(head);
     asio::co_spawn(io_, listen_to(client), asio::detached);
@@ -405,15 +413,24 @@ void HttpServer::publish(std::string topic, std::string message) {
   loop_->publish(std::move(topic), std::move(message));
 }
 
+void HttpServer::use_tls(std::shared_ptr<TlsIdentity> identity) {
+  loop_->identity = std::move(identity);
+}
+
+bool HttpServer::is_tls() const {
+  return loop_->identity.load() != nullptr;
+}
+
 std::string HttpServer::url() const {
   const asio::ip::address address = loop_->endpoint.address();
-  return fmt::format(fmt::runtime(address.is_v6() ? "http://[{}]:{}" : "http://{}:{}"),
-                     address.to_string(), loop_->endpoint.port());
+  return fmt::format(fmt::runtime(address.is_v6() ? "{}://[{}]:{}" : "{}://{}:{}"),
+                     is_tls() ? "https" : "http", address.to_string(), loop_->endpoint.port());
 }
 
 std::string HttpServer::outside_url() const {
   if (!loop_->endpoint.address().is_unspecified()) return url();
-  return fmt::format("http://{}:{}", asio::ip::host_name(), loop_->endpoint.port());
+  return fmt::format("{}://{}:{}", is_tls() ? "https" : "http", asio::ip::host_name(),
+                     loop_->endpoint.port());
 }
 
 bool HttpServer::on_loopback() const {

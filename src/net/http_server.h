@@ -5,6 +5,7 @@
 #include <string>
 
 #include "net/http.h"
+#include "net/tls_identity.h"
 
 namespace mscred {
 
@@ -18,6 +19,10 @@ class HttpServer {
   ~HttpServer();
   HttpServer(const HttpServer&) = delete;
   HttpServer& operator=(const HttpServer&) = delete;
+
+  /// For the connections that come from now on.
+  void use_tls(std::shared_ptr<TlsIdentity> identity);
+  bool is_tls() const;
 
   /// Returns at once. The service must stay until `drain` has returned.
   void start(HttpService& service);
@@ -37,6 +42,19 @@ class HttpServer {
  private:
   class Loop;
   std::unique_ptr<Loop> loop_;
+};
+
+/// Runs a server for as long as it lives itself, so that the service outlives every request.
+class Serving {
+ public:
+  Serving(HttpServer& server, HttpService& service) : server_(server) { server.start(service); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): requests must not outlive the service
+  ~Serving() { server_.drain(); }
+  Serving(const Serving&) = delete;
+  Serving& operator=(const Serving&) = delete;
+
+ private:
+  HttpServer& server_;
 };
 
 }  // namespace mscred

@@ -3,7 +3,8 @@
 #include <arpa/inet.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "core/text.h"
 
 namespace mscred {
 namespace {
@@ -23,11 +24,9 @@ std::optional<IpNetwork> IpNetwork::parse(const std::string& text) {
   if (!is_v4 && inet_pton(AF_INET6, address.c_str(), network.bytes_.data()) != 1)
     return std::nullopt;
   if (slash == std::string::npos) return network;
-  const std::string_view length = std::string_view(text).substr(slash + 1);
-  std::uint8_t bits = 0;
-  const auto [end, error] = std::from_chars(length.begin(), length.end(), bits);
-  network.prefix_ = bits + (is_v4 ? kMappingBits : 0);
-  if (error != std::errc() || end != length.end() || network.prefix_ > kBits) return std::nullopt;
+  const auto bits = number_in<std::uint8_t>(std::string_view(text).substr(slash + 1));
+  network.prefix_ = bits.value_or(0) + (is_v4 ? kMappingBits : 0);
+  if (!bits || network.prefix_ > kBits) return std::nullopt;
   network.bytes_ = first_bits(network.bytes_, network.prefix_);
   return network;
 }

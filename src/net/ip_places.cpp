@@ -1,12 +1,10 @@
 #include "net/ip_places.h"
 
-#include <fmt/format.h>
-
 #include <array>
 #include <cmath>
 
+#include "core/refuse.h"
 #include "core/text.h"
-#include "mscred/error.h"
 
 namespace mscred {
 namespace {
@@ -40,8 +38,8 @@ std::optional<double> degrees_at(MMDB_entry_s& entry, const KeyPath& path) {
 IpPlaces::IpPlaces(const std::filesystem::path& file) {
   const int status = MMDB_open(file.c_str(), MMDB_MODE_MMAP, &database_);
   if (status == MMDB_SUCCESS) return;
-  throw InputError(fmt::format("{} cannot be read as an unpacked .mmdb file: {}.",
-                               printable(file.string()), MMDB_strerror(status)));
+  refuse("{} cannot be read as an unpacked .mmdb file: {}.", printable(file.string()),
+         MMDB_strerror(status));
 }
 
 std::optional<IpPlaces::Place> IpPlaces::find(const std::string& address) const {

@@ -13,11 +13,9 @@
 
 #include "net/http.h"
 #include "net/http_limits.h"
+#include "net/transport.h"
 
 namespace mscred {
-
-namespace asio = boost::asio;
-namespace beast = boost::beast;
 
 using Message = std::shared_ptr<const std::string>;
 
@@ -31,8 +29,8 @@ class WebSocketClient {
  public:
   using Head = beast::http::request<beast::http::string_body>;
 
-  WebSocketClient(asio::ip::tcp::socket socket, std::string topic)
-      : stream_(std::move(socket)), topic_(std::move(topic)), wake_(stream_.get_executor()) {
+  WebSocketClient(Transport transport, std::string topic)
+      : stream_(std::move(transport)), topic_(std::move(topic)), wake_(stream_.get_executor()) {
     stream_.set_option(
         beast::websocket::stream_base::timeout{.handshake_timeout = std::chrono::seconds(2),
                                                .idle_timeout = 2 * kIdleTime,
@@ -100,13 +98,12 @@ class WebSocketClient {
   void drop() {
     open_ = false;
     backlog_.clear();
-    beast::error_code ignored;
-    std::ignore = stream_.next_layer().close(ignored);
+    beast::get_lowest_layer(stream_).close();
     wake_.cancel();
   }
 
  private:
-  beast::websocket::stream<asio::ip::tcp::socket, false> stream_;
+  beast::websocket::stream<Transport, false> stream_;
   std::string topic_;
   asio::steady_timer wake_;
   std::deque<Message> backlog_;

@@ -51,7 +51,8 @@ class Loop {
     auto reported = Clock::now();
     auto saved = reported;
     while (step_ < steps_) {
-      engine_.run_as_graph([&] { take_step(stop); });
+      const auto step = [&] { take_step(stop); };
+      objective_.copies_in_steps() ? step() : engine_.run_as_graph(step);
       ++step_;
       if (Clock::now() - reported < kReportInterval) continue;
       const TrainingProgress now = progress();

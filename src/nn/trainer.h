@@ -11,6 +11,9 @@
 
 namespace mscred {
 
+/// A step of training costs about so many forward passes.
+inline constexpr double kTrainingPasses = 3;
+
 /// A model and its data, as the training loop sees them.
 class Objective {
  public:
@@ -28,6 +31,8 @@ class Objective {
   /// update their statistics, but must not stop after that.
   virtual void accumulate(size_t step, View loss, StopRequest stop) = 0;
   virtual double held_out_loss(StopRequest stop) = 0;
+  /// Whether `accumulate` moves values to or from the host, which a device cannot launch at once.
+  virtual bool copies_in_steps() const { return false; }
 };
 
 struct TrainingPlan {

@@ -11,7 +11,7 @@
 #include "models/autoencoder_objective.h"
 #include "models/classifier_objective.h"
 #include "records/confusion.h"
-#include "records/corruptions.h"
+#include "records/features.h"
 
 namespace mscred {
 namespace {
@@ -21,6 +21,53 @@ constexpr size_t kMostEncodedValues = 1'000'000'000;
 constexpr size_t kUsualEpochs = 10;
 constexpr size_t kFewestSteps = 1500;
 constexpr double kFocalGamma = 2;
+
+// How training spoils its records, so that both networks cope with attacks that they never saw.
+
+constexpr double kBorrowedShare = 0.15;
+constexpr double kMaskedShare = 0.2;
+
+void borrow_features(const Features& features, const float* from, float* to, Random& random) {
+  const size_t numbers = features.numeric.size();
+  for (size_t feature = 0; feature < features.count(); ++feature) {
+    const size_t width = feature < numbers ? 1 : features.categorical[feature - numbers].inputs();
+    if (random.uniform(0, 1) < kBorrowedShare) std::copy_n(from, width, to);
+    from += width;
+    to += width;
+  }
+}
+
+/// Half of the attacks to fit borrow a few features from a normal record, since a new variant
+/// need not have every mark of the old. The arguments must outlive the result.
+Corruption disguising(const ClassifierTask& task, const Features& features, std::int32_t normal) {
+  std::vector<size_t> normals;
+  std::vector<size_t> attacks;
+  for (const std::int32_t row : task.to_fit) {
+    const auto index = static_cast<size_t>(row);
+    (task.labels[index] == normal ? normals : attacks).push_back(index * features.inputs());
+  }
+  return [&task, &features, normals, attacks](Random& random) {
+    std::vector<float> rows(task.rows.begin(), task.rows.end());
+    for (const size_t start : attacks) {
+      if (random.below(2) == 0)
+        borrow_features(features, &rows[normals[random.below(normals.size())]], &rows[start],
+                        random);
+    }
+    return rows;
+  };
+}
+
+/// Zeroes a fifth of the first `count` values. An autoencoder then has to learn how features go
+/// together, and cannot merely copy them, as it would those of an attack.
+Corruption masking(std::span<const float> rows, size_t count) {
+  return [rows, count](Random& random) {
+    std::vector<float> masked(rows.begin(), rows.end());
+    for (float& value : std::span(masked).first(count)) {
+      if (value != 0 && random.uniform(0, 1) < kMaskedShare) value = 0;
+    }
+    return masked;
+  };
+}
 
 void find_classes(const TextColumn& labels, const RecordTable& records,
                   ClassifierModel& classifier) {
@@ -71,12 +118,10 @@ std::vector<float> class_weights_for(const ClassifierRecord& record, ClassWeight
   double total = 0;
   for (const size_t rows : record.class_rows)
     total += std::pow(static_cast<double>(rows), power + 1);
-  std::vector<float> weights;
-  weights.reserve(record.class_rows.size());
-  for (const size_t rows : record.class_rows)
-    weights.push_back(static_cast<float>(std::pow(static_cast<double>(rows), power) *
-                                         static_cast<double>(record.rows) / total));
-  return weights;
+  return mapped(record.class_rows, [&](size_t rows) {
+    return static_cast<float>(std::pow(static_cast<double>(rows), power) *
+                              static_cast<double>(record.rows) / total);
+  });
 }
 
 std::vector<float> rows_among(std::span<const float> all, size_t inputs,
@@ -217,8 +262,8 @@ void check_normal_records(const ClassifierModel& classifier, RecordTable& record
           classifier.settings.suspect_share >=
       1)
     return;
-  records.notes.push_back(fmt::format("with only {}, the threshold of novelty is rough.",
-                                      counted(count, "normal record")));
+  add_note(records.notes, "with only {}, the threshold of novelty is rough.",
+           counted(count, "normal record"));
 }
 
 void note_giveaways(RecordTable& records, std::span<const std::int32_t> classes) {
@@ -227,8 +272,8 @@ void note_giveaways(RecordTable& records, std::span<const std::int32_t> classes)
     for (size_t row = 0; row < classes.size(); ++row) class_of[column.codes[row]] = classes[row];
     if (!std::ranges::equal(column.codes, classes, {}, [&](size_t code) { return class_of[code]; }))
       continue;
-    records.notes.push_back(fmt::format(
-        "{} alone tells the class. If it is another label, `ignore` it.", quote(column.name)));
+    add_note(records.notes, "{} alone tells the class. If it is another label, `ignore` it.",
+             quote(column.name));
   }
 }
 
@@ -237,8 +282,7 @@ void note_twin_classes(RecordTable& records, std::span<const std::string> classe
   for (const std::string& name : classes) {
     const auto [first, is_new] = spellings.emplace(lower_case(name), name);
     if (!is_new)
-      records.notes.push_back(
-          fmt::format("{} and {} count as two classes.", quote(first->second), quote(name)));
+      add_note(records.notes, "{} and {} count as two classes.", quote(first->second), quote(name));
   }
 }
 
@@ -259,14 +303,22 @@ void check_size(const ClassifierModel& classifier) {
 
 }  // namespace
 
+double training_work(const RecordTable& records, const ClassifierSettings& settings) {
+  size_t inputs = records.numbers.size() + records.texts.size();
+  size_t weights = 0;
+  for (const size_t width : settings.hidden) weights += std::exchange(inputs, width) * width;
+  const size_t epochs = settings.epochs > 0 ? settings.epochs : kUsualEpochs;
+  return kTrainingPasses * 2 * static_cast<double>(weights) *
+         static_cast<double>(records.rows() * epochs);
+}
+
 ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& settings,
                                const std::shared_ptr<const Backend>& backend,
                                const ClassifierProgress& progress, StopRequest stop) {
   settings.validate();
   ClassifierModel classifier{.settings = settings, .columns = records.header};
   const TextColumn labels = std::move(records.texts.back());
-  classifier.label_place = static_cast<size_t>(std::ranges::find(classifier.columns, labels.name) -
-                                               classifier.columns.begin());
+  classifier.label_place = place_in(classifier.columns, labels.name);
   std::erase(classifier.columns, labels.name);
   records.texts.pop_back();
   find_classes(labels, records, classifier);

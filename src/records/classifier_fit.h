@@ -8,6 +8,9 @@ namespace mscred {
 /// `network` is "classifier" or "autoencoder".
 using ClassifierProgress = std::function<void(std::string_view network, const TrainingProgress&)>;
 
+/// Roughly, in floating-point operations.
+double training_work(const RecordTable& records, const ClassifierSettings& settings);
+
 /// The label is the last of the records' texts. They are used up, but for their notes, to which
 /// this adds. Throws `InputError` for records that cannot be learnt from.
 ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& settings,

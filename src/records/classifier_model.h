@@ -53,6 +53,11 @@ struct ClassifierModel {
     spec.layers.push_back({classes.size()});
     return spec;
   }
+  /// Roughly, in floating-point operations.
+  double judging_work(size_t records) const {
+    return 2 * static_cast<double>(weights.size() + autoencoder.size()) *
+           static_cast<double>(records);
+  }
   AutoencoderShape autoencoder_shape() const { return {features.inputs()}; }
 };
 

@@ -1,19 +1,17 @@
 #include "records/features.h"
 
-#include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
 
+#include "core/moments.h"
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 double signed_log(double value) {
   return std::copysign(std::log1p(std::abs(value)), value);
@@ -40,10 +38,9 @@ bool has_heavy_tail(std::vector<double> values) {
   std::erase(values, 0);
   if (values.empty()) return false;
   for (double& value : values) value = std::abs(value);
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
+
   constexpr double kTooLargeToSquare = 1e100;
-  return std::ranges::max(values) > std::clamp(10 * *middle, 10.0, kTooLargeToSquare);
+  return std::ranges::max(values) > std::clamp(10 * quantile(values, 0.5), 10.0, kTooLargeToSquare);
 }
 
 NumericFeature fit_numbers(const std::string& name, std::vector<double> values) {
@@ -90,9 +87,8 @@ CategoricalFeature fit_categories(const TextColumn& column, const std::vector<bo
   std::ranges::sort(feature.categories);
   feature.usual_shares.resize(feature.inputs());
   const auto normal = static_cast<double>(std::count(is_normal.begin(), is_normal.end(), true));
-  std::vector<size_t> inputs(column.words.size());
-  std::ranges::transform(column.words, inputs.begin(),
-                         [&](const std::string& word) { return feature.input_of(word); });
+  const auto inputs =
+      mapped(column.words, [&](const std::string& word) { return feature.input_of(word); });
   for (size_t row = 0; row < is_normal.size(); ++row) {
     if (is_normal[row]) feature.usual_shares[inputs[column.codes[row]]] += 1 / normal;
   }
@@ -111,8 +107,7 @@ size_t CategoricalFeature::input_of(const std::string& word) const {
 Features Features::fit(RecordTable& records, const std::vector<bool>& is_normal) {
   Features features;
   const auto leave_out = [&](const std::string& name, bool is_unique) {
-    if (is_unique)
-      records.notes.push_back(fmt::format("left out {}, as its values hardly recur.", quote(name)));
+    if (is_unique) add_note(records.notes, "left out {}, as its values hardly recur.", quote(name));
     return is_unique;
   };
   std::erase_if(records.numbers, [&](const NumberColumn& column) {
@@ -126,9 +121,8 @@ Features Features::fit(RecordTable& records, const std::vector<bool>& is_normal)
   for (const TextColumn& column : records.texts) {
     features.categorical.push_back(fit_categories(column, is_normal));
     if (column.words.size() <= kMostCategories) continue;
-    records.notes.push_back(
-        fmt::format("{} has {} categories. All but the {} commonest count as one.",
-                    quote(column.name), fmt::group_digits(column.words.size()), kMostCategories));
+    add_note(records.notes, "{} has {} categories. All but the {} commonest count as one.",
+             quote(column.name), fmt::group_digits(column.words.size()), kMostCategories);
   }
   if (features.count() == 0)
     refuse("{} has no column to learn from, beside the label.", records.source);
@@ -203,8 +197,8 @@ std::vector<std::string> Features::notes_on(const RecordTable& records) const {
       return feature.input_of(word) < feature.categories.size();
     });
     if (!unseen.empty())
-      notes.push_back(fmt::format("{} has categories that the model does not know: {}.",
-                                  quote(feature.name), name_list(unseen)));
+      add_note(notes, "{} has categories that the model does not know: {}.", quote(feature.name),
+               name_list(unseen));
   }
   return notes;
 }

@@ -1,8 +1,5 @@
 #include "records/window_hosts.h"
 
-#include <algorithm>
-#include <cmath>
-
 namespace mscred {
 namespace {
 

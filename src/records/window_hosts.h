@@ -1,16 +1,41 @@
 #pragma once
 
+#include <algorithm>
+#include <bitset>
 #include <cstdint>
 #include <list>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "data/time/timeline.h"
-#include "records/window_streak.h"
 
 namespace mscred {
+
+/// Which of a source's last records were flagged. Some normal ones always are, so a flag among many
+/// passes says little.
+class Streak {
+ public:
+  /// Returns how many flagged records call for an incident now, and have not before. A source that
+  /// has sent few needs most of them flagged, and at least `fewest`.
+  std::size_t add(bool flagged, std::size_t fewest) {
+    constexpr std::size_t kMany = 12;
+    flags_ <<= 1;
+    flags_[0] = flagged;
+    records_ = std::min(records_ + 1, flags_.size());
+    const std::size_t count = flags_.count();
+    unreported_ = std::min(unreported_ + (flagged ? 1 : 0), count);
+    const bool telling = count >= kMany || (count >= fewest && 2 * count > records_);
+    return flagged && telling ? std::exchange(unreported_, 0) : 0;
+  }
+
+ private:
+  std::bitset<32> flags_;
+  std::size_t records_ = 0;
+  std::size_t unreported_ = 0;
+};
 
 /// Counts what each source does in ten minutes, and compares that with what it usually does. A new
 /// source is compared with the others.

@@ -4,6 +4,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
+#include "core/view.h"
 #include "report/base64.h"
 #include "report/figures.h"
 
@@ -25,11 +26,13 @@ std::vector<float> highest_of_each(std::span<const float> scores, size_t rows_pe
 }  // namespace
 
 nlohmann::json members_data(const Detection& detection) {
-  if (detection.members.size() < 2) return nullptr;
+  if (std::ranges::count_if(detection.members, has_scores) < 2) return nullptr;
   const size_t rows_per_point = ceil_div(detection.scores.size(), kMemberPoints);
   auto list = nlohmann::json::array();
-  for (const auto& [name, scores] : detection.members) {
-    list.push_back({{"name", name}, {"scores", base64(highest_of_each(scores, rows_per_point))}});
+  for (const MemberScores& member : detection.members) {
+    if (!has_scores(member)) continue;
+    list.push_back({{"name", member.name},
+                    {"scores", base64(highest_of_each(member.scores, rows_per_point))}});
   }
   return {{"rowsPerPoint", rows_per_point}, {"list", std::move(list)}};
 }

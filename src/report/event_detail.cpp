@@ -16,6 +16,7 @@ using nlohmann::json;
 
 constexpr size_t kMappedSignals = 40;
 constexpr size_t kTraceBuckets = 200;
+constexpr size_t kFewestMarginRows = 90;
 
 struct Rows {
   size_t first = 0;
@@ -25,7 +26,8 @@ struct Rows {
 /// The event with some normal running on each side. An alarm lags its cause by up to a span.
 Rows rows_around(const ReportSubject& subject, const Event& event) {
   const size_t margin =
-      std::max(2 * (subject.model.warm_up_rows() + 1), (event.end - event.start) / 2);
+      std::max({kFewestMarginRows, 2 * (subject.model.statistics_warm_up_rows() + 1),
+                (event.end - event.start) / 2});
   const size_t first = event.start - std::min(event.start, margin);
   return {first, std::min(subject.series.rows(), event.end + margin + 1) - first};
 }
@@ -47,7 +49,11 @@ json trace(const ReportSubject& subject, size_t signal, Rows rows) {
   }
   std::vector<double> values(offsets.size());
   std::ranges::transform(offsets, values.begin(), value);
+  std::vector<Expectation> expected(subject.has_bands() ? offsets.size() : 0);
+  for (size_t i = 0; i < expected.size(); ++i)
+    expected[i] = subject.expected_at(rows.first + offsets[i], signal);
   return {{"signal", signal},
+          {"expected", base64(expected)},
           {"normal", {subject.model.normal_low[signal], subject.model.normal_high[signal]}},
           {"offsets", offsets},
           {"values", values}};

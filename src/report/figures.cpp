@@ -60,14 +60,21 @@ Figure caught_figure(const Evaluation& evaluation) {
   return {name,
           fmt::format("{} of {}", fmt::group_digits(evaluation.incidents_caught),
                       fmt::group_digits(evaluation.incidents.size())),
-          fmt::format("an event starts in them or up to {} rows after; {} with any alarm",
-                      kLateRows, fmt::group_digits(evaluation.incidents_with_alarm))};
+          fmt::format("an event {}starts in them or up to {} rows after; {} with any alarm",
+                      evaluation.horizon > 0 ? "warns of them, or " : "", kLateRows,
+                      fmt::group_digits(evaluation.incidents_with_alarm))};
 }
 
 Figure delay_figure(const std::optional<Delay>& delay) {
   const char* name = "Mean delay";
   if (!delay) return {name, kUndefined, "no incident was caught"};
   return {name, delay_text(*delay), "from an incident's start to its first event"};
+}
+
+Figure lead_figure(const std::optional<Delay>& lead) {
+  const char* name = "Mean lead";
+  if (!lead) return {name, kUndefined, "no incident had a warning"};
+  return {name, delay_text(*lead), "from an incident's first warning to its start"};
 }
 
 Figure blame_figure(const BlameQuality& blame) {
@@ -97,6 +104,7 @@ std::vector<Figure> figures_of(const Evaluation& evaluation) {
   std::vector<Figure> figures = row_figures(evaluation);
   figures.push_back(caught_figure(evaluation));
   figures.push_back(delay_figure(evaluation.mean_delay));
+  if (evaluation.horizon > 0) figures.push_back(lead_figure(evaluation.mean_lead));
   figures.push_back(decimal_figure(
       "False events a day", evaluation.false_events_per_day,
       "in no incident: " +

@@ -8,6 +8,7 @@
 #include "report/base64.h"
 #include "report/comparison_data.h"
 #include "report/event_detail.h"
+#include "report/health_data.h"
 
 namespace mscred {
 namespace {
@@ -62,7 +63,15 @@ double rounded(double value, double parts) {
   return std::round(value * parts) / parts;
 }
 
-json event_data(const Event& event, const Series& series) {
+/// Whether it reaches the last score, but for a flicker.
+bool is_ongoing(const Detection& detection, const Event& event) {
+  constexpr size_t kFlickerRows = 10;
+  const auto later = std::span(detection.scores)
+                         .subspan(std::min(event.end + 1 + kFlickerRows, detection.scores.size()));
+  return std::ranges::all_of(later, [](float score) { return std::isnan(score); });
+}
+
+json event_data(const ReportSubject& subject, const Event& event) {
   json blame = json::array();
   for (const Blame& part : event.blame) {
     blame.push_back({part.signal, rounded(part.share, 1e3), part.observed, part.expected});
@@ -76,11 +85,14 @@ json event_data(const Event& event, const Series& series) {
           {"end", event.end},
           {"peak", event.peak},
           {"severity", name_of(event.severity)},
+          {"kind", name_of(event.kind)},
+          {"ongoing", is_ongoing(subject.detection, event)},
+          {"course", event_course(subject, event)},
           {"blame", std::move(blame)},
           {"pairs", std::move(pairs)},
           {"suspects", event.suspects().size()},
           {"firstMover", first != nullptr ? json(first->signal) : json()},
-          {"summary", event.summary(series.names)}};
+          {"summary", event.summary(subject.series.names)}};
 }
 
 /// As the scored files state them, or else the training files.
@@ -98,11 +110,14 @@ json events_data(const ReportSubject& subject, Explainer& explainer) {
   const std::vector<Event>& events = subject.detection.events;
   json list = json::array();
   if (events.empty()) return list;
-  for (const Event& event : events) list.push_back(event_data(event, subject.series));
+  for (const Event& event : events) list.push_back(event_data(subject, event));
 
   std::vector<size_t> worst(events.size());
   std::iota(worst.begin(), worst.end(), 0);
-  std::ranges::sort(worst, {}, [&](size_t i) { return std::pair(-events[i].peak_score, i); });
+  // What is still going on matters however low its peak is.
+  std::ranges::sort(worst, {}, [&](size_t i) {
+    return std::tuple(!is_ongoing(subject.detection, events[i]), -events[i].peak_score, i);
+  });
   worst.resize(std::min(worst.size(), kDetailedEvents));
   std::ranges::sort(worst);
   for (const size_t i : worst) list[i]["detail"] = event_traces(subject, events[i]);
@@ -136,6 +151,7 @@ std::string report_data(const ReportSubject& subject,
       {"scoredRows", subject.detection.scored_rows},
       {"alarmRows", subject.detection.alarm_rows},
       {"scores", base64(subject.detection.scores)},
+      {"health", health_data(subject)},
       {"members", members_data(subject.detection)},
       {"evaluation", subject.evaluation ? evaluation_data(*subject.evaluation) : json()},
       {"times", timeline_data(subject.series.times)},

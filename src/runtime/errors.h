@@ -15,6 +15,10 @@ struct Conflict : InputError {
   using InputError::InputError;
 };
 
+struct TooManyStreams : Conflict {
+  using Conflict::Conflict;
+};
+
 /// The same request may succeed in a moment.
 struct Busy : InputError {
   using InputError::InputError;

@@ -10,9 +10,11 @@
 #include "models/linear_maps.h"
 #include "models/moving_averages.h"
 #include "mscred/kinds.h"
+#include "sensors/evidence.h"
 #include "sensors/group.h"
 #include "sensors/score_tail.h"
 #include "sensors/settings.h"
+#include "sensors/signal_state.h"
 #include "sensors/statistic.h"
 
 namespace mscred {
@@ -28,17 +30,28 @@ struct RowBlock {
   std::span<const float> standard;
 };
 
+enum class Suspicion : std::uint8_t {
+  none,
+  surprising,  ///< The signal has just changed.
+  deviating,   ///< It has not been where it was expected for some time.
+};
+
 struct TimedRow {
   std::int64_t time = 0;  ///< as ticks
   TimeKind time_kind = TimeKind::row_number;
   std::span<const float> standard;
   const MovingAverages& earlier;  ///< of the rows before it
+  std::span<const Presence> presence;
+  std::span<const Suspicion> suspicions;  ///< on the row before
 };
 
 /// What a predictor makes of a row, for each signal and in its standard deviations.
 struct Prediction {
   std::vector<float> residuals;
   std::vector<float> expected;  ///< A signal's recent level stands in if this stays empty.
+  std::vector<float> spreads;   ///< If there are any, the residuals are counted in them.
+
+  float spread_of(std::size_t signal) const { return spreads.empty() ? 1 : spreads[signal]; }
 
   /// `row` and `values` are the group's columns.
   void expect(const Group& group, std::span<const float> row, std::span<const float> values) {
@@ -56,16 +69,23 @@ struct Predictor {
   /// Otherwise a signal that wandered in training gets a wider deviation.
   bool tolerates_wander = false;
   bool uses_relations = true;
+  bool uses_past = false;
   /// It has been fitted on the rows that calibrate it, but for `Settings::holdout`.
   bool has_seen_history = false;
   /// Added to a deviation, lest a signal that is easy to predict outweigh all others.
   double slack = 0.02;
+  /// Its residuals are how far each reading is from what it expects.
+  bool gives_band = false;
+  /// What adds up as evidence. Only a predictor that never follows a fault has any.
+  std::vector<Symptom> symptoms;
+  /// In standard deviations: an offset that means nothing, where the residuals are untidy.
+  float negligible_offset = 0;
 };
 
 /// A row's blame for each signal, with and without what has been wrong for a while.
 struct RowBlame {
-  std::vector<double> whole;
-  std::vector<double> fresh;
+  std::vector<float> whole;
+  std::vector<float> fresh;
 };
 
 /// A member as it follows one stream of rows.
@@ -76,10 +96,13 @@ class MemberStream {
   MemberStream(const MemberStream&) = delete;
   MemberStream& operator=(const MemberStream&) = delete;
 
+  /// Sees each row of readings first, and marks the sensors that have failed.
+  virtual void check_sensors(std::span<const double> /*readings*/,
+                             std::span<SignalState> /*states*/) {}
   /// Shows the next rows together, for work that is quicker so. They stay until the next call.
   virtual void load(const RowBlock& /*rows*/) {}
   /// For each of them in turn. `predictions` has one for each predictor.
-  virtual void predict(const TimedRow& row, std::span<Prediction> predictions) = 0;
+  virtual void predict(const TimedRow& /*row*/, std::span<Prediction> /*predictions*/) {}
   /// A score of that row which alarms by itself. `averages` have the row in them.
   virtual float own_score(const MovingAverages& /*averages*/,
                           std::span<const Presence> /*presence*/, RowBlame& /*blame*/) const {
@@ -141,6 +164,7 @@ struct PairExplainer {
   double count_above = 0;            ///< the square of a residual that counts as broken
   /// For the last of the scaled rows. Empty if the member knows no pairs.
   std::function<Explanation(std::span<const float> scaled, std::size_t group)> explain;
+  std::size_t rows = 0;  ///< that it looks at
 };
 
 /// What a member needs of the rest. A model meets the needs of all.
@@ -149,6 +173,14 @@ struct MemberNeeds {
   std::size_t fewest_rows = 100;
   std::size_t rows_per_sample = 1;
   bool cross_validates = false;  ///< Its held-out stream has seen no row that it predicts.
+  /// It says what is wrong with a signal from the first row on, and for as long as that lasts.
+  bool judges_signals = false;
+};
+
+/// Roughly, the floating-point operations that a GPU could take over.
+struct NetworkWork {
+  double training = 0;
+  double scoring = 0;
 };
 
 /// What a member decides if it is a model's only one.
@@ -183,6 +215,8 @@ class Member {
   /// Whether a setting, by its key, made a difference to it.
   virtual bool uses(std::string_view /*setting*/) const { return false; }
   virtual std::size_t network_weights() const { return 0; }
+  /// For one group of signals.
+  virtual NetworkWork work(std::size_t /*signals*/, std::size_t /*rows*/) const { return {}; }
   /// Whitens a group's row, so that the others can stand in for a signal that is late.
   virtual const AffineMap* whitening(std::size_t /*group*/) const { return nullptr; }
   virtual PairExplainer pair_explainer(const Model& /*model*/,

@@ -8,6 +8,7 @@
 #include "sensors/member.h"
 #include "sensors/relations.h"
 #include "sensors/scaler.h"
+#include "sensors/transforms.h"
 
 namespace mscred {
 
@@ -43,6 +44,8 @@ struct Model {
   std::vector<std::string> signals;
   std::vector<std::string> units;  ///< one for each signal; empty where none was stated
   Alignment alignment;
+  std::vector<size_t> conditions;  ///< the signals that explain the others, and are never blamed
+  Transforms transforms;
   Scaler scaler;
   /// Each signal's normal range in its own unit: the middle 99% of its training values.
   std::vector<double> normal_low;
@@ -55,6 +58,14 @@ struct Model {
   double score_unit = 1;  ///< the statistics' geometric mean that makes a score of 1
   size_t stride = 1;      ///< rows between two scores, unless the user asks otherwise
   ScoreTail tail;
+  /// Forecasts are poor after a break, unless training had so many that they were calibrated on it.
+  size_t settling_rows = 0;
+  std::vector<EvidenceChannel> evidence;
+  float evidence_unit = 1;  ///< what widens the tolerances, to keep the budget
+  ScoreTail evidence_tail;
+  std::int64_t last_time = 0;            ///< of the training rows
+  std::vector<Band> bands;               ///< only with evidence
+  std::vector<Sensitivity> sensitivity;  ///< likewise; for each signal
   AlarmRule alarm;
   TrainingRecord record;
   std::string checksum;  ///< of the file that it was loaded from
@@ -63,16 +74,25 @@ struct Model {
   /// Otherwise its one member scores by itself.
   bool is_fused() const { return !statistics.empty(); }
   /// The rows before the first score.
-  size_t warm_up_rows() const { return needs.warm_up_rows; }
+  size_t warm_up_rows() const { return needs.judges_signals ? 0 : needs.warm_up_rows; }
+  /// The rows before the statistics have their full part in it.
+  size_t statistics_warm_up_rows() const { return std::max(needs.warm_up_rows, settling_rows); }
+  bool is_condition(size_t signal) const { return std::ranges::count(conditions, signal) > 0; }
+  bool is_beyond_training(size_t signal, double value) const;
+  /// Each signal's turn in standard deviations; 0 unless it is an angle.
+  std::vector<float> periods() const;
   /// The fewest rows that leave enough both to fit and to hold out.
   size_t rows_needed() const;
-  /// Of its source among the predictors; their count if it is none of them.
-  size_t place_of(const Statistic& statistic) const;
+  /// Among the predictors; their count if it is none of them.
+  size_t place_of(std::string_view predictor) const;
+  size_t place_of(const Statistic& statistic) const { return place_of(statistic.source); }
   const MemberPredictor& predictor_of(const Statistic& statistic) const {
     return predictors.at(place_of(statistic));
   }
   /// A member's part in the score.
   double weight_of(size_t member) const;
+  /// For a series of this size. The model need not be fitted.
+  NetworkWork work(size_t signal_count, size_t rows) const;
   /// What the names of a group's tensors start with.
   std::string group_prefix(size_t group) const;
   /// Null if it has no such member.

@@ -84,6 +84,9 @@ Scaling scaling_named(std::string_view name) {
 
 Settings::Settings(std::string_view detector, std::string_view preset)
     : members(members_named(detector)) {
+  members = kinds_that([&](const MemberKind& kind) {
+    return has(kind.name) || (kind.is_implied != nullptr && kind.is_implied(*this));
+  });
   if (preset != kStandardPreset) {
     const MemberKind* const kind = preset_named(preset);
     if (members != default_members() && member_names() != kind->preset_of)
@@ -96,8 +99,9 @@ Settings::Settings(std::string_view detector, std::string_view preset)
         options.push_back(option);
     }
   }
-  if (members.size() == 1 && members[0]->change_defaults_alone != nullptr)
-    members[0]->change_defaults_alone(*this);
+  for (const MemberKind* kind : members) {
+    if (kind->change_defaults != nullptr) kind->change_defaults(*this);
+  }
 }
 
 void Settings::validate() const {
@@ -111,12 +115,21 @@ void Settings::validate() const {
   for (const MemberKind* kind : members) kind->make(*this);
 }
 
+bool Settings::has(std::string_view member) const {
+  return std::ranges::count(members, member, &MemberKind::name) > 0;
+}
+
 std::string Settings::member_names() const {
   return fmt::to_string(fmt::join(members | std::views::transform(&MemberKind::label), ","));
 }
 
 std::string Settings::detector() const {
-  return members == default_members() ? "auto" : member_names();
+  if (members == default_members()) return "auto";
+  Settings named = *this;
+  std::erase_if(named.members, [&](const MemberKind* kind) {
+    return kind->is_implied != nullptr && kind->is_implied(*this);
+  });
+  return named.member_names();
 }
 
 std::string_view Settings::preset() const {

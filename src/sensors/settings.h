@@ -27,9 +27,12 @@ struct MemberKind {
   std::shared_ptr<Member> (*make)(const Settings&) = nullptr;
   bool in_default = false;
   std::vector<MemberOption> options;
-  void (*change_defaults_alone)(Settings&) = nullptr;
+  void (*change_defaults)(Settings&) = nullptr;  ///< to suit the members that it is among
   /// For a preset, the member whose name it goes by. `name` is then the preset's.
   std::string_view preset_of;
+
+  /// Whether it joins these members though it was not named.
+  bool (*is_implied)(const Settings&) = nullptr;
 
   std::string_view label() const { return preset_of.empty() ? name : preset_of; }
 };
@@ -50,8 +53,10 @@ struct Settings {
   Scaling scaling = Scaling::min_max;
   double holdout = 0.2;  ///< the share of the rows, at the end, that no network trains on
   std::uint64_t seed = 0;
-  std::string false_alarms;    ///< an `AlarmRate`; empty for the default threshold
-  std::size_t min_length = 2;  ///< as in `AlarmRule`
+  std::string false_alarms;             ///< an `AlarmRate`; empty for the default threshold
+  std::size_t min_length = 2;           ///< as in `AlarmRule`
+  std::vector<std::string> conditions;  ///< signals' names
+  std::vector<std::string> angles;
 
   /// `detector` is "auto", or members' names with commas between. Throws `InputError` for others.
   explicit Settings(std::string_view detector = "auto", std::string_view preset = "standard");
@@ -59,8 +64,10 @@ struct Settings {
   /// Throws `InputError`, naming the option, for a value out of range.
   void validate() const;
 
+  bool has(std::string_view member) const;
   std::string member_names() const;
-  /// The same, or "auto" if they are the default's.
+  /// As a user would name them: without those that are implied, or "auto" if they are the
+  /// default's.
   std::string detector() const;
   std::string_view preset() const;
 

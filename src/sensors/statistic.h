@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/vectorised.h"
+#include "sensors/score_limits.h"
 #include "sensors/scoring/signal_availability.h"
 #include "sensors/scoring/slow_average.h"
 
@@ -27,6 +29,8 @@ struct Statistic {
   std::vector<float> deviation;  ///< of each signal's averaged residual on normal rows
   /// What each contribution is divided by: more than 1 for a signal that often jumps, like a valve.
   std::vector<float> damping;
+  /// The most that each signal contributes by what has been wrong for a while; empty for no limit.
+  std::vector<float> most_lasting;
   double top = 1;  ///< of the score on normal rows
 };
 
@@ -35,7 +39,9 @@ void normalise_weights(std::span<Statistic> statistics);
 
 /// A square that grows only slowly beyond 16 deviations, so that one wild value neither outweighs
 /// many signals nor lingers in the averages.
-float tamed_square(float deviations);
+inline float tamed_square(float deviations) {
+  return kTamedFrom * vector_log(1 + deviations * deviations / kTamedFrom);
+}
 
 /// A statistic as it follows a stream of rows.
 class StatisticTrack {
@@ -43,28 +49,33 @@ class StatisticTrack {
   /// The statistic must outlive the track.
   explicit StatisticTrack(const Statistic& statistic);
 
-  /// `presence` is empty if all signals are judged.
   void add(std::span<const float> residuals, std::span<const Presence> presence);
   void serialize(StateArchive& archive);
 
-  std::span<const float> averaged_residuals() const { return averaged_; }
-  std::span<const float> contributions() const { return contributions_; }
+  std::span<const float> averaged_residuals() const { return state_.averaged; }
+  std::span<const float> contributions() const { return state_.contributions; }
   /// Without the offset and the unrest that each residual has had for a while.
-  std::span<const float> fresh_contributions() const { return fresh_; }
+  std::span<const float> fresh_contributions() const { return state_.fresh; }
   /// Both are relative to the statistic's top.
-  double score() const { return score_of(contributions_); }
-  double fresh_score() const { return score_of(fresh_); }
+  double score() const;
+  double fresh_score() const { return score_of(state_.fresh); }
+
+  /// For each signal.
+  struct State {
+    std::vector<float> averaged;
+    std::vector<float> contributions;
+    std::vector<SlowAverage> offsets;
+    std::vector<float> beside_offset;  ///< the contributions of the residuals less their offsets
+    std::vector<SlowAverage> unrest;
+    std::vector<float> fresh;
+  };
 
  private:
   double score_of(std::span<const float> contributions) const;
 
   const Statistic* statistic_;
-  std::vector<float> averaged_;
-  std::vector<float> contributions_;
-  std::vector<SlowAverage> offsets_;
-  std::vector<float> beside_offset_;  ///< the contributions of the residuals less their offsets
-  std::vector<SlowAverage> unrest_;
-  std::vector<float> fresh_;
+  State state_;
+  mutable std::vector<float> limited_;  ///< scratch
   mutable std::vector<float> leaders_;  ///< scratch
 };
 

@@ -5,7 +5,6 @@
 #include "core/duration.h"
 #include "core/text.h"
 #include "sensors/alarm_rate.h"
-#include "sensors/scoring/signal_availability.h"
 
 namespace mscred {
 namespace {
@@ -103,31 +102,44 @@ void warn_of_left_out_rows(const Model& model, const Series& series,
 
 }  // namespace
 
-std::vector<std::string> scoring_warnings(const Model& model, const Series& series) {
-  SignalAvailability availability(model.alignment, series.signals());
-  const size_t earlier = series.earlier ? series.earlier->rows() : 0;
-  for (size_t row = 0; row < earlier; ++row)
-    availability.add(series.earlier->slice(row, 1), series.earlier->state(row));
-  std::vector<size_t> gone_rows(series.signals());
-  for (size_t row = 0; row < series.rows(); ++row) {
-    availability.add(series.slice(row, 1), series.state(row));
+ScoringWarnings::ScoringWarnings(const Model& model)
+    : model_(model),
+      availability_(model.alignment, model.signals.size()),
+      gone_rows_(model.signals.size()) {}
+
+void ScoringWarnings::add(const Series& part) {
+  for (; part.earlier && earlier_rows_ < part.earlier->rows(); ++earlier_rows_)
+    availability_.add(part.earlier->slice(earlier_rows_, 1), part.earlier->state(earlier_rows_));
+  const size_t rows = part.rows();
+  for (size_t row = 0; row < rows; ++row, ++rows_) {
+    availability_.add(part.slice(row, 1), part.state(row));
     // Before the first score, a slow signal may well not have come yet.
-    if (availability.gone() == 0 || series.state(row) != RowState::running ||
-        earlier + row < model.warm_up_rows())
+    if (availability_.gone() == 0 || part.state(row) != RowState::running ||
+        earlier_rows_ + rows_ < model_.warm_up_rows())
       continue;
-    for (size_t i = 0; i < gone_rows.size(); ++i) gone_rows[i] += availability.is_gone(i) ? 1 : 0;
+    for (size_t i = 0; i < gone_rows_.size(); ++i)
+      gone_rows_[i] += availability_.is_gone(i) ? 1 : 0;
   }
+}
+
+std::vector<std::string> ScoringWarnings::texts() const {
   std::vector<std::string> names;
-  for (size_t i = 0; i < gone_rows.size(); ++i) {
-    if (gone_rows[i] > 0) names.push_back(series.names[i]);
+  for (size_t i = 0; i < gone_rows_.size(); ++i) {
+    if (gone_rows_[i] > 0) names.push_back(model_.signals[i]);
   }
-  std::vector<std::string> warnings = model_warnings(model);
+  std::vector<std::string> warnings = model_warnings(model_);
   if (names.empty()) return warnings;
   warnings.push_back(
       fmt::format("{} had no recent reading in up to {} of {}, and could not be judged there: {}.",
-                  counted(names.size(), "signal"), fmt::group_digits(std::ranges::max(gone_rows)),
-                  counted(series.rows(), "row"), name_list(names)));
+                  counted(names.size(), "signal"), fmt::group_digits(std::ranges::max(gone_rows_)),
+                  counted(rows_, "row"), name_list(names)));
   return warnings;
+}
+
+std::vector<std::string> scoring_warnings(const Model& model, const Series& series) {
+  ScoringWarnings warnings(model);
+  warnings.add(series);
+  return warnings.texts();
 }
 
 std::vector<std::string> model_warnings(const Model& model) {

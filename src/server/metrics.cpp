@@ -6,8 +6,10 @@
 #include <fstream>
 
 #include "data/table/cell.h"
+#include "runtime/history/stored_series.h"
 #include "runtime/storage/outbox.h"
 #include "runtime/storage/rules.h"
+#include "runtime/storage/trends.h"
 
 namespace mscred::server {
 namespace {
@@ -23,6 +25,10 @@ std::string prometheus_label(const char* name, const std::string& value) {
   replace_all(text, "\"", "\\\"");
   replace_all(text, "\n", "\\n");
   return fmt::format("{}=\"{}\"", name, text);
+}
+
+std::string signal_labels(const std::string& stream, const std::string& signal) {
+  return prometheus_label("stream", stream) + ',' + prometheus_label("signal", signal);
 }
 
 class Exposition {
@@ -51,7 +57,7 @@ class Exposition {
   std::string text_;
 };
 
-void expose_streams(Exposition& out, const Streams& streams) {
+void expose_streams(Exposition& out, const Streams& streams, Database& database) {
   using Value = std::optional<double>;
   const auto snapshots = streams.snapshots();
   const auto family = [&](const char* name, const char* type, const char* help,
@@ -63,14 +69,39 @@ void expose_streams(Exposition& out, const Streams& streams) {
     }
   };
   family("rows_total", "counter", "Aligned rows since the start.",
-         &StreamSnapshot::rows_since_start);
+         [](const StreamSnapshot& one) { return one.counts.rows; });
   family("alarm_rows_total", "counter", "Rows in alarm since the start.",
-         &StreamSnapshot::alarms_since_start);
+         [](const StreamSnapshot& one) { return one.counts.alarms; });
+  family("late_readings_total", "counter", "Lines that came behind the newest, and were kept.",
+         [](const StreamSnapshot& one) { return one.counts.late; });
+  family("refused_readings_total", "counter",
+         "Lines that were not kept, or else unreadable batches.",
+         [](const StreamSnapshot& one) { return one.counts.refused; });
+  family("rescoring", "gauge", "1 while late readings are being scored.",
+         &StreamSnapshot::is_rescoring);
+  family("learning", "gauge", "1 if it has no model yet, and so raises no alarm.",
+         [](const StreamSnapshot& one) { return !one.source.model; });
+  family("model_version", "gauge", "The version in use.",
+         [](const StreamSnapshot& one) { return Value(one.source.version); });
+  database.read([&](Sql& sql) {
+    family("training_failing", "gauge", "1 if its last training job failed.",
+           [&](const StreamSnapshot& one) {
+             const Json job = last_job(sql, one.source.stream);
+             return !job.is_null() && job.at("state") == "failed";
+           });
+    family("health", "gauge", "From 0 to 100, over its last 24 hours.",
+           [&](const StreamSnapshot& one) {
+             const Json health = recent_health(sql, one.source.stream);
+             return health.is_null() ? Value() : Value(health.get<double>());
+           });
+  });
   family("score", "gauge", "The last row's score, if it has one.", [](const StreamSnapshot& one) {
     return one.last && one.last->score ? Value(shortest(*one.last->score)) : Value();
   });
   family("threshold", "gauge", "The score above which alarms begin.",
-         [](const StreamSnapshot& one) { return one.source.model->threshold(); });
+         [](const StreamSnapshot& one) {
+           return one.source.model ? Value(one.source.model->threshold()) : Value();
+         });
   family("alarm", "gauge", "1 if the last row is in alarm.",
          [](const StreamSnapshot& one) { return one.last && one.last->alarm; });
   family("silent", "gauge", "1 if the feed has gone silent.", &StreamSnapshot::silent);
@@ -79,6 +110,70 @@ void expose_streams(Exposition& out, const Streams& streams) {
          [](const StreamSnapshot& one) { return one.drifted.size(); });
   family("last_received_timestamp_seconds", "gauge", "When the last new row came.",
          &StreamSnapshot::received);
+}
+
+void expose_causes(Exposition& out, const Streams& streams) {
+  out.family("alarm_cause", "gauge",
+             "1 for the most blamed signal, while the last row is in alarm.");
+  for (const auto& one : streams.snapshots()) {
+    if (!one->last || !one->last->alarm || one->last->causes.empty()) continue;
+    out.sample(1, signal_labels(one->name, one->last->causes[0]));
+  }
+}
+
+/// Of the last row of each stream whose settings ask for that.
+void expose_bands(Exposition& out, const Streams& streams, Database& database) {
+  std::vector<std::pair<std::string, std::array<double, 4>>> bands;
+  database.read([&](Sql& sql) {
+    for (const auto& one : streams.snapshots()) {
+      if (!one->source.model || !one->last || one->silent ||
+          !training_settings_for(sql, one->name).value("export_bands", false))
+        continue;
+      const StoredSeries row = stored_series(sql, one->source, one->last->time, 1);
+      for (size_t signal = 0; signal < row.expected.size(); ++signal) {
+        const auto [value, reach] = row.expected[signal];
+        bands.push_back({signal_labels(one->name, row.series.names[signal]),
+                         {row.series.values[signal], shortest(value), shortest(value - reach),
+                          shortest(value + reach)}});
+      }
+    }
+  });
+  constexpr std::array kFamilies{std::pair("observed", "A signal's value in the last row."),
+                                 std::pair("expected", "What it should have been."),
+                                 std::pair("expected_low", "The low end of its band."),
+                                 std::pair("expected_high", "The high end of its band.")};
+  for (size_t i = 0; i < kFamilies.size() && !bands.empty(); ++i) {
+    out.family(kFamilies[i].first, "gauge", kFamilies[i].second);
+    for (const auto& [labels, values] : bands) {
+      if (std::isfinite(values[i])) out.sample(values[i], labels);
+    }
+  }
+}
+
+void expose_sources(Exposition& out, const Json& sources) {
+  const auto family = [&](const char* name, const char* type, const char* help,
+                          const std::function<Json(const Json&)>& value_of) {
+    out.family(name, type, help);
+    for (const Json& source : sources) {
+      if (const Json value = value_of(source); !value.is_null())
+        out.sample(value.get<double>(), prometheus_label("source", source.at("name")));
+    }
+  };
+  family("source_up", "gauge", "1 unless it is down or still starting.", [](const Json& one) {
+    return one.at("state") == "up" || one.at("state") == "waiting" ? 1 : 0;
+  });
+  family("source_lag_seconds", "gauge", "The age of the newest reading of its last batch.",
+         [](const Json& one) { return one.at("lag_seconds"); });
+  family("source_readings_total", "counter", "Readings since it started.",
+         [](const Json& one) { return one.at("readings"); });
+  family("source_skipped_total", "counter", "Messages and series that could not be stored.",
+         [](const Json& one) { return one.at("skipped"); });
+  out.family("source_last_error_info", "gauge", "Its last error, also if that is over.");
+  for (const Json& source : sources) {
+    if (source.at("error").is_null()) continue;
+    out.sample(1, prometheus_label("source", source.at("name")) + ',' +
+                      prometheus_label("error", source.at("error")));
+  }
 }
 
 void expose_records(Exposition& out, const Streams& streams) {
@@ -131,7 +226,10 @@ size_t resident_bytes() {
 
 std::string prometheus_text(const ServerContext& context) {
   Exposition out;
-  expose_streams(out, context.streams);
+  expose_streams(out, context.streams, context.database);
+  expose_causes(out, context.streams);
+  expose_bands(out, context.streams, context.database);
+  expose_sources(out, context.sources.statuses());
   expose_records(out, context.streams);
   expose_rules(out, context.database);
   expose_traffic(out, context.request_metrics);
@@ -139,84 +237,15 @@ std::string prometheus_text(const ServerContext& context) {
   out.gauge("websockets", "WebSocket clients.", context.http.websockets());
   out.gauge("pending_alerts", "Alerts that wait in the outbox.",
             context.database.read(pending_alerts));
+  out.gauge("pending_jobs", "Training jobs that wait or run.",
+            context.database.read(unfinished_jobs));
   out.gauge("storage_failing", "1 while the database cannot be written.",
             context.database.failure().empty() ? 0 : 1);
+  out.gauge("config_failing", "1 if the settings file was refused at its last reload.",
+            context.config_error.load() ? 1 : 0);
   out.gauge("database_bytes", "The size of the database.", context.database.bytes());
   out.gauge("resident_memory_bytes", "The memory in use.", resident_bytes());
   return out.text();
-}
-
-double CloudWatchLines::rise(const std::string& key, double total) {
-  return total - std::exchange(totals_[key], total);
-}
-
-std::string CloudWatchLines::line(const std::string& stream,
-                                  std::span<const Metric> metrics) const {
-  Json record{{"_aws", nullptr}};
-  Json dimensions = Json::array();
-  if (!stream.empty()) {
-    // A dimension's value must be ASCII.
-    const auto is_ascii = [](unsigned char byte) { return byte < 0x80; };
-    const std::string escaped = Json(stream).dump(-1, ' ', true, Json::error_handler_t::replace);
-    record["Stream"] =
-        std::ranges::all_of(stream, is_ascii) ? stream : escaped.substr(1, escaped.size() - 2);
-    dimensions.push_back("Stream");
-  }
-  Json definitions = Json::array();
-  for (const auto& [name, unit, value] : metrics) {
-    definitions.push_back({{"Name", name}, {"Unit", unit}});
-    record[name] = value;
-  }
-  const Json directive{{"Namespace", namespace_},
-                       {"Dimensions", Json::array({dimensions})},
-                       {"Metrics", definitions}};
-  record["_aws"] = {{"Timestamp", ticks_now() / 1'000'000},
-                    {"CloudWatchMetrics", Json::array({directive})}};
-  return json_text(record) + '\n';
-}
-
-std::string CloudWatchLines::next(const ServerContext& context) {
-  const auto real = [](auto count) { return static_cast<double>(count); };
-  double requests = 0;
-  double errors = 0;
-  double seconds = 0;
-  for (const auto& [route, tally] : context.request_metrics.routes()) {
-    requests += real(tally.requests);
-    errors += real(tally.errors());
-    seconds += tally.seconds;
-  }
-  requests = rise("requests", requests);
-  std::vector<Metric> metrics{
-      {"Requests", "Count", requests},
-      {"Errors", "Count", rise("errors", errors)},
-      {"PendingAlerts", "Count", real(context.database.read(pending_alerts))},
-      {"FailingRules", "Count", real(context.database.read(failing_rules))},
-      {"Memory", "Bytes", real(resident_bytes())}};
-  if (requests > 0)
-    metrics.push_back({"MeanLatency", "Milliseconds", 1000 * rise("seconds", seconds) / requests});
-  std::string lines = line("", metrics);
-  for (const auto& snapshot : context.streams.snapshots()) {
-    metrics = {
-        {"Rows", "Count", rise("rows of " + snapshot->name, real(snapshot->rows_since_start))},
-        {"AlarmRows", "Count",
-         rise("alarms of " + snapshot->name, real(snapshot->alarms_since_start))},
-        {"OpenIncidents", "Count", real(snapshot->open_incidents)},
-        {"DriftedSignals", "Count", real(snapshot->drifted.size())}};
-    if (snapshot->last && snapshot->last->score && metrics[0].value > 0)
-      metrics.push_back({"Score", "None", shortest(*snapshot->last->score)});
-    lines += line(snapshot->name, metrics);
-  }
-  for (const RecordStream* stream : context.streams.all<RecordStream>()) {
-    const auto risen = [&](const char* name, Verdict verdict) {
-      return Metric{name, "Count",
-                    rise(name + (" of " + stream->name()), real(stream->count(verdict)))};
-    };
-    lines += line(
-        stream->name(),
-        std::array{risen("PassRecords", Verdict::pass), risen("SuspectRecords", Verdict::suspect),
-                   risen("KnownRecords", Verdict::known), risen("BlockRecords", Verdict::block)});
-  }
-  return lines;
 }
 
 }  // namespace mscred::server

@@ -42,13 +42,14 @@ Router::Match Router::match(const Request& request) const {
   Match found;
   const std::string method = request.method == "HEAD" ? "GET" : request.method;
   for (size_t i = 0; i < routes_.size(); ++i) {
-    std::string subject;
+    std::vector<std::string> subjects;
     const auto fits = [&](const std::string& pattern, const std::string& segment) {
-      if (pattern.starts_with('{')) subject = segment;
+      if (pattern.starts_with('{')) subjects.push_back(segment);
       return pattern.starts_with('{') || pattern == segment;
     };
     if (!std::ranges::equal(segments_[i], request.path, fits)) continue;
-    if (routes_[i].method == method) return {&routes_[i], subject};
+    subjects.resize(2);
+    if (routes_[i].method == method) return {&routes_[i], subjects};
     found.methods += (found.methods.empty() ? "" : ", ") + routes_[i].method;
   }
   return found;
@@ -83,7 +84,8 @@ Response Router::answer(Request& request) {
   const Match found = match(request);
   Response response;
   try {
-    Call call{request, found.subject, check(request, found)};
+    const std::optional<Caller> caller = check(request, found);
+    Call call{request, found.subjects[0], found.subjects[1], caller};
     response = with_safety_headers(found.route->answer(call));
   } catch (const std::exception&) {
     response = failure(found);

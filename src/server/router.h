@@ -11,7 +11,7 @@ namespace mscred::server {
 
 struct Route {
   std::string method;
-  std::string path;  ///< with at most one {placeholder}
+  std::string path;  ///< with at most two {placeholders}
   Access access = Access::admin;
   std::function<Response(Call&)> answer;
   Effort effort = Effort::quick;
@@ -36,7 +36,7 @@ class Router final : public HttpService {
  private:
   struct Match {
     const Route* route = nullptr;
-    std::string subject;
+    std::vector<std::string> subjects;
     std::string methods;  ///< those that the path has
   };
 

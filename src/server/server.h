@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "core/stop.h"
@@ -13,17 +14,23 @@ namespace mscred::server {
 
 struct Listening {
   std::filesystem::path models;
-  std::string host = "127.0.0.1";
-  std::uint16_t port = 8080;
-  size_t threads = 0;  ///< as for `HttpServer`
+  std::string host;
+  std::uint16_t port = 0;
 };
 
+/// What is empty is left to the settings file, or else has its default.
 struct ServerOptions {
-  Listening listening;
+  std::filesystem::path config;  ///< the settings file
   std::filesystem::path data;
-  std::string url;              ///< where browsers reach it through a proxy; may be empty
-  std::string cloudwatch;       ///< the namespace of its metrics; empty for none
-  std::filesystem::path geoip;  ///< a database of where addresses are; may be empty
+  std::filesystem::path models;
+  std::string host;
+  std::optional<std::uint16_t> port;
+  size_t threads = 0;  ///< as for `HttpServer`
+  std::string url;     ///< where browsers reach it through a proxy
+  std::filesystem::path tls_cert;
+  std::filesystem::path tls_key;
+  std::string cloudwatch;       ///< the namespace of its metrics
+  std::filesystem::path geoip;  ///< a database of where addresses are
   bool demo = false;
 };
 
@@ -41,9 +48,20 @@ struct Announcer {
 };
 
 /// Both serve until a stop is requested, and then drain.
-void serve(const ServerOptions& options, const Announcer& announce, StopRequest stop);
+/// It reads its files again whenever `reloads` is raised.
+void serve(const ServerOptions& flags, const Announcer& announce, StopRequest stop,
+           std::atomic<bool>& reloads);
 /// With no accounts, no database, and nothing remembered between requests.
 void serve_sagemaker(const Listening& listening, const Announcer& announce, StopRequest stop);
+
+struct ConfigSummary {
+  size_t sources = 0;
+  size_t rules = 0;
+  size_t streams = 0;
+};
+
+/// Throws `InputError` for settings that `serve` would refuse. It writes and connects to nothing.
+ConfigSummary check_config(const ServerOptions& flags);
 
 /// Also beside a running server. Returns the token.
 std::string issue_token(const std::filesystem::path& data, const std::string& name,

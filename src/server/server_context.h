@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/streams/streams.h"
+#include "runtime/incidents/file_rules.h"
+#include "runtime/sources/source_set.h"
 #include "server/access/attempts.h"
 #include "server/access/guard.h"
 #include "server/request_metrics.h"
@@ -21,6 +22,10 @@ struct ServerContext {
   bool demo = false;
   std::filesystem::path geoip;
   sinks::Sinks sinks = sinks::all_sinks();
+  FileRules file_rules;
+  SourceSet sources{streams, database, live};
+  /// Why the settings file was last refused; null if it is in use.
+  std::atomic<std::shared_ptr<const std::string>> config_error;
   std::string setup_code = random_secret(8);  ///< for the first account
   Attempts attempts;
   Attempts signups;

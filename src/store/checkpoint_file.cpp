@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/atomic_file.h"
+#include "core/option_names.h"
 #include "core/path_name.h"
 #include "core/text.h"
 #include "store/model_json.h"
@@ -38,10 +39,27 @@ void require_same_run(const TensorFile& file, const TrainingRun& run, const std:
   const Json saved = read_stored_settings(Json::parse(file.text("settings")));
   const Json given = run.settings;
   for (const auto& [key, value] : given.items()) {
+    const auto flag = [&name = key](const Json& setting) {
+      return setting.empty() ? "no " + flag_of(name) : as_flag(name, setting);
+    };
     if (saved.at(key) == value) continue;
     throw InputError(fmt::format(
         "{} was made with {}, not {}. Give the same flags, or drop `resume` to start afresh.",
-        source, as_flag(key, saved.at(key)), as_flag(key, value)));
+        source, flag(saved.at(key)), flag(value)));
+  }
+}
+
+/// With their own defaults, where neither run chose a value.
+void adopt_members(const Settings& saved, Settings& given) {
+  const Settings usual_now;
+  const Settings usual_then(saved.member_names());
+  given.members = saved.members;
+  for (const MemberOption& option : usual_now.options) {
+    const auto is_usual = [&](const Settings& own, const Settings& usual) {
+      return std::ranges::equal(own.list(option.name), usual.list(option.name));
+    };
+    if (is_usual(given, usual_now) && is_usual(saved, usual_then))
+      given.set(option.name, usual_then.list(option.name));
   }
 }
 
@@ -65,6 +83,10 @@ void save_checkpoint(const TrainingRun& run, const std::filesystem::path& path) 
 void resume_from_checkpoint(TrainingRun& run, const std::filesystem::path& path) {
   const TensorFile file = TensorFile::read(path, kCheckpointFormat);
   try {
+    // The default may have had other members when the run began.
+    if (run.settings.detector() == "auto" &&
+        Json::parse(file.text("settings")).at("detector") == "auto")
+      adopt_members(read_stored_settings(Json::parse(file.text("settings"))), run.settings);
     require_same_run(file, run, printable(path_name(path)));
     const Json lengths = Json::parse(file.text("lengths"));
     for (const auto& [name, length] : lengths.items()) {

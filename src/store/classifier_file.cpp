@@ -4,6 +4,7 @@
 
 #include "core/atomic_file.h"
 #include "core/path_name.h"
+#include "core/refuse.h"
 #include "core/text.h"
 #include "store/model_file.h"
 #include "store/network_weights.h"
@@ -34,8 +35,7 @@ struct FieldCopier {
     (*this)(key, name);
     const auto found = std::find(names.begin(), names.end(), name);
     if (found == names.end())
-      throw InputError(
-          fmt::format("{} is one of {}, not {}.", quote(key), fmt::join(names, ", "), quote(name)));
+      refuse("{} is one of {}, not {}.", quote(key), fmt::join(names, ", "), quote(name));
     choice = static_cast<Choice>(found - names.begin());
   }
 };

@@ -41,6 +41,11 @@ std::string mover_fields(const Series& series, const Event& event) {
                      first->expected);
 }
 
+void write_header(AtomicFile& file, std::vector<std::string> names) {
+  number_repeats(names);
+  file.write(fmt::format("{}\n", fmt::join(names | std::views::transform(csv_field), ",")));
+}
+
 }  // namespace
 
 std::string csv_field(std::string_view text) {
@@ -54,17 +59,16 @@ std::string csv_field(std::string_view text) {
 }
 
 ScoresWriter::ScoresWriter(AtomicFile& file, const Series& series, bool contributions)
-    : file_(file), series_(series), contributions_(contributions ? series.signals() : 0) {
+    : file_(file), contributions_(contributions ? series.signals() : 0) {
   std::vector<std::string> names{"time", "score", "alarm", "status"};
   if (contributions) names.insert(names.end(), series.names.begin(), series.names.end());
-  number_repeats(names);
-  file.write(fmt::format("{}\n", fmt::join(names | std::views::transform(csv_field), ",")));
+  write_header(file, std::move(names));
 }
 
-void ScoresWriter::add(const RowScore& score) {
+void ScoresWriter::add(const Series& part, size_t row, const RowScore& score) {
   const bool scored = score.status == Status::ok;
   line_ =
-      fmt::format("{},{},{:d},{}", series_.times.format(score.row),
+      fmt::format("{},{},{:d},{}", part.times.format(row),
                   scored ? fmt::to_string(score.score) : "", score.alarm, name_of(score.status));
   for (size_t signal = 0; signal < contributions_; ++signal) {
     line_ += ',';
@@ -72,24 +76,57 @@ void ScoresWriter::add(const RowScore& score) {
   }
   file_.write(line_ += '\n');
   if (score.status != Status::no_data) return;
-  for (const std::int64_t time : series_.rest_of_outage(score.row))
-    file_.write(time_text(time, series_.times.kind) + ",,0,no_data" +
+  for (const std::int64_t time : part.rest_of_outage(row))
+    file_.write(time_text(time, part.times.kind) + ",,0,no_data" +
                 std::string(contributions_, ',') + '\n');
+}
+
+ExpectedWriter::ExpectedWriter(AtomicFile& file, const Series& series, const Model& model)
+    : file_(file) {
+  std::vector<std::string> names{"time"};
+  for (size_t signal = 0; signal < series.signals(); ++signal) {
+    if (model.is_condition(signal)) continue;
+    signals_.push_back(signal);
+    for (const char* part : {"", " expected", " low", " high"})
+      names.push_back(series.names[signal] + part);
+  }
+  write_header(file, std::move(names));
+}
+
+void ExpectedWriter::add(const Series& part, size_t row, const RowScore& score) {
+  line_ = part.times.format(row);
+  const auto end = std::back_inserter(line_);
+  for (const size_t signal : signals_) {
+    line_ += ',';
+    if (const double reading = part.at(row, signal); !std::isnan(reading))
+      fmt::format_to(end, "{}", reading);
+    if (score.status == Status::ok) {
+      fmt::format_to(end, ",{:.12g},{:.12g},{:.12g}", score.expected[signal], score.low[signal],
+                     score.high[signal]);
+    } else {
+      line_ += ",,,";
+    }
+  }
+  file_.write(line_ += '\n');
+  if (score.status != Status::no_data) return;
+  for (const std::int64_t time : part.rest_of_outage(row))
+    file_.write(time_text(time, part.times.kind) + std::string(4 * signals_.size(), ',') + '\n');
 }
 
 void write_events(AtomicFile& file, const Series& series, std::span<const Event> events) {
   file.write(
       "start,end,peak_time,peak_score,severity,cause_1,cause_2,cause_3,"
-      "first_mover,observed,expected,summary\n");
+      "first_mover,observed,expected,summary,kind\n");
   for (const Event& event : events) {
     std::array<std::string, kCauseColumns> causes;
     for (size_t rank = 0; rank < std::min(causes.size(), event.blame.size()); ++rank) {
       causes.at(rank) = csv_field(series.names[event.blame[rank].signal]);
     }
-    file.write(fmt::format("{},{},{},{},{},{},{},{}\n", series.times.format(event.start),
+    file.write(fmt::format("{},{},{},{},{},{},{},{},{}\n", series.times.format(event.start),
                            series.times.format(event.end), series.times.format(event.peak),
                            event.peak_score, name_of(event.severity), fmt::join(causes, ","),
-                           mover_fields(series, event), csv_field(event.summary(series.names))));
+                           mover_fields(series, event), csv_field(event.summary(series.names)),
+                           name_of(event.kind)));
   }
 }
 

@@ -17,12 +17,26 @@ class ScoresWriter {
  public:
   ScoresWriter(AtomicFile& file, const Series& series, bool contributions);
 
-  void add(const RowScore& score);
+  /// Of a row of the series, or of a part of it.
+  void add(const Series& part, size_t row, const RowScore& score);
 
  private:
   AtomicFile& file_;
-  const Series& series_;
   size_t contributions_;  ///< columns
+  std::string line_;
+};
+
+/// Writes row by row the time, and each signal's reading, expected value and band. Conditions are
+/// left out.
+class ExpectedWriter {
+ public:
+  ExpectedWriter(AtomicFile& file, const Series& series, const Model& model);
+
+  void add(const Series& part, size_t row, const RowScore& score);
+
+ private:
+  AtomicFile& file_;
+  std::vector<size_t> signals_;
   std::string line_;
 };
 

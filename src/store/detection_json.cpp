@@ -9,14 +9,16 @@ Json or_null(const std::optional<Number>& number) {
 }
 
 Json incident_json(const IncidentOutcome& incident, const Timeline& times) {
-  const auto& [rows, delay, has_alarm] = incident;
+  const auto& [rows, delay, has_alarm, lead] = incident;
   return {{"start", times.format(rows.first)},
           {"end", times.format(rows.last)},
           {"rows", rows.last - rows.first + 1},
           {"caught", delay.has_value()},
           {"has_alarm", has_alarm},
           {"delay_rows", delay ? Json(static_cast<size_t>(delay->rows)) : Json()},
-          {"delay_seconds", delay ? or_null(delay->seconds) : Json()}};
+          {"delay_seconds", delay ? or_null(delay->seconds) : Json()},
+          {"lead_rows", lead ? Json(static_cast<size_t>(lead->rows)) : Json()},
+          {"lead_seconds", lead ? or_null(lead->seconds) : Json()}};
 }
 
 }  // namespace
@@ -42,6 +44,7 @@ Json event_json(const Series& series, const Event& event) {
           {"peak_time", series.times.format(event.peak)},
           {"peak_score", event.peak_score},
           {"severity", name_of(event.severity)},
+          {"kind", name_of(event.kind)},
           {"causes", causes},
           {"first_mover", first != nullptr ? Json(series.names[first->signal]) : Json()},
           {"summary", event.summary(series.names)},
@@ -51,7 +54,7 @@ Json event_json(const Series& series, const Event& event) {
 Json detection_json(const Model& model, const Series& series, const Detection& detection) {
   Json events = Json::array();
   for (const Event& event : detection.events) events.push_back(event_json(series, event));
-  return {{"rows", series.rows()},
+  return {{"rows", detection.rows},
           {"scored_rows", detection.scored_rows},
           {"alarm_rows", detection.alarm_rows},
           {"threshold", model.threshold()},
@@ -73,6 +76,7 @@ Json evaluation_json(const Evaluation& evaluation, const Timeline& times, Json d
     detection["events"][event]["incident"] = or_null(evaluation.event_incidents[event]);
   }
   const std::optional<Delay>& delay = evaluation.mean_delay;
+  const std::optional<Delay>& lead = evaluation.mean_lead;
   const BlameQuality blame = evaluation.blame.value_or(BlameQuality());
   Json document{{"precision", or_null(evaluation.rows.precision())},
                 {"recall", or_null(evaluation.rows.recall())},
@@ -87,6 +91,8 @@ Json evaluation_json(const Evaluation& evaluation, const Timeline& times, Json d
                 {"incidents_with_alarm", evaluation.incidents_with_alarm},
                 {"mean_delay_rows", delay ? Json(delay->rows) : Json()},
                 {"mean_delay_seconds", delay ? or_null(delay->seconds) : Json()},
+                {"mean_lead_rows", lead ? Json(lead->rows) : Json()},
+                {"mean_lead_seconds", lead ? or_null(lead->seconds) : Json()},
                 {"false_events", evaluation.false_events},
                 {"false_events_per_day", or_null(evaluation.false_events_per_day)},
                 {"blame_hit_rate", or_null(blame.hit_rate)},

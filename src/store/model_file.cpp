@@ -1,5 +1,7 @@
 #include "store/model_file.h"
 
+#include <fmt/format.h>
+
 #include "core/atomic_file.h"
 #include "core/path_name.h"
 #include "core/text.h"
@@ -78,6 +80,22 @@ void for_each_tensor(AnyModel& model, size_t peaks, const Visit& visit) {
   for (auto& statistic : model.statistics) {
     visit("statistic." + statistic.name + ".deviation", statistic.deviation, each);
     visit("statistic." + statistic.name + ".damping", statistic.damping, each);
+    if (model.needs.judges_signals)
+      visit("statistic." + statistic.name + ".most_lasting", statistic.most_lasting, each);
+  }
+  for (auto& channel : model.evidence) {
+    const std::string prefix =
+        fmt::format("evidence.{}.{}.", channel.source, static_cast<int>(channel.symptom));
+    visit(prefix + "centre", channel.centre, each);
+    visit(prefix + "drift", channel.drift, each);
+    visit(prefix + "untidiness", channel.untidiness, each);
+    visit(prefix + "widest", channel.widest, each);
+    visit(prefix + "unit", channel.unit, each);
+    visit(prefix + "tolerance", channel.tolerance, Extents{channel.rows.size(), each[0]});
+  }
+  for (auto& band : model.bands) {
+    visit("band." + band.source + ".reach", band.reach, each);
+    visit("band." + band.source + ".usual", band.usual, each);
   }
 }
 
@@ -106,11 +124,34 @@ void for_each_scoring_field(AnyModel& model, Count& peaks, const Visit& visit) {
   visit("tail_peaks", peaks);
 }
 
+bool can_judge(const Model& model) {
+  const auto is_signal = [&](size_t signal) { return signal < model.signals.size(); };
+  const auto is_source = [&](const std::string& name) {
+    return model.place_of(name) < model.predictors.size();
+  };
+  const auto has_band = [&](const Band& band) {
+    return is_source(band.source) && model.predictors[model.place_of(band.source)].gives_band;
+  };
+  const auto has_averages = [&](const EvidenceChannel& channel) {
+    return is_source(channel.source) && !channel.rows.empty() &&
+           std::ranges::min(channel.rows) >= 1;
+  };
+  return std::ranges::all_of(model.conditions, is_signal) &&
+         std::ranges::all_of(model.transforms.angles, is_signal, &Angle::signal) &&
+         std::ranges::all_of(model.transforms.trends, is_signal, &Trend::signal) &&
+         std::ranges::all_of(model.bands, has_band) &&
+         std::ranges::all_of(model.evidence, has_averages) && model.evidence_unit > 0 &&
+         model.evidence.empty() == model.evidence_tail.peaks.empty() &&
+         (model.bands.empty() || !model.evidence.empty()) &&
+         (model.sensitivity.empty() || model.sensitivity.size() == model.signals.size());
+}
+
 bool can_score(const Model& model, size_t peaks) {
   const auto sound = [&](const Statistic& statistic) {
     return model.place_of(statistic) < model.predictors.size() && statistic.residual_rows >= 1 &&
            statistic.square_rows >= 1 && statistic.top > 0;
   };
+  const auto has_no_statistics = [](const auto& member) { return member->statistics().empty(); };
   const auto is_known = [&](const SpikeHabit& habit) {
     return habit.signal < model.signals.size();
   };
@@ -118,7 +159,7 @@ bool can_score(const Model& model, size_t peaks) {
          model.units.size() == model.signals.size() &&
          model.alignment.holds.size() == model.signals.size() && model.stride > 0 &&
          model.scaler.clip > 0 && model.score_unit > 0 && peaks > 0 && model.alarm.min_length > 0 &&
-         model.statistics.empty() == model.members[0]->statistics().empty() &&
+         model.statistics.empty() == std::ranges::all_of(model.members, has_no_statistics) &&
          std::ranges::all_of(model.statistics, sound);
 }
 
@@ -140,12 +181,14 @@ Model read_entries(const TensorFile& file) {
   part("groups").get_to(model.groups);
   part("training").get_to(model.record);
   part("format_version").get_to(model.file_version);
+  if (model.needs.judges_signals) read_judging(part("judging"), model);
   const Json scoring = part("scoring");
   size_t peaks = 0;
   for_each_scoring_field(model, peaks,
                          [&](const char* key, auto& value) { scoring.at(key).get_to(value); });
   if (model.signals.empty()) file.reject("it has no signals");
-  if (!has_each_signal_once(model) || !can_score(model, peaks)) file.reject("it cannot score");
+  if (!has_each_signal_once(model) || !can_score(model, peaks) || !can_judge(model))
+    file.reject("it cannot score");
   for_each_tensor(model, peaks,
                   [&]<class T>(const std::string& name, std::vector<T>& values, const auto& shape) {
                     values = file.get<T>(name, shape);
@@ -181,6 +224,7 @@ std::string model_bytes(const Model& model) {
   file.put_text("training", Json(model.record).dump());
   file.put_text("threshold", Json(model.threshold()).dump());
   file.put_text("scoring", scoring.dump());
+  if (model.needs.judges_signals) file.put_text("judging", judging_json(model).dump());
   for_each_tensor(model, peaks,
                   [&](const std::string& name, const auto& values, const auto& shape) {
                     file.put(name, values, shape);

@@ -57,6 +57,55 @@ void for_each_field(Record& alignment, const Visit& visit) {
   visit("long", alignment.long_columns);
 }
 
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Angle>
+void for_each_field(Record& angle, const Visit& visit) {
+  visit("signal", angle.signal);
+  visit("period", angle.period);
+  visit("first", angle.first);
+  visit("cut", angle.cut);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Trend>
+void for_each_field(Record& trend, const Visit& visit) {
+  visit("signal", trend.signal);
+  visit("per_step", trend.per_step);
+  visit("last_level", trend.last_level);
+  visit("last_time", trend.last_time);
+  visit("leap", trend.leap);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, EvidenceChannel>
+void for_each_field(Record& channel, const Visit& visit) {
+  visit("source", channel.source);
+  visit("symptom", channel.symptom);
+  visit("rows", channel.rows);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Band>
+void for_each_field(Record& band, const Visit& visit) {
+  visit("source", band.source);
+}
+
+template <class Record, class Visit>
+  requires std::is_same_v<std::remove_const_t<Record>, Sensitivity>
+void for_each_field(Record& smallest, const Visit& visit) {
+  visit("step", smallest.step);
+  visit("offset", smallest.offset);
+}
+
+template <class AnyModel, class Visit>
+void for_each_judging_list(AnyModel& model, const Visit& visit) {
+  visit("angles", model.transforms.angles);
+  visit("trends", model.transforms.trends);
+  visit("evidence", model.evidence);
+  visit("bands", model.bands);
+  visit("sensitivity", model.sensitivity);
+}
+
 constexpr std::array<std::string_view, 4> kTimeKindNames{"rows", "numbers", "local", "utc"};
 
 template <class Record>
@@ -100,6 +149,8 @@ void to_json(Json& json, const Settings& settings) {
     json[std::string(option.name)] = list.size() == 1 ? list[0] : list;
   }
   write_fields(json, settings);
+  json["conditions"] = settings.conditions;
+  json["angles"] = settings.angles;
 }
 
 void from_json(const Json& json, Settings& settings) {
@@ -111,6 +162,8 @@ void from_json(const Json& json, Settings& settings) {
     if (given != json.end()) settings.set(option.name, {given->begin(), given->end()});
   }
   read_fields(json, settings);
+  settings.conditions = json.value("conditions", settings.conditions);
+  settings.angles = json.value("angles", settings.angles);
   settings.validate();
 }
 
@@ -178,6 +231,29 @@ void to_json(Json& json, const TrainingRecord& record) {
 
 void from_json(const Json& json, TrainingRecord& record) {
   read_fields(json, record);
+}
+
+Json judging_json(const Model& model) {
+  Json json{{"conditions", model.conditions},        {"last_time", model.last_time},
+            {"settling_rows", model.settling_rows},  {"evidence_unit", model.evidence_unit},
+            {"tail_rows", model.evidence_tail.rows}, {"tail_peaks", model.evidence_tail.peaks}};
+  for_each_judging_list(model, [&](const char* key, const auto& list) {
+    json[key] = Json::array();
+    for (const auto& item : list) write_fields(json[key].emplace_back(), item);
+  });
+  return json;
+}
+
+void read_judging(const Json& json, Model& model) {
+  json.at("conditions").get_to(model.conditions);
+  json.at("settling_rows").get_to(model.settling_rows);
+  json.at("last_time").get_to(model.last_time);
+  json.at("evidence_unit").get_to(model.evidence_unit);
+  json.at("tail_rows").get_to(model.evidence_tail.rows);
+  json.at("tail_peaks").get_to(model.evidence_tail.peaks);
+  for_each_judging_list(model, [&](const char* key, auto& list) {
+    for (const Json& item : json.at(key)) read_fields(item, list.emplace_back());
+  });
 }
 
 std::string as_flag(std::string_view key, const Json& value) {

@@ -3,13 +3,10 @@
 // The JSON form of a model's parts, which files and `info --json` share. The keys are part of the
 // file formats.
 
-#include <nlohmann/json.hpp>
-
+#include "formats/json/json.h"
 #include "sensors/model.h"
 
 namespace mscred {
-
-using Json = nlohmann::ordered_json;
 
 void to_json(Json& json, const Settings& settings);
 /// Throws `InputError` for settings that training would refuse.
@@ -30,6 +27,9 @@ void to_json(Json& json, const Alignment& alignment);
 void from_json(const Json& json, Alignment& alignment);
 void to_json(Json& json, const TrainingRecord& record);
 void from_json(const Json& json, TrainingRecord& record);
+/// What only a model that judges signals has, without the vectors that are tensors.
+Json judging_json(const Model& model);
+void read_judging(const Json& json, Model& model);
 
 /// One setting as a user would type it, from its key and value: "--windows 2,10,30".
 std::string as_flag(std::string_view key, const Json& value);

@@ -4,6 +4,21 @@
 #include "store/model_file.h"
 
 namespace mscred {
+namespace {
+
+Json sensitivity_json(const Model& model) {
+  // A 0 would read as if it caught the very smallest.
+  const auto size = [](double smallest) { return smallest > 0 ? Json(smallest) : Json(); };
+  Json list = Json::array();
+  for (size_t signal = 0; signal < model.sensitivity.size(); ++signal) {
+    const auto [step, offset] = model.sensitivity[signal];
+    list.push_back(
+        {{"name", model.signals[signal]}, {"step", size(step)}, {"offset", size(offset)}});
+  }
+  return list;
+}
+
+}  // namespace
 
 Json model_summary(const Model& model, const std::filesystem::path& path) {
   size_t weights = 0;
@@ -12,12 +27,19 @@ Json model_summary(const Model& model, const std::filesystem::path& path) {
     weights += model.members[member]->network_weights();
     members[std::string(model.settings.members[member]->label())] = model.weight_of(member);
   }
+  Json conditions = Json::array();
+  for (const size_t signal : model.conditions) conditions.push_back(model.signals[signal]);
+  Json angles = Json::array();
+  for (const Angle& angle : model.transforms.angles) angles.push_back(model.signals[angle.signal]);
   return {{"model", path_name(path)},
           {"format_version", model.file_version > 0 ? model.file_version : kModelFormatVersion},
           {"detector", model.settings.detector()},
           {"members", members},
           {"signals", model.signals},
           {"units", model.units},
+          {"conditions", conditions},
+          {"angles", angles},
+          {"sensitivity", sensitivity_json(model)},
           {"alignment", model.alignment},
           {"weights", weights},
           {"groups", model.groups},

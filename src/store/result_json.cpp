@@ -33,8 +33,4 @@ double shortest(float value) {
   return std::strtod(fmt::to_string(value).c_str(), nullptr);
 }
 
-std::string json_text(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 }  // namespace mscred

@@ -17,6 +17,7 @@ struct RowResult {
   Status status = Status::warming_up;
   std::vector<std::string> causes;  ///< the three most blamed, in an alarm
 
+  bool operator==(const RowResult&) const = default;
   static RowResult of(std::int64_t time, const RowScore& score, const Model& model);
   Json json(TimeKind kind) const;
   /// time,score,alarm,status
@@ -25,8 +26,5 @@ struct RowResult {
 
 /// The double that prints as the float does.
 double shortest(float value);
-
-/// On one line. Bytes that are no UTF-8, as a file's name may have, are replaced.
-std::string json_text(const Json& json);
 
 }  // namespace mscred

@@ -19,7 +19,7 @@ bool restore_from(const TensorFile& file, Monitor& monitor, const Model& model) 
   std::optional<std::int64_t> last_row;
   archive.keep("intake.kind", kind);
   archive.keep("monitor.last_row", last_row);
-  if (kind && last_row) monitor.resume(*kind, *last_row, {});
+  if (kind && last_row) monitor.resume(*kind, *last_row);
   return false;
 }
 
@@ -37,6 +37,10 @@ std::string state_bytes(Monitor& monitor, const Model& model) {
 bool restore_state(Monitor& monitor, const Model& model, std::string bytes) {
   return restore_from(TensorFile::from_bytes(std::move(bytes), "of a stream", kStateFormat),
                       monitor, model);
+}
+
+std::string model_of_state(std::string bytes) {
+  return TensorFile::from_bytes(std::move(bytes), "of a stream", kStateFormat).text("model");
 }
 
 bool load_state(Monitor& monitor, const Model& model, const std::filesystem::path& path) {

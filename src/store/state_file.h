@@ -17,5 +17,7 @@ std::string state_bytes(Monitor& monitor, const Model& model);
 /// return false for the state of another model: the monitor then knows only how far the feed came.
 bool restore_state(Monitor& monitor, const Model& model, std::string bytes);
 bool load_state(Monitor& monitor, const Model& model, const std::filesystem::path& path);
+/// The checksum of the model that it is of. It throws as they do.
+std::string model_of_state(std::string bytes);
 
 }  // namespace mscred

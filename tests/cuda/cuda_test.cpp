@@ -6,6 +6,7 @@
 
 #include "cuda/versions.h"
 #include "kernels/agreement.h"
+#include "models/masked_network.h"
 #include "models/self_check.h"
 #include "models/specimen.h"
 
@@ -58,6 +59,28 @@ TEST(Cuda, Fp16KeepsTinyGradientsAndHugeValues) {
     for (size_t i = 0; i < actual.size(); ++i) {
       EXPECT_LE(relative_error(actual[i], expected[i]), 2 * backend->operand_epsilon()) << size;
     }
+  }
+}
+
+TEST(Cuda, TheMaskedNetworkLearnsAsOnTheReference) {
+  ContextSamples samples{.owners = {0, 1}};
+  Random random(0);
+  for (size_t row = 0; row < 200; ++row) {
+    const auto cause = static_cast<float>(random.uniform(-2, 2));
+    for (size_t copy = 0; copy < ContextSamples::kFeaturesPerColumn; ++copy)
+      samples.features.insert(samples.features.end(), {cause, cause * cause});
+  }
+  const auto trained_on = [&](const std::shared_ptr<const Backend>& backend) {
+    return MaskedNetwork::train(samples, std::array<size_t, 1>{1}, {}, {backend, 0, {}, 6});
+  };
+  const MaskedNetwork expected = trained_on(make_reference_backend());
+  const MaskedNetwork actual = trained_on(make_cuda_backend(on_tensor_cores(Precision::tf32)));
+  for (size_t row = 0; row < 20; ++row) {
+    const auto estimate = [&](const MaskedNetwork& network) {
+      return network.estimate(samples.row(row), network.first_layer(samples.row(row)), 1);
+    };
+    EXPECT_NEAR(estimate(actual).mean, estimate(expected).mean, 0.01);
+    EXPECT_NEAR(estimate(actual).spread, estimate(expected).spread, 0.01);
   }
 }
 

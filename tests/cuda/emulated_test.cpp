@@ -12,6 +12,7 @@
 #include "models/self_check.h"
 #include "models/specimen.h"
 #include "mscred/mscred.h"
+#include "sensors/model.h"
 
 namespace mscred::testing {
 namespace {
@@ -184,11 +185,29 @@ TEST_F(EmulatedGpu, AnEngineMovesBetweenThreadsThatHaveChosenOtherDevices) {
   EXPECT_EQ(device_after(2, finish), 2);
 }
 
+constexpr double kMuchWork = 1e15;
+
+TEST_F(EmulatedGpu, AutoLeavesTheGpuAloneUnlessTheWorkIsLarge) {
+  const auto is_on_gpu = [](const char* kind, double work) {
+    const Device device{.kind = kind, .threads = 1, .cuda = on_tensor_cores(Precision::bf16)};
+    return !device.open(work)->name().starts_with("cpu");
+  };
+  const NetworkWork usual = Model(Settings()).work(30, 360'000);
+  EXPECT_FALSE(is_on_gpu("auto", usual.training));
+  EXPECT_FALSE(is_on_gpu("auto", usual.scoring));
+  EXPECT_EQ(record.graph_launches, 0);
+  EXPECT_TRUE(is_on_gpu("cuda", usual.scoring));
+  const Model network(Settings("mscred"));
+  EXPECT_FALSE(is_on_gpu("auto", network.work(30, 100).scoring));
+  EXPECT_TRUE(is_on_gpu("auto", network.work(30, 36'000).scoring));
+  EXPECT_TRUE(is_on_gpu("auto", network.work(30, 36'000).training));
+}
+
 TEST_F(EmulatedGpu, ASelfCheckIsNotRepeated) {
   const Device device{.threads = 1, .cuda = on_tensor_cores(Precision::bf16)};
-  EXPECT_THAT(device.open()->name(), HasSubstr("bf16"));
+  EXPECT_THAT(device.open(kMuchWork)->name(), HasSubstr("bf16"));
   record = {};
-  EXPECT_THAT(device.open()->name(), HasSubstr("bf16"));
+  EXPECT_THAT(device.open(kMuchWork)->name(), HasSubstr("bf16"));
   EXPECT_EQ(record.graph_launches, 0);
   EXPECT_EQ(cpu_fallback(), "");
 }
@@ -196,12 +215,12 @@ TEST_F(EmulatedGpu, ASelfCheckIsNotRepeated) {
 TEST_F(EmulatedGpu, AGpuThatFailedIsTriedAgainOnlyWhenItIsAskedFor) {
   Device device{.threads = 1, .cuda = on_tensor_cores(Precision::fp16)};
   machine.memory = 1000;
-  EXPECT_THAT(device.open()->name(), HasSubstr("cpu"));
+  EXPECT_THAT(device.open(kMuchWork)->name(), HasSubstr("cpu"));
   machine = {};
-  EXPECT_THAT(device.open()->name(), HasSubstr("cpu"));
+  EXPECT_THAT(device.open(kMuchWork)->name(), HasSubstr("cpu"));
   EXPECT_THAT(cpu_fallback(), HasSubstr("out of memory"));
   device.kind = "cuda";
-  EXPECT_THAT(device.open()->name(), HasSubstr("fp16"));
+  EXPECT_THAT(device.open(kMuchWork)->name(), HasSubstr("fp16"));
   EXPECT_EQ(cpu_fallback(), "");
 }
 

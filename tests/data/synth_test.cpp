@@ -17,6 +17,19 @@ TEST(Synth, TheSeedAloneDecidesTheData) {
             synthesize({.signals = 4, .rows = 2000, .seed = 1}).series.values);
 }
 
+TEST(Synth, ASlowFaultComesLastAndGrowsToTheAmplitude) {
+  const Synthetic plain = synthesize({.signals = 4, .rows = 3200});
+  const Synthetic made = synthesize({.signals = 4, .rows = 3200, .slow_fault = true});
+  ASSERT_EQ(made.incidents.size(), 6);
+  const Incident& slow = made.incidents[5];
+  EXPECT_GT(slow.start, made.incidents[4].end + 100);
+  EXPECT_EQ(slow.end, 3199);
+  ASSERT_LT(plain.incidents.back().end, slow.end);
+  const size_t signal = slow.signals.at(0);
+  EXPECT_NEAR(made.series.at(slow.end, signal) - plain.series.at(slow.end, signal), 1, 1e-9);
+  EXPECT_THROW(synthesize({.rows = 3199, .slow_fault = true}), InputError);
+}
+
 TEST(Synth, FiveSeparateIncidentsFitInTheSecondHalf) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const std::size_t signals = 1 + seed % 5;

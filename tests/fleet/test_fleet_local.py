@@ -14,7 +14,7 @@ import pytest
 import s3_servers
 from mscred_fleet import s3
 from mscred_fleet.options import parse
-from mscred_fleet.plan import plan
+from mscred_fleet.plan import contents, find_assets, plan
 from mscred_fleet.task import Outcome, Task, perform, recorded
 from rig import PROGRAM, QUICK, Fleet, ended, environment, is_gone, kill, until
 from s3_servers import free_ports
@@ -143,6 +143,18 @@ def test_bad_usage_is_one_error_before_any_work(folder_with, tmp_path, line, mes
     with Fleet() as fleet:
         (error,) = fleet(*line.split(), status=2, cwd=tmp_path).errors.splitlines()
     assert message in error
+
+
+def test_every_format_is_an_asset_but_not_beside_delimited_text(folder_with, tmp_path):
+    files = dict.fromkeys(["a.xlsx", "b.JSONL.zst", "c.zip", "d.pdf"], "")
+    for name, more, assets, read in [
+        ("others", {}, ["a", "b", "c"], ["a.xlsx", "b.JSONL.zst", "c.zip"]),
+        ("text", {"e.csv.xz": ""}, ["e"], ["e.csv.xz"]),
+    ]:
+        folder = folder_with(name, files | more)
+        options = parse(["train", str(folder), "-o", str(tmp_path / "out")])
+        assert list(find_assets(options)) == assets
+        assert [file.below for file in contents(options.data)] == read
 
 
 def test_more_cpus_than_the_machine_has_is_an_error(folder_with, tmp_path):

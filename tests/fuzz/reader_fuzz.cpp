@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "data/align/align.h"
-#include "data/align/alignment_plan.h"
 #include "data/profile.h"
 #include "data/reader.h"
 #include "mscred/error.h"

@@ -7,12 +7,14 @@ seconds=$2
 shift 2
 cd "$(dirname "$0")"
 
-mkdir -p "$build"/corpus/{reader,model}
+mkdir -p "$build"/corpus/{reader,model,chunk,series,config}
 cp seeds/* "$build/corpus/reader"
 gzip -nc seeds/plain.csv >"$build/corpus/reader/plain.csv.gz"
 xz -c seeds/rows.json >"$build/corpus/reader/rows.json.xz"
 python3 -m zipfile --create "$build/corpus/reader/two.zip" seeds/plain.csv seeds/gaps.csv
 cp ../program/formats/model-v*.mscred "$build/corpus/model"
+cp series_seeds/* "$build/corpus/series"
+cp config_seeds/* "$build/corpus/config"
 
 for name in "$@"; do
   "$build/bin/${name}_fuzz" -max_total_time="$seconds" -timeout=30 -rss_limit_mb=2048 \

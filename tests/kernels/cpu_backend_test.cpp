@@ -31,7 +31,14 @@ class InstructionSet : public ::testing::Test {
 
 TEST_F(InstructionSet, IsTheFastestByDefault) {
   EXPECT_THAT(make_cpu_backend(1)->name(), HasSubstr(cpu_instruction_sets().front()));
+  EXPECT_EQ(make_cpu_backend(1)->operand_epsilon(), 0);
 }
+
+#ifdef __aarch64__
+TEST_F(InstructionSet, IsNeonOnArm) {
+  EXPECT_THAT(cpu_instruction_sets(), ::testing::ElementsAre("neon"));
+}
+#endif
 
 TEST_F(InstructionSet, IsForcedByTheVariable) {
   for (const std::string& name : cpu_instruction_sets()) {
@@ -42,14 +49,15 @@ TEST_F(InstructionSet, IsForcedByTheVariable) {
 
 TEST_F(InstructionSet, NamedByTheCallerOverridesTheVariable) {
   force("mmx");
-  EXPECT_THAT(make_cpu_backend(1, "scalar")->name(), HasSubstr("scalar"));
+  const std::string last = cpu_instruction_sets().back();
+  EXPECT_THAT(make_cpu_backend(1, last)->name(), HasSubstr(last));
 }
 
 TEST_F(InstructionSet, ThatIsUnknownIsRefusedWithTheChoices) {
   force("mmx");
   EXPECT_THAT([] { make_cpu_backend(1); },
-              ThrowsMessage<InputError>(
-                  AllOf(HasSubstr("MSCRED_ISA"), HasSubstr("\"mmx\""), HasSubstr("scalar"))));
+              ThrowsMessage<InputError>(AllOf(HasSubstr("MSCRED_ISA"), HasSubstr("\"mmx\""),
+                                              HasSubstr(cpu_instruction_sets().back()))));
 }
 
 TEST(CpuBackend, ServesSeveralEnginesAtOnce) {

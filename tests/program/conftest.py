@@ -10,9 +10,11 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
-pytest.register_assert_rewrite("contract", "feeds", "serving")
+pytest.register_assert_rewrite("contract", "feeds", "services", "serving")
 
 from feeds import AWKWARD, CLOSED, Feed  # noqa: E402
+from machines import WEEK, machine  # noqa: E402
+from services import Certificates  # noqa: E402
 from serving import Receiver, Server  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
@@ -72,6 +74,14 @@ def quick(mscred, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def networks(mscred, tmp_path_factory):
+    """The data of `small`, and a model in which both networks score."""
+    flags = "--signals 5 --rows 4000 --noise 0.05"
+    detector = "--detector mscred,linear,pca,autoencoder"
+    return trained(mscred, tmp_path_factory.mktemp("networks"), flags, detector)
+
+
+@pytest.fixture(scope="session")
 def feed(quick):
     return Feed.read(quick.test)
 
@@ -80,6 +90,14 @@ def feed(quick):
 def undated_model(mscred, quick, tmp_path_factory):
     model = tmp_path_factory.mktemp("undated") / "model.mscred"
     return Feed.read(quick.train).without("time").train(mscred, model)
+
+
+@pytest.fixture(scope="session")
+def machine_model(mscred, tmp_path_factory):
+    """With the default settings, of the first week of `machines.machine`."""
+    model = tmp_path_factory.mktemp("machine") / "model.mscred"
+    mscred("train", "-", "-o", model, input=machine(3 * WEEK)[:WEEK].to_csv(index=False))
+    return model
 
 
 @pytest.fixture(scope="session", params=AWKWARD, ids=lambda case: case.__name__)
@@ -135,6 +153,29 @@ def receiver():
     """`receiver()` starts a mock of a webhook, which ends with the test."""
     with contextlib.ExitStack() as receivers:
         yield lambda *answers, **options: receivers.enter_context(Receiver(*answers, **options))
+
+
+@pytest.fixture
+def started():
+    """`started(Mosquitto(...))` gives that service, which ends with the test."""
+    with contextlib.ExitStack() as services:
+        yield services.enter_context
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("certificates"))
+
+
+@pytest.fixture
+def configured(serve, tmp_path):
+    """`configured(toml, models)` starts a server with that text as its settings file."""
+
+    def start(text, models=None, **options):
+        (tmp_path / "mscred.toml").write_text(text)
+        return serve(models or {}, "--config", tmp_path / "mscred.toml", **options)
+
+    return start
 
 
 @pytest.fixture(scope="session")

@@ -23,8 +23,11 @@ class Feed:
 
     @classmethod
     def read(cls, path):
-        with open(path, newline="") as file:
-            rows = list(csv.DictReader(file))
+        return cls.parse(Path(path).read_text())
+
+    @classmethod
+    def parse(cls, text):
+        rows = list(csv.DictReader(text.splitlines()))
         signals = [name for name in rows[0] if name not in ("time", "anomaly")]
         return cls([{"time": row["time"]} | {s: float(row[s]) for s in signals} for row in rows])
 

@@ -2,8 +2,10 @@
 
 import contextlib
 import http.client
+import io
 import json
 import os
+import re
 import signal
 import sqlite3
 import subprocess
@@ -16,8 +18,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
+import pandas as pd
 import websocket
 from contract import check_message, check_reply
+from prometheus_client.parser import text_string_to_metric_families
 
 PASSWORD = "correct horse battery"
 
@@ -181,6 +185,26 @@ class Server:
         reply = self.call("POST", "session", {"name": name, "password": password}, role=None)
         return {"role": None, "headers": reply.cookie}
 
+    def reload(self, text):
+        """Changes its settings file, and returns what it logs of that."""
+        before = len(self.stderr)
+        Path(self.flags[self.flags.index("--config") + 1]).write_text(text)
+        self.process.send_signal(signal.SIGHUP)
+        return wait_for(lambda: re.search("the settings .*\n", self.stderr[before:]))[0]
+
+    def source(self, name):
+        return next(one for one in self.get("sources")["sources"] if one["name"] == name)
+
+    def readings(self, stream):
+        """An empty frame until there is such a stream."""
+        reply = self.call("GET", f"streams/{stream}/readings.csv", status="any")
+        return pd.read_csv(io.StringIO(reply.text)) if reply.status == 200 else pd.DataFrame()
+
+    def metric(self, name):
+        """Its samples."""
+        families = text_string_to_metric_families(self.call("GET", "/metrics").text)
+        return [one for family in families for one in family.samples if one.name == name]
+
     def incidents(self, **query):
         return self.get("incidents", **query)["incidents"]
 
@@ -229,6 +253,7 @@ class Receiver(ThreadingHTTPServer):
         self.answers = list(answers)
         self.messages = []
         self.arrivals = []
+        self.headers = []
         self.ended = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}/{self.SECRET}"
         self.thread = threading.Thread(target=self.serve_forever, args=[0.02])
@@ -256,6 +281,7 @@ class Receiving(BaseHTTPRequestHandler):
         answer = self.server.answers.pop(0) if self.server.answers else 200
         is_json = self.headers.get_content_type() == "application/json"
         self.server.arrivals.append(time.monotonic())
+        self.server.headers.append(self.headers)
         self.server.messages.append(json.loads(body) if is_json and body else body)
         if answer is None:
             self.server.ended.wait()

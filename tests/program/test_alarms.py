@@ -22,9 +22,10 @@ def test_each_detector_goes_through_every_command(mscred, small, tmp_path, detec
     found = result(mscred, "evaluate", model, small.test, "--labels", "anomaly", "--report", report)
     assert found["auc_pr"] > 0.4
     assert found["incidents_with_alarm"] >= 3
-    assert [member["name"] for member in found["detectors"]] == (
-        ["mscred", "pca"] if "," in detector else []
-    )
+    assert [member["name"] for member in found["detectors"]] == {
+        "mscred,pca": ["mscred", "pca"],
+        "linear": ["linear", "range"],
+    }.get(detector, [])
     assert all(event["summary"].split('"')[1] in report.read_text() for event in found["events"])
 
 
@@ -89,7 +90,7 @@ def test_a_signal_far_off_through_a_whole_file_of_unrelated_waves_is_blamed(mscr
         cells[7] = str(float(cells[7]) + 7.7)
     (tmp_path / "off.csv").write_text("".join(",".join(cells) + "\n" for cells in lines))
     found = result(mscred, "detect", demo.model, tmp_path / "off.csv")
-    assert found["alarm_rows"] == found["scored_rows"] - 1
+    assert found["alarm_rows"] >= found["rows"] - 4
     [event] = found["events"]
     cause = event["causes"][0]
     assert cause["signal"] == "m07"

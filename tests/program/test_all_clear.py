@@ -7,9 +7,9 @@ import pytest
 
 
 @pytest.mark.parametrize("rows", [slice(30), slice(None, None, 10)], ids=["short", "sparse"])
-def test_fail_on_alarm_fails_when_no_row_was_scored(mscred, small, tmp_path, rows):
-    pd.read_csv(small.test)[rows].to_csv(tmp_path / "few.csv", index=False)
-    arguments = ("detect", small.model, tmp_path / "few.csv", "--scores", tmp_path / "scores.csv")
+def test_fail_on_alarm_fails_when_no_row_was_scored(mscred, quick, tmp_path, rows):
+    pd.read_csv(quick.test)[rows].to_csv(tmp_path / "few.csv", index=False)
+    arguments = ("detect", quick.model, tmp_path / "few.csv", "--scores", tmp_path / "scores.csv")
     done = mscred(*arguments, "--fail-on-alarm", "--quiet", status=2)
     assert "no row was scored" in done.stderr
     assert pd.read_csv(tmp_path / "scores.csv").score.isna().all()

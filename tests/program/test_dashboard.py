@@ -19,13 +19,16 @@ expect.set_options(timeout=6_000)
 # Short, as names are limited, and without a slash, so that it can name a file.
 HOSTILE = "<img src=x onerror=alert(1)> #%41&'\""
 GATEWAY = f"gate {HOSTILE}"
+LEARNER = f"new {HOSTILE}"
 ATTACKER = "203.0.113.9"
 GROUNDS = {"light": "rgb(244, 246, 249)", "dark": "rgb(17, 22, 29)"}
 # What each page shows once it has loaded, on a server whose every name is hostile.
 PAGES = {
     "": [".tile h2", "td"],
-    f"streams/{quote(HOSTILE)}": ["h1", "figcaption", "[aria-label=Drift] td"],
+    f"streams/{quote(HOSTILE)}": ["h1", "figcaption", "[aria-label=Drift] td", ".notice"],
+    f"streams/{quote(LEARNER)}": ["h1", "figcaption"],
     f"streams/{quote(GATEWAY)}": ["h1", "[aria-label='Latest records'] td"],
+    "health": ["td"],
     "incidents": ["td"],
     "incidents/1": [".lead", ".timeline li", "figcaption", "td"],
     "incidents?kind=attack": ["td"],
@@ -39,9 +42,10 @@ PAGES = {
     "relations?incident=1": ["svg title", "td"],
     "models": ["figcaption", ".compared th", "[aria-label='Failed files'] td"],
     "alerts": ["[aria-label=Rules] td"],
+    "settings": ["[aria-label=Training] td"],
     "users": ["[aria-label=Accounts] td", "[aria-label=Tokens] td"],
 }
-PLAIN_PAGES = {"settings": "Days to keep rows", "status": "GET /api/v1/session"}
+PLAIN_PAGES = {"status": "GET /api/v1/session", "sources": "<img src=x onerror=alert(1)>"}
 
 
 class Tab:
@@ -183,7 +187,13 @@ def hostile(serve_for_module, mscred, quick, feed, classifier, tmp_path_factory)
     (server.models / f"broken {HOSTILE}.mscred").write_text("not a model")
     add_users(server, "ada", HOSTILE)
     server.send(HOSTILE, feed.renamed(names).csv)
+    server.send(LEARNER, feed[:100].renamed(names).csv)
+    server.post(f"streams/{HOSTILE}/mutes", {"signal": names["m01"], "note": HOSTILE})
+    server.call(
+        "PUT", "training-settings", {"settings": [{"stream": HOSTILE, "ignore": [HOSTILE]}]}
+    )
     server.post("incidents/1/notes", {"text": HOSTILE})
+    server.call("POST", "/write", precision=HOSTILE, status=400)
     server.post("tokens", {"name": HOSTILE, "role": "ingest"})
     rule = {"name": HOSTILE, "kind": "slack", "url": server.url, "enabled": False}
     server.post("rules", rule)
@@ -407,6 +417,7 @@ def test_a_viewer_has_no_controls_and_is_signed_out_when_deleted(visit, plant):
     for path, text in [
         ("streams/pump", "No. 1"),
         ("incidents/1", "Timeline"),
+        ("models", "From a file"),
         ("alerts", "Pager"),
         ("users", "needs the admin role"),
     ]:

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 TINY = "--preset paper --width 2 --windows 2,3,4 --gap 4 --steps 2 --batch 8 --learning-rate 0.02"
+# So many epochs would be worth a GPU, though training ends after a few.
+MUCH = ["--detector", "mscred", "--epochs", 100_000, "--patience", 1, "--learning-rate", 1e-12]
 
 
 @pytest.fixture
@@ -33,9 +35,11 @@ def short(small, tmp_path):
     return path
 
 
-def test_the_real_program_starts_and_says_why_it_uses_the_cpu(mscred, small, short):
-    assert "using the CPU, as " in mscred("detect", small.model, short).stderr
-    assert "using the CPU" not in mscred("detect", small.model, short, "--device", "cpu").stderr
+def test_the_real_program_starts_and_says_why_it_uses_the_cpu(mscred, small, short, tmp_path):
+    train = ["train", small.train, "-o", tmp_path / "model", *MUCH]
+    assert "using the CPU, as " in mscred(*train).stderr
+    assert "using the CPU" not in mscred(*train, "--device", "cpu").stderr
+    assert "using the CPU" not in mscred("detect", small.model, short).stderr
     findings = json.loads(mscred("doctor", "--json").stdout)
     assert [check["passed"] for check in findings["self_checks"]] == [True]
     assert findings["cuda"]["problem"] in findings["advice"][-1]
@@ -51,7 +55,7 @@ def test_the_real_program_starts_and_says_why_it_uses_the_cpu(mscred, small, sho
     ],
 )
 def test_an_unusable_gpu_is_explained(emulated, small, short, machine, cause, remedy):
-    assert cause in emulated("detect", small.model, short, machine=machine).stderr
+    assert cause in emulated("train", small.train, "-o", "model", *MUCH, machine=machine).stderr
     refusal = emulated("detect", small.model, short, "--device", "cuda", machine=machine, status=2)
     for text in refusal.stderr, emulated("doctor", machine=machine).stdout:
         assert cause in text
@@ -62,7 +66,7 @@ def test_an_unusable_gpu_is_explained(emulated, small, short, machine, cause, re
     ("machine", "cause"), [("broken_barrier=all", "self-check"), ("memory=500000", "out of memory")]
 )
 def test_a_gpu_that_fails_is_not_used(emulated, small, short, machine, cause):
-    fallback = emulated("detect", small.model, short, machine=machine).stderr
+    fallback = emulated("train", small.train, "-o", "model", *MUCH, machine=machine).stderr
     assert "using the CPU" in fallback
     assert cause in fallback
     refusal = emulated("detect", small.model, short, "--device", "cuda", machine=machine, status=1)
@@ -84,7 +88,8 @@ def test_flags_choose_the_kernels(emulated, small, tmp_path):
         "--precision fp32 --tile 8": "shared 8, fp32",
         "--kernel global": "global, fp32",
     }.items():
-        assert name in emulated("detect", small.model, "one.csv", *flags.split()).stderr
+        arguments = ["detect", small.model, "one.csv", "--device", "cuda", *flags.split()]
+        assert name in emulated(*arguments).stderr
 
 
 def test_a_cpu_model_finds_the_same_events_on_the_gpu(emulated, small, tmp_path):
@@ -109,7 +114,7 @@ def test_a_short_training_run_follows_the_cpus(emulated, mscred, short, tmp_path
         arguments = ["train", short, "-o", "model", "--ignore", "anomaly", *TINY.split(), *flags]
         return json.loads(emulated(*arguments, "--epochs", 5, "--json").stdout)["training"]
 
-    on_cpu, on_gpu = record("--device", "cpu"), record("--precision", precision)
+    on_cpu, on_gpu = record("--device", "cpu"), record("--device", "cuda", "--precision", precision)
     assert precision in on_gpu["backend"]
     assert on_gpu["training_losses"][-1] < on_gpu["training_losses"][0] / 2
     np.testing.assert_allclose(on_gpu["training_losses"], on_cpu["training_losses"], rtol=0.02)

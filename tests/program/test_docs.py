@@ -26,7 +26,7 @@ PAGES = [
 ]
 FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.DOTALL | re.MULTILINE)
 RUN = ("sh", "python")
-ONLY_SHOWN = ("text", "csv", "json", "js", "cpp", "cmake", "yaml")
+ONLY_SHOWN = ("text", "csv", "json", "js", "cpp", "cmake", "yaml", "toml")
 
 # For each page: the start of a block, or "" for all of them, and why it does not run here.
 NOT_RUN = {
@@ -38,6 +38,8 @@ NOT_RUN = {
     "docs/model-file.md": {"python reference/": "needs PyTorch; test_pytorch.py does the same"},
     "docs/pytorch.md": {"": "needs PyTorch; tests/torch makes the same calls"},
     "docs/tutorial.md": {"git clone": "needs the network"},
+    "docs/watch-mqtt.md": {"": "test_guides.py runs them"},
+    "docs/watch-prometheus.md": {"": "test_guides.py runs them"},
 }
 
 # A page's servers take turns on one free port, and each is ready before the next line runs.
@@ -231,7 +233,7 @@ def test_the_tutorial_prints_what_it_shows(public_data, folder, program):
     assert len(shown) > 4
     for passage in shown:
         assert wording(passage) in printed
-    assert printed.count("opened: pump") == 1
+    assert printed.count("opened: pump") == 2
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -48,7 +48,7 @@ def test_an_empty_file(fails, small, tmp_path):
 
 def test_too_few_rows(fails, small, tmp_path):
     (tmp_path / "short.csv").write_text("".join(small.train.read_text().splitlines(True)[:51]))
-    fails("train", "short.csv", "-o", "old", says="has 50 rows, and training needs at least 102")
+    fails("train", "short.csv", "-o", "old", says="has 50 rows, and training needs at least 100")
 
 
 def test_a_missing_signal(fails, small, tmp_path):

@@ -167,8 +167,8 @@ def test_several_stray_times_in_a_batch_cost_no_other_row(server, feed, expected
 
 def test_a_clock_that_was_reset_deletes_no_history(server, feed):
     server.send("pump", feed[:100].delayed(YEARS).csv)
-    assert server.send("pump", feed[:2].csv)["late"] == 2
-    assert len(server.stored("pump")) == 100
+    assert server.send("pump", feed[:2].csv)["backlog"] == 2
+    assert [row["time"] for row in server.stored("pump")[-100:]] == feed[:100].delayed(YEARS).times
 
 
 def test_a_first_row_from_a_clock_that_was_not_set_costs_no_other(server, feed, expected):

@@ -1,11 +1,17 @@
 """Files of every released format version still open. Never regenerate those in formats/."""
 
+import contextlib
 import gzip
+import io
 import json
+import resource
 import shutil
+import sqlite3
+import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from connections import FLOOD, GATEWAY, START, record, send
 from safetensors.numpy import load_file
@@ -27,7 +33,15 @@ def test_a_model_scores_and_blames_as_it_did(mscred, tmp_path, version):
     info = json.loads(mscred("info", model, "--json").stdout)
     assert (info["signals"], info["training"]["rows"]) == (["m01", "m02", "m03"], 160)
     assert info["format_version"] == version
-    assert list(info["members"]) == ["mscred", "linear", "pca", "autoencoder"]
+    assert list(info["members"]) == ["mscred", "linear", "pca", "autoencoder", "range"]
+
+
+def test_a_version_2_model_with_evidence_scores_and_blames_as_it_did(mscred, tmp_path):
+    model, scores = FORMATS / "model-v2-evidence.mscred", tmp_path / "scores.csv"
+    mscred("detect", model, FORMATS / "rows.csv", "--scores", scores, "--contributions")
+    expected = scores_in(FORMATS / "model-v2-evidence.scores.csv")
+    np.testing.assert_allclose(scores_in(scores), expected, rtol=1e-3, atol=1e-4)
+    assert expected[:, 1].any()
 
 
 def test_a_version_1_classifier_judges_as_it_did(mscred, tmp_path):
@@ -63,15 +77,29 @@ def assert_scores_go_on(results):
     np.testing.assert_allclose([row["score"] for row in results], expected, rtol=1e-3)
 
 
+def assert_readings_are_whole(server, with_fault=False):
+    rows = pd.read_csv(FORMATS / "rows.csv")[:100]
+    if with_fault:
+        rows.loc[80:, "m03"] = 50.0
+    stored = pd.read_csv(io.StringIO(server.call("GET", "streams/pump/readings.csv").text))
+    pd.testing.assert_frame_equal(stored, rows)
+    charted = server.get("streams/pump/rows", signal="m02")["rows"]
+    assert [row["values"] for row in charted] == [[value] for value in rows.m02]
+
+
 def test_a_version_1_state_goes_on_with_no_warm_up(mscred, tmp_path):
     state = shutil.copy(FORMATS / "state-v1", tmp_path)
     done = mscred("watch", FORMATS / "model-v1.mscred", "--state", state, input=later_rows())
     assert_scores_go_on(map(json.loads, done.stdout.splitlines()))
 
 
-def test_a_version_1_database_opens_whole(program, tmp_path):
+@pytest.mark.parametrize("journal", ["whole", "swept"])
+def test_a_version_1_database_opens_whole(program, tmp_path, journal):
     shutil.copy(FORMATS / "model-v1.mscred", tmp_path / "pump.mscred")
     (tmp_path / "mscred.db").write_bytes(gzip.decompress((FORMATS / "database-v1.gz").read_bytes()))
+    if journal == "swept":
+        with contextlib.closing(sqlite3.connect(tmp_path / "mscred.db")) as database, database:
+            database.execute("DELETE FROM readings WHERE number <= 70")
     with Server(program, tmp_path, tmp_path) as server:
         owner = server.sign_in("owner")
         assert server.get("settings", **owner)["retention_days"] == 3650
@@ -79,8 +107,21 @@ def test_a_version_1_database_opens_whole(program, tmp_path):
         assert [rule["stream"] for rule in server.get("rules")["rules"]] == ["kiln-*"]
         timeline = server.get("incidents/1")["timeline"]
         assert "The cable was loose." in [entry["text"] for entry in timeline]
-        assert len(server.stored("pump")) == 100
+        assert_readings_are_whole(server)
         assert_scores_go_on(server.send("pump", later_rows())["results"])
+
+
+def test_an_upgrade_that_runs_out_of_disk_loses_nothing(program, tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (40_000, 40_000))
+
+    shutil.copy(FORMATS / "model-v1.mscred", tmp_path / "pump.mscred")
+    (tmp_path / "mscred.db").write_bytes(gzip.decompress((FORMATS / "database-v1.gz").read_bytes()))
+    command = [program, "serve", "--data", tmp_path, "--port", "0"]
+    done = subprocess.run(command, capture_output=True, preexec_fn=limit_files, timeout=20)
+    assert (done.returncode, b"mscred.db" in done.stderr) == (2, True)
+    with Server(program, tmp_path, tmp_path) as server:
+        assert_readings_are_whole(server)
 
 
 def test_a_version_2_database_opens_whole(program, tmp_path):
@@ -102,6 +143,6 @@ def test_a_version_3_database_opens_whole(program, tmp_path):
     with Server(program, tmp_path, tmp_path) as server:
         assert [rule["error"] for rule in server.get("rules")["rules"]] == ["HTTP 404"]
         assert [alert["event"] for alert in server.get("alerts")["alerts"]] == ["opened"]
-        assert len(server.stored("pump")) == 100
+        assert_readings_are_whole(server, with_fault=True)
         assert server.send("pump", later_rows())["results"][0]["alarm"]
         assert [incident["causes"][0] for incident in server.incidents()] == ["m03"]

@@ -54,9 +54,9 @@ def test_scores_events_and_json_tell_one_story(mscred, small, tmp_path):
     result, rows = json.loads(done.stdout), rows_of(scores)
     assert "anomaly" in done.stderr
     assert ",".join(rows[0]) == "time,score,alarm,status,m01,m02,m03,m04,m05"
-    assert ",".join(rows[0].values()) == "2021-01-02T09:20:00,,0,warming_up,,,,,"
-    assert [row["status"] for row in rows] == ["warming_up"] * 45 + ["ok"] * 1955
-    for before, row in itertools.pairwise(rows[45:]):
+    assert rows[0]["time"] == "2021-01-02T09:20:00"
+    assert [row["status"] for row in rows] == ["ok"] * 2000
+    for before, row in itertools.pairwise(rows):
         earlier, score = (float(one["score"]) / result["threshold"] for one in (before, row))
         alarm = score > RELEASE if before["alarm"] == "1" else min(earlier, score) > 1
         assert int(row["alarm"]) == alarm
@@ -105,9 +105,9 @@ def test_fail_on_alarm_sets_the_status(mscred, small):
     assert "No events" in mscred("detect", small.model, small.train, "--fail-on-alarm").stdout
 
 
-def test_one_row_is_warming_up(mscred, small, tmp_path):
+def test_one_row_is_warming_up(mscred, quick, tmp_path):
     (tmp_path / "one.csv").write_text("m01,m02,m03,m04,m05\n1,2,3,4,5\n")
-    done = mscred("detect", small.model, "one.csv", "--scores", "scores.csv", cwd=tmp_path)
+    done = mscred("detect", quick.model, "one.csv", "--scores", "scores.csv", cwd=tmp_path)
     assert "needs 45 rows" in done.stdout
     assert (tmp_path / "scores.csv").read_text().endswith("\n0,,0,warming_up\n")
 
@@ -190,7 +190,7 @@ def test_names_stay_text_in_spreadsheets_and_terminals(mscred, small, tmp_path):
     safe = ["'=1+1", 'a,"b"', "\x1b[2Jred", "'@x;=y", "°C"]
     assert list(rows_of(tmp_path / "scores.csv")[0])[4:] == safe
     causes = {row[f"cause_{rank}"] for row in rows_of(tmp_path / "events.csv") for rank in "123"}
-    assert {"'=1+1"} <= causes <= set(safe)
+    assert {"'=1+1"} <= causes <= {*safe, ""}
     assert "\x1b" not in table + mscred("info", tmp_path / "model").stdout
 
 
@@ -218,8 +218,7 @@ def test_real_files_train_and_score(mscred, public_data, tmp_path, train, test, 
     made = mscred("train", public_data / train, "-o", model, *brief, *labels, "--json").stdout
     assert len(json.loads(made)["signals"]) == signals
     result = json.loads(mscred("detect", model, public_data / test, "--stride", 8, "--json").stdout)
-    # SKAB's logger skips two seconds of the warm-up, and blank rows do not count towards it.
-    assert result["scored_rows"] == result["rows"] - (47 if "skab" in test else 45) > 1000
+    assert result["scored_rows"] == result["rows"] > 1000
 
 
 def test_times_on_one_side_alone_get_a_note(mscred, quick, undated_model):

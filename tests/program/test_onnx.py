@@ -228,15 +228,15 @@ def test_the_autoencoder_scores_the_same(mscred, tmp_path, signals):
         assert np.abs(quoted - cause["expected"]).min() < 1e-4
 
 
-def test_each_network_of_a_default_model_gives_its_line_in_the_report(mscred, small, tmp_path):
-    feed, report = Feed.read(small.test)[:400], tmp_path / "report.html"
-    detect(mscred, small.model, feed, tmp_path, "--report", report, "--stride", 1)
+def test_each_network_of_a_joint_model_gives_its_line_in_the_report(mscred, networks, tmp_path):
+    feed, report = Feed.read(networks.test)[:400], tmp_path / "report.html"
+    detect(mscred, networks.model, feed, tmp_path, "--report", report, "--stride", 1)
     data = json.loads(re.search('id="data">(.*?)</script>', report.read_text(), re.DOTALL)[1])
     ours = {
         member["name"]: np.frombuffer(base64.b64decode(member["scores"]), np.float32)[45:]
         for member in data["members"]["list"]
     }
-    graph = Graph(mscred, small.model, tmp_path)
+    graph = Graph(mscred, networks.model, tmp_path)
     assert_close(graph(windows=graph.windows_of(feed))["score"], ours["mscred"])
     assert "not the joint score" in graph.notes
     assert "--network autoencoder" in graph.notes
@@ -245,13 +245,13 @@ def test_each_network_of_a_default_model_gives_its_line_in_the_report(mscred, sm
     assert graph.summary["inputs"] == [
         {"name": "windows", "type": "float64", "shape": ["batch", 46, 5]}
     ]
-    graph = Graph(mscred, small.model, tmp_path, "--network", "autoencoder")
+    graph = Graph(mscred, networks.model, tmp_path, "--network", "autoencoder")
     assert_close_when_averaged(graph(rows=graph.rows_of(feed))["score"], ours["autoencoder"])
 
 
 @pytest.mark.parametrize("network", ["mscred", "autoencoder"])
-def test_a_missing_reading_gives_nan_for_its_item_alone(mscred, small, tmp_path, network):
-    graph = Graph(mscred, small.model, tmp_path, "--network", network)
+def test_a_missing_reading_gives_nan_for_its_item_alone(mscred, networks, tmp_path, network):
+    graph = Graph(mscred, networks.model, tmp_path, "--network", network)
     (port,) = graph.session.get_inputs()
     batch = np.zeros([3, *port.shape[1:]])
     batch[1].flat[0] = np.nan

@@ -21,9 +21,9 @@ print(*(each.message for each in caught), file=sys.stderr)
 """
 
 
-@pytest.mark.parametrize("first", ["model.score(rows)", "model.stream()"])
-def test_a_fallback_to_the_cpu_is_told_once(quick, first):
-    calls = ["model.score(rows, device='cpu')", first, "model.events(rows)"]
+def test_a_fallback_to_the_cpu_is_told_once_and_only_for_work_that_is_worth_a_gpu(quick):
+    much = "mscred.Detector(detector='mscred', epochs=100_000, patience=1, learning_rate=1e-12)"
+    calls = ["model.score(rows)", f"{much}.fit(rows)", f"{much}.fit(rows)"]
     done = subprocess.run(
         [sys.executable, "-c", CALLS, quick.model, quick.test, *calls],
         env=os.environ | {"PYTHONPATH": str(Path(mscred.__file__).parents[1])},

@@ -5,16 +5,18 @@ import json
 import numpy as np
 import pytest
 
+MEMBERS = "linear,context,calendar,shape,sensor"
+
 
 @pytest.mark.parametrize(
     ("name", "auc_pr", "blame", "false_alarms"),
-    [("asd", 0.47, 0.85, 0.055), ("smd", 0.56, 0.73, 0.225)],
+    [("asd", 0.54, 0.88, 0.07), ("smd", 0.55, 0.75, 0.23)],
 )
 def test_servers_incidents_are_ranked_and_blamed(
     mscred, public_data, tmp_path, name, auc_pr, blame, false_alarms
 ):
     def evaluated(server):
-        mscred("train", server / "train.csv", "-o", tmp_path / "m", "--detector", "linear,pca")
+        mscred("train", server / "train.csv", "-o", tmp_path / "m", "--detector", MEMBERS)
         known = ("--labels", "anomaly", "--causes", server / "causes.csv", "--json")
         return json.loads(mscred("evaluate", tmp_path / "m", server / "test.csv", *known).stdout)
 

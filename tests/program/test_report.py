@@ -128,6 +128,7 @@ def test_lists_the_events_of_the_events_file(demo_page, demo_results):
 def test_dragging_zooms_and_show_all_undoes_it(demo_page):
     shown = demo_page.locator("#shown")
     whole = shown.text_content()
+    demo_page.locator("#score-chart").scroll_into_view_if_needed()
     box = demo_page.locator("#score-chart").bounding_box()
     demo_page.mouse.move(box["x"] + 300, box["y"] + 100)
     demo_page.mouse.down()
@@ -245,7 +246,7 @@ def test_a_million_rows_are_thinned_without_losing_the_peak(report, train, tmp_p
 
 
 def test_only_the_worst_of_many_events_have_details(report, model, tmp_path):
-    values = waves(24_400, faults=range(200, 24_200, 200))
+    values = waves(48_400, faults=range(200, 48_200, 400))
     page = report(model, write_table(tmp_path / "new.csv", values))
     assert page.evaluate("page.report.events.filter(event => event.detail).length") == 100
     page.locator("#order").select_option(label="Worst first")
@@ -265,17 +266,18 @@ def test_heat_maps_of_many_signals_keep_the_blamed_one(report, train, tmp_path):
     assert 44 in page.evaluate("page.eventView.heatMaps.detail.mapped")
 
 
-def test_a_quiet_file_has_a_chart_with_a_gap_and_no_events(report, model, tmp_path):
+def test_a_quiet_file_has_a_chart_and_no_events(report, model, tmp_path):
     page = report(model, write_table(tmp_path / "new.csv", waves(2000)[1700:1800]))
     expect(page.locator("#verdict")).to_contain_text("No events")
     expect(page.locator("#events")).to_be_hidden()
     drawn = drawn_scores(page)
-    assert np.isnan(drawn[0])
-    assert np.isfinite(drawn[-1])
+    assert np.isfinite(drawn).all()
 
 
-def test_too_few_rows_are_not_reported_as_normal(report, model, tmp_path):
-    page = report(model, write_table(tmp_path / "new.csv", waves(10)))
+def test_too_few_rows_are_not_reported_as_normal(mscred, report, tmp_path):
+    rows = write_table(tmp_path / "normal.csv", waves(400))
+    mscred("train", rows, "-o", tmp_path / "linear", "--detector", "linear")
+    page = report(tmp_path / "linear", write_table(tmp_path / "new.csv", waves(10)))
     expect(page.locator("#verdict")).to_contain_text("No row could be scored")
     expect(page.locator("#scores")).to_be_hidden()
 

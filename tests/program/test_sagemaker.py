@@ -355,3 +355,9 @@ def test_a_detectors_batch_fails_if_its_file_is_split(program, quick, tmp_path):
         for piece in header, "\n".join(lines[200:400]), f"{header}\n{lines[0]}":
             assert "SplitType must be None" in batch.invoke(piece, status=400)
         assert "SplitType must be None" in batch.invoke(record, "application/jsonlines", status=400)
+
+
+def test_conditions_are_a_hyperparameter(mscred, small, tmp_path):
+    mscred(*lay_out(tmp_path, {"conditions": ["m01", "m02"], "epochs": 1}, train=small.train))
+    summary = json.loads(mscred("info", tmp_path / "model/model.mscred", "--json").stdout)
+    assert summary["conditions"] == ["m01", "m02"]

@@ -17,9 +17,20 @@ def test_the_incidents_among_300_signals_are_found_and_blamed(mscred, tmp_path):
     assert found["blame_hit_rate"] > 0.9
 
 
+def test_waves_that_move_together_by_chance_raise_nothing_when_they_part(mscred, tmp_path):
+    mscred("synth", "--out", tmp_path, "--signals", 250, "--rows", 4000)
+    members = ["--detector", "linear,context,calendar"]
+    mscred("train", tmp_path / "train.csv", "-o", tmp_path / "model", *members)
+    flags = ["--labels", "anomaly", "--json"]
+    found = json.loads(mscred("evaluate", tmp_path / "model", tmp_path / "test.csv", *flags).stdout)
+    assert found["incidents_caught"] >= 4
+    assert found["false_events"] <= 1
+
+
 def test_a_grouped_model_resumes_and_explains_its_events(mscred, program, tmp_path):
     mscred("synth", "--out", tmp_path, "--signals", 70, "--rows", 2000, "--noise", 0.1)
-    train = ["train", tmp_path / "train.csv", "--epochs", 1, "--batch", 2, "-o"]
+    train = ["train", tmp_path / "train.csv", "--epochs", 1, "--batch", 2]
+    train += ["--detector", "mscred,linear,autoencoder,context", "-o"]
     mscred(*train, tmp_path / "unbroken")
     command = [program, *map(str, train), tmp_path / "model"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as running:
@@ -38,6 +49,20 @@ def test_a_grouped_model_resumes_and_explains_its_events(mscred, program, tmp_pa
     assert len(groups) > 1
     assert pairs
     assert all(any(pair <= group for group in groups) for pair in pairs)
+
+
+def test_a_long_file_gives_the_same_results_in_pieces(mscred, demo, tmp_path):
+    mscred("synth", "--out", tmp_path, "--rows", 160_000)
+
+    def detect(*flags):
+        flags += ("--scores", tmp_path / "scores.csv", "--json")
+        found = json.loads(mscred("detect", demo.model, tmp_path / "test.csv", *flags).stdout)
+        return found["events"], (tmp_path / "scores.csv").read_bytes()
+
+    # A report needs all rows at once.
+    in_pieces, whole = detect(), detect("--report", tmp_path / "report.html")
+    assert in_pieces[0] == whole[0] != []
+    assert in_pieces[1] == whole[1]
 
 
 def test_the_paper_preset_refuses_a_matrix_that_cannot_fit(mscred, tmp_path):

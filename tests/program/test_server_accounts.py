@@ -17,14 +17,18 @@ CALLERS = [
     (
         ROLES | {None},
         """GET openapi.json, GET session, POST session, DELETE session,
-        GET /v2/health/live, GET /v2/health/ready""",
+        GET /v2/health/live, GET /v2/health/ready, GET /ping""",
     ),
     (
         ROLES,
         """GET /v2, GET /v2/models/{model}, GET /v2/models/{model}/ready,
         POST /v2/models/{model}/infer""",
     ),
-    ({"ingest", "admin"}, "POST streams/{model}/rows, POST streams/{model}/records"),
+    (
+        {"ingest", "admin"},
+        """POST streams/{model}/rows, POST streams/{model}/records, POST write, POST /write,
+        POST /api/v2/write, GET /query, POST /query""",
+    ),
     (
         {"viewer", "operator", "admin"},
         """PUT session/password, GET settings, GET streams, GET streams/{model},
@@ -32,15 +36,25 @@ CALLERS = [
         GET streams/{model}/exclusions.csv, GET feed, GET feed.csv, GET incidents,
         GET incidents/{id}, GET incidents/{id}/report, GET trends, GET models, GET rules,
         GET alerts, GET status, GET live, GET /metrics, GET classifiers, GET hosts, GET places,
-        GET responses, GET blocks, GET blocklist.txt, GET allowlist, GET audit""",
+        GET responses, GET blocks, GET blocklist.txt, GET allowlist, GET audit, GET health,
+        GET streams/{model}/readings.csv, GET streams/{model}/models, GET streams/{model}/mutes,
+        GET streams/{model}/models/{version}/file, GET jobs, GET training-settings,
+        GET sources""",
     ),
-    ({"operator", "admin"}, "PATCH incidents/{id}, POST incidents/{id}/notes, DELETE blocks/{id}"),
+    (
+        {"operator", "admin"},
+        """PATCH incidents/{id}, POST incidents/{id}/notes, DELETE blocks/{id},
+        POST incidents/{id}/accept, DELETE incidents/{id}/accept, POST streams/{model}/train,
+        POST streams/{model}/models/{version}/promote, POST streams/{model}/mutes,
+        DELETE streams/{model}/mutes/{id}""",
+    ),
     (
         {"admin"},
         """GET users, POST users, PATCH users/{id}, DELETE users/{id}, GET tokens, POST tokens,
         DELETE tokens/{id}, PATCH settings, DELETE streams/{model}/rows, POST rules,
         PATCH rules/{id}, DELETE rules/{id}, POST rules/{id}/test, POST responses,
-        PATCH responses/{id}, DELETE responses/{id}, POST allowlist, DELETE allowlist/{id}""",
+        PATCH responses/{id}, DELETE responses/{id}, POST allowlist, DELETE allowlist/{id},
+        PUT training-settings, DELETE streams/{model}""",
     ),
 ]
 
@@ -72,7 +86,7 @@ def test_every_route_admits_its_roles_and_no_others(server, feed):
         callers.append((role, server.sign_in(role)))
     # Signing out comes last, and no edit finds its object.
     for method, template in sorted(admitted, key=lambda route: route == ("DELETE", "session")):
-        path = template.format(model="pump", id=1 if method == "GET" else 999)
+        path = template.format(model="pump", version=1, id=1 if method == "GET" else 999)
         body = None if method in ("GET", "DELETE") else {}
         if path == "users" and body is not None:
             body = account("viewer")

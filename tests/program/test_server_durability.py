@@ -90,8 +90,7 @@ def test_a_new_model_of_other_signals_starts_afresh(mscred, server, quick, feed,
     assert_same_results(found, later.detect(mscred, model).results)
     rows = server.get("streams/pump/rows", signal=["flow", "m02"])["rows"]
     assert rows[0]["values"] == [None, pytest.approx(feed.rows[0]["m02"])]
-    assert not server.get("incidents/1")["has_report"]
-    assert "other signals" in server.get("incidents/1/report", status=404)["error"]
+    assert "m01" in server.call("GET", "incidents/1/report").text
 
 
 def test_a_damaged_file_is_listed_while_the_last_good_model_goes_on(mscred, server, quick, feed):
@@ -114,42 +113,40 @@ def test_streams_come_and_go_with_their_files(server, quick, feed):
     shutil.copy(quick.model, server.models / "fan.mscred")
     wait_for(lambda: list(detectors(server)) == ["fan"])
     assert server.get("models")["failed"] == []
-    assert "pump" in server.send("pump", feed[OPEN:CLOSED].csv, status=404)["error"]
+    assert "pump" in server.get("streams/pump", status=404)["error"]
     assert server.send("fan", feed[:10].csv)["accepted"] == 10
     assert [(i["stream"], i["open"]) for i in server.incidents()] == [("pump", False)]
+    server.send("pump", feed[OPEN:CLOSED].csv)
+    assert (server.get("streams/pump")["state"], len(server.stored("pump"))) == ("learning", CLOSED)
 
 
-def test_rows_older_than_the_retention_are_deleted(mscred, server, quick, feed):
-    server.patch("settings", {"retention_days": 7})
-    server.send("pump", feed[:100].csv)
-    age(server, days=4)
-    server.send("pump", feed[100:200].csv)
-    age(server, days=4)
-    wait_for(lambda: len(server.stored("pump")) < 200)
-    server.send("pump", feed[200:300].csv)
-    expected = feed[:300].detect(mscred, quick.model).results
-    assert_same_results(server.stored("pump"), expected[100:])
-    assert server.get("streams/pump")["rows"] == 300
-    with server.database() as database:
-        query = "SELECT count(*) FROM readings WHERE received < unixepoch() - 7 * 86400"
-        wait_for(lambda: database.execute(query).fetchone() == (0,))
+def test_the_retention_goes_by_the_streams_own_times(server, feed):
+    server.patch("settings", {"retention_days": 2})
+    first, last = feed[:CLOSED], feed[CLOSED:800].delayed(3 * 86_400)
+    server.send("pump", first.csv)
+    # A few rows may be wrongly dated.
+    server.send("pump", last[:20].csv)
+    server.restart()
+    time.sleep(1.5)
+    assert server.get("incidents/1")["has_report"]
+    server.send("pump", last[20:].csv)
+    server.restart()
+    wait_for(lambda: server.stored("pump")[0]["time"] > first.times[-1])
+    assert Feed.parse(server.call("GET", "streams/pump/readings.csv").text).times == last.times
+    assert not server.get("incidents/1")["has_report"]
+    server.call("GET", "incidents/1/report", status=404)
 
 
-def test_an_incident_outlives_its_rows(server, feed):
-    server.send("pump", feed[:CLOSED].csv)
-    age(server, days=31)
-    wait_for(lambda: not server.stored("pump"))
-    [incident] = server.incidents()
-    assert not server.get(f"incidents/{incident['id']}")["has_report"]
-    server.call("GET", f"incidents/{incident['id']}/report", status=404)
-
-
-def age(server, days):
+def test_rows_without_dates_expire_by_their_arrival(serve, undated_model, feed):
+    server, rows = serve({"pump": undated_model}), feed.without("time")
+    server.send("pump", rows[:100].csv)
     server.stop()
     with server.database() as database:
-        for table in ("rows", "readings"):
-            database.execute(f"UPDATE {table} SET received = received - ?", [days * 86_400])
+        database.execute("UPDATE chunks SET received = received - 401 * 86400")
     server.start()
+    wait_for(lambda: not server.stored("pump"))
+    assert server.send("pump", rows[100:110].csv)["results"][0]["status"] == "ok"
+    assert server.get("streams/pump")["rows"] == 110
 
 
 def serve_again(mscred, server):
@@ -182,9 +179,7 @@ def test_rows_after_a_wrong_time_can_be_deleted_and_the_stream_goes_on(mscred, s
     server.send("pump", feed[:100].csv)
     wrong = feed[100:115].delayed(86_400 * 300)
     server.send("pump", wrong.csv)
-    blind = server.send("pump", feed[100:110].csv)
-    assert blind["late"] == 10
-    assert wrong.times[-1] in blind["notes"][-1]
+    assert server.send("pump", feed[100:110].csv)["backlog"] == 10
     server.call("DELETE", "streams/pump/rows", **{"from": feed.times[100]})
     server.restart()
     found = server.send("pump", feed[100:150].csv)["results"]

@@ -171,11 +171,12 @@ def test_train_leaves_out_the_exported_incidents_but_not_false_alarms(
     false, real = server.incidents()
     server.patch(f"incidents/{false['id']}", {"false_alarm": True})
     exported = server.call("GET", "streams/pump/exclusions.csv")
-    assert table(exported) == [["start", "end"], [real["start"], real["end"]]]
+    _, (start, end) = table(exported)
+    assert start < real["start"] < real["end"] < end < false["start"]
     (tmp_path / "ranges.csv").write_bytes(exported.body)
     model = feed[:800].train(mscred, tmp_path / "model", "--exclude", tmp_path / "ranges.csv")
     rows = json.loads(mscred("info", model, "--json").stdout)["training"]["rows"]
-    assert rows == 800 - sum(real["start"] <= time <= real["end"] for time in feed.times)
+    assert rows == 800 - sum(start <= time <= end for time in feed.times)
 
 
 def test_a_silent_feed_is_an_incident_until_its_next_row(serve, quick, undated_model, feed):
@@ -223,7 +224,9 @@ def test_retraining_is_advised_only_where_a_signal_has_drifted(mscred, serve, tm
 
 
 def test_settings_are_checked_and_kept(server):
-    defaults = {"retention_days": 30, "silence_seconds": 300, "signup": False}
+    defaults = {"retention_days": 400, "silence_seconds": 300, "signup": False}
+    defaults |= {"storage_megabytes": 20_000, "reminder_seconds": 86_400, "max_streams": 2000}
+    defaults |= {"max_series": 100_000}
     for bad in ({"retention_days": 0}, {"silence_seconds": -1}, {"retention_days": "7"}):
         assert (
             next(iter(bad)) in server.patch("settings", bad | {"signup": True}, status=400)["error"]

@@ -72,7 +72,7 @@ def test_requests_that_make_no_sense_are_refused(server):
 def open_all_connections(server, stack, request):
     hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
-    for _ in range(1000):
+    for _ in range(4000):
         connection = stack.enter_context(connect(server))
         connection.sendall(request)
         yield connection

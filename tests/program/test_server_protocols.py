@@ -1,13 +1,9 @@
 """The server as other programs see it: OpenAPI, Prometheus, CloudWatch and Open Inference."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import openapi_spec_validator
@@ -16,6 +12,7 @@ import tritonclient.http as triton
 from contract import DOCUMENT
 from feeds import OPEN
 from prometheus_client.parser import text_string_to_metric_families
+from services import server_program
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 ODD_NAME = 'a "b" \\n {c},\u00e9\nd'
@@ -32,14 +29,12 @@ def metrics(serve_for_module, quick, feed):
     server = serve_for_module({ODD_NAME: quick.model, "unused": quick.model})
     server.send(ODD_NAME, feed[:OPEN].csv)
     server.send(ODD_NAME, "nonsense", status=400)
-    server.send("no such stream", feed[:1].csv, status=404)
+    server.get("streams/no such stream/rows", status=404)
     return server.call("GET", "/metrics", role="viewer")
 
 
 def test_promtool_accepts_the_metrics(metrics):
-    folders = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    if not (promtool := shutil.which("promtool", path=folders)):
-        pytest.skip("promtool is missing; scripts/unpack-promtool.sh fetches it")
+    promtool = server_program("promtool")
     done = subprocess.run([promtool, "check", "metrics"], input=metrics.body, capture_output=True)
     assert done.returncode == 0, done.stderr
 

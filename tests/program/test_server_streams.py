@@ -45,14 +45,12 @@ def test_awkward_feeds_get_the_results_of_detect_over_a_restart(serve, awkward, 
     server.restart()
     found += streamed(server, bodies[16:])
     expected = awkward.detected.results
-    assert [row["time"] for row in server.stored("pump")] == [row["time"] for row in found]
+    stored = server.stored("pump")
     if awkward.off_grid:
-        # A feed's first rows come before its grid is known, and its last step is still open.
-        assert len({row["time"] for row in found}) == len(found)
-        expected = expected[3 : len(expected) - (found[-1]["time"] != expected[-1]["time"])]
-        early, found = found[: -len(expected)], found[-len(expected) :]
-        assert len(early) <= 6
-        assert {row["status"] for row in early} == {"warming_up"}
+        # The first answers come before the grid is known, and the last step is still open.
+        expected = expected[: len(expected) - (found[-1]["time"] != expected[-1]["time"])]
+        found = stored[:3] + found[3 - len(stored) :]
+    assert_same_results(stored, expected)
     assert_same_results(found, expected)
     assert_same_incidents(server.incidents(), awkward.detected.events)
 
@@ -122,12 +120,11 @@ def test_a_key_makes_rows_without_times_count_once(serve, undated_model, feed):
     assert [row["time"] for row in server.stored("pump")] == [str(row) for row in range(30)]
 
 
-def test_late_rows_are_reported_and_change_nothing(mscred, server, quick, feed):
+def test_late_rows_are_kept_and_change_the_results_after_them(mscred, server, quick, feed):
     server.send("pump", (feed[:20] + feed[50:100]).csv)
     receipt = server.send("pump", (feed[20:50] + feed[100:200]).csv)
-    assert counts(receipt) == (100, 0, 30)
-    assert receipt["late_times"] == feed[20:40].times
-    expected = (feed[:20] + feed[50:200]).detect(mscred, quick.model).results
+    assert (counts(receipt), receipt["backlog"]) == ((130, 0, 0), 30)
+    expected = feed[:200].detect(mscred, quick.model).results
     assert_same_results(receipt["results"], expected[100:])
     assert_same_results(server.stored("pump"), expected)
 
@@ -182,7 +179,7 @@ def test_resetting_a_stream_cures_a_clock_that_ran_ahead(mscred, serve, quick, f
     server = serve({"pump": quick.model, "fan": quick.model})
     server.send("fan", feed[:10].csv)
     server.send("pump", feed[:OPEN].delayed(86_400).csv)
-    assert counts(server.send("pump", feed[:100].csv)) == (0, 0, 100)
+    assert server.send("pump", feed[:100].csv)["backlog"] == 100
     server.call("DELETE", "streams/pump/rows")
     assert [incident["open"] for incident in server.incidents()] == [False]
     server.restart()

@@ -190,6 +190,31 @@ def test_a_line_that_is_completed_later_is_read_whole(program, mscred, quick, fe
     assert_same_results(found, feed[:100].detect(mscred, quick.model).results)
 
 
+@pytest.mark.parametrize("with_state", [False, True])
+def test_rows_are_put_in_order_within_a_short_window(mscred, quick, feed, tmp_path, with_state):
+    order = list(range(100))
+    order[20:22], order[49:53] = [21, 20], [50, 51, 52, 49]
+    mixed = Feed([feed.rows[row] for row in order])
+    flags = ["--state", tmp_path / "state"] if with_state else []
+    runs = [mixed[:51], mixed[51:]] if with_state else [mixed]
+    found = [
+        row for run in runs for row in results(mscred("watch", quick.model, *flags, input=run.csv))
+    ]
+    assert_same_results(found, feed[:100].detect(mscred, quick.model).results)
+    assert "late" in mscred("watch", quick.model, "--reorder", 0, input=mixed.csv).stderr
+
+
+def test_a_sensor_that_lags_is_waited_for(mscred, quick, feed):
+    lines = []
+    for index, row in enumerate(feed.rows[:150]):
+        lines.append({name: value for name, value in row.items() if name != "m03"})
+        if index >= 2:
+            lines.append({name: feed.rows[index - 2][name] for name in ("time", "m03")})
+    done = mscred("watch", quick.model, input="".join(json.dumps(line) + "\n" for line in lines))
+    expected = feed[:150].changed(lambda i, _: {"m03": None} if i < 4 else {})
+    assert_same_results(results(done)[:148], expected.detect(mscred, quick.model).results[:148])
+
+
 def test_a_future_time_among_the_first_rows_costs_only_itself(mscred, quick, feed):
     wrong = feed[:1].changed(lambda *_: {"time": "2201-01-01 00:00:00"})
     done = mscred("watch", quick.model, input=(feed[:2] + wrong + feed[2:60]).csv, status=2)

@@ -13,6 +13,28 @@ TEST(Comparison, OneMemberIsNotCompared) {
   EXPECT_TRUE(members_data({.scores = {1}, .members = {{"alone", {1}}}}).is_null());
 }
 
+TEST(Comparison, AMemberWithoutAScoreIsLeftOut) {
+  const Detection detection{.scores = {1, 2},
+                            .members = {{"mute", {0, NAN}}, {"a", {1, 2}}, {"b", {2, 1}}}};
+  EXPECT_EQ(members_data(detection)["list"].size(), 2);
+  EXPECT_EQ(Evaluator({0, 1}, std::nullopt).evaluate(detection, {}, 0).members.size(), 2);
+}
+
+TEST(Comparison, OnlyAnEventOfNoIncidentThatIsOpenWithinTheHorizonWarns) {
+  std::vector<std::uint8_t> labels(300);
+  labels[100] = labels[130] = 1;
+  const Detection detection{.scores = std::vector<float>(300),
+                            .events = {{.start = 10, .end = 79},
+                                       {.start = 20, .end = 80},
+                                       {.start = 90, .end = 91},
+                                       {.start = 100, .end = 125}}};
+  const Evaluation evaluation =
+      Evaluator(labels, std::nullopt).evaluate(detection, {}, 0, 20 * kTicksPerUnit);
+  EXPECT_EQ(evaluation_data(evaluation)["eventIncidents"].dump(), "[null,0,0,0]");
+  EXPECT_EQ(evaluation.incidents_caught, 1);
+  EXPECT_EQ(evaluation.mean_lead.value_or(Delay()).rows, 80);
+}
+
 TEST(Comparison, ALongSeriesKeepsEachMembersPeaksAndGaps) {
   std::vector<float> scores(80'002, NAN);
   scores[4] = 7;

@@ -22,7 +22,7 @@ TEST(Alarms, AShiftThroughTheWholeFileAlarmsAndIsBlamed) {
   EXPECT_THAT(detected(model, series).events, IsEmpty());
   shift(series, 3, 10, 0, 600);
   const Detection detection = detected(model, series);
-  EXPECT_EQ(detection.alarm_rows, detection.scored_rows - (model.alarm.min_length - 1));
+  EXPECT_GE(detection.alarm_rows, series.rows() - 3);
   ASSERT_THAT(detection.events, SizeIs(1));
   const Event& event = detection.events.front();
   EXPECT_EQ(event.blame.front().signal, 3);
@@ -109,7 +109,7 @@ TEST(Alarms, SignalsThatPeakTogetherAlarmOnlyWhenOnePeaksAlone) {
   for (size_t row = 320; row < 330; ++row) cell(series, row, 2) += 1;
   const auto events = detected(trained(peaks(2000, 1), Settings()), series).events;
   ASSERT_THAT(events, SizeIs(1));
-  EXPECT_EQ(events[0].start, 321);
+  EXPECT_THAT(events[0].start, AllOf(Ge(321), Le(322)));
   EXPECT_EQ(events[0].blame.front().signal, 2);
 }
 

@@ -20,7 +20,8 @@ std::vector<Event> events_of(std::string_view rows, const char* detector = "mscr
   model.scaler = {.offset = {0, 0, 0}, .scale = {1, 1, 1}};
   model.statistics = model.members[0]->statistics();
   model.alarm.threshold = 0.5;
-  EventTracker tracker(model);
+  const auto owned = EventTracker::of(model);
+  EventTracker& tracker = *owned;
   const std::array<double, 3> values{};
   for (size_t row = 0; row < rows.size(); ++row) {
     const char mark = rows[row];

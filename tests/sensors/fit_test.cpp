@@ -44,10 +44,10 @@ TEST(Fit, ThePapersThresholdIsHalfAsMuchAgainAsTheHighestHeldOutScore) {
 
 TEST(Fit, AnInterruptedRunGoesOnToTheSameModel) {
   const Series series = plant(3, 600, 1);
-  const Model unbroken = trained(series, brief(2));
+  const Model unbroken = trained(series, with_networks());
   // In MSCRED's training, in the autoencoder's, and after both.
   for (const size_t epoch : {1U, 3U, 4U}) {
-    TrainingRun run = TrainingRun::start(series, brief(2));
+    TrainingRun run = TrainingRun::start(series, with_networks());
     std::atomic<bool> stop = false;
     const auto go_on = [&](size_t stop_epoch) {
       stop = false;

@@ -136,7 +136,7 @@ TEST(Monitor, AMementoThatIsCutShortIsRefused) {
 size_t taken_after_an_early_state(std::vector<Sample> had, std::vector<Sample> later) {
   const auto backend = make_cpu_backend(1);
   Monitor early(live_model(), backend);
-  early.replay({TimeKind::utc, std::move(had)});
+  early.add({TimeKind::utc, std::move(had)}, [](const LiveRow& /*row*/) {});
   early.take_events();
   StateArchive saved;
   early.serialize(saved);

@@ -14,7 +14,7 @@ using ::testing::IsEmpty;
 constexpr size_t kWarmUp = 45;
 
 const Model& model() {
-  static const Model instance = trained(plant(4, 2000, 1));
+  static const Model instance = trained(plant(4, 2000, 1), with_networks());
   return instance;
 }
 

@@ -12,8 +12,9 @@ using ::testing::HasSubstr;
 
 /// A whole new kind of sink: it keeps the events, unless the URL tells it to fail.
 struct MemorySink final : sinks::Sink {
-  Outcome send(const sinks::Alert& alert, const std::string& url,
+  Outcome send(const sinks::Alert& alert, const Fields& destination,
                StopRequest /*stop*/) const override {
+    const std::string url = destination.text("url");
     if (url.ends_with("later")) return {Outcome::try_again, "not now", 1000};
     if (url.ends_with("never")) return {Outcome::refused, "not ever"};
     events.push_back(alert.event);
@@ -33,7 +34,8 @@ class Alerts : public ServerParts {
 
   /// Sends until the newest alert has been tried, and returns it.
   Json deliver() {
-    const AlertSender sender(database_, parts_.sinks, "http://dashboard.invalid");
+    const AlertSender sender(database_, streams_, parts_.file_rules, parts_.sinks,
+                             "http://dashboard.invalid");
     const auto newest = [&] { return get("/api/v1/alerts").at("alerts").at(0); };
     EXPECT_TRUE(eventually([&] { return newest().at("attempts") > 0; }));
     return newest();
@@ -43,8 +45,7 @@ class Alerts : public ServerParts {
 };
 
 TEST_F(Alerts, ANewSinkTakesOneClassAndOneLineInTheList) {
-  EXPECT_THAT(post_rule("pigeon", "http://sink.invalid").body,
-              HasSubstr("webhook, slack, memory, not"));
+  EXPECT_THAT(post_rule("pigeon", "http://sink.invalid").body, HasSubstr("mqtt, memory, not"));
   ASSERT_EQ(post_rule("memory", "http://sink.invalid").status, 201);
   post_rows(0, 400);
   EXPECT_EQ(deliver().at("state"), "sent");
@@ -99,7 +100,8 @@ TEST(Sinks, EachPostsItsOwnBodyAndReadsTheReply) {
   sinks::Alert alert{
       .id = 7, .event = "opened", .text = "a < b", .link = "link", .subject = {{"id", 1}}};
   const auto send = [&](const char* kind, const char* status) {
-    return sink_of_kind(sinks::all_sinks(), kind).send(alert, receiver.url() + status, {});
+    return sink_of_kind(sinks::all_sinks(), kind)
+        .send(alert, Fields(Json{{"url", receiver.url() + status}}), {});
   };
   EXPECT_EQ(send("slack", "/200").state, Outcome::delivered);
   EXPECT_EQ(body.dump(), R"({"text":"a &lt; b link"})");

@@ -6,7 +6,7 @@
 
 #include "core/scratch_folder.h"
 #include "net/http_client.h"
-#include "net/serving.h"
+#include "net/http_server.h"
 #include "server/routes/routes.h"
 #include "store/model_file.h"
 #include "support/plant.h"

@@ -17,8 +17,8 @@ using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
 TEST_F(ServerParts, TheOpenApiDocumentHasExactlyTheRoutesAndTheirRoles) {
-  constexpr std::array kAccessNames{"public", "public",   "any",  "ingest",
-                                    "viewer", "operator", "admin"};
+  constexpr std::array kAccessNames{"public", "public", "any",      "ingest",
+                                    "ingest", "viewer", "operator", "admin"};
   std::set<std::string> served;
   for (const Route& route : all_routes(parts_)) {
     if (route.path == "/" || route.path.starts_with("/assets/")) continue;
@@ -42,10 +42,11 @@ TEST_F(ServerParts, EveryPageOfDataAnswersAfterAnIncident) {
   add_gateway();
   ASSERT_EQ(post_flood().at("accepted"), 1);
   for (const Route& route : all_routes(parts_)) {
-    if (route.method != "GET" || route.path == "/api/v1/live") continue;
+    if (route.method != "GET" || is_one_of(route.path, "|/api/v1/live|/query|/ping|")) continue;
     std::string path = route.path;
     replace_all(path, "{model}", "pump");
     replace_all(path, "{id}", "1");
+    replace_all(path, "{version}", "1");
     replace_all(path, "{file}", "main.js");
     const HttpReply reply = ask("GET", path);
     EXPECT_EQ(reply.status, 200) << path << ": " << reply.body << reply.failure;
@@ -90,11 +91,11 @@ TEST(Schema, StepsThatADatabaseLacksRunOnceAndKeepItsData) {
   Database database(folder.path());
   database.write([](Sql& sql) { create_token(sql, "kept", Role::viewer); });
   std::vector steps(schema_steps().begin(), schema_steps().end());
-  steps.push_back("ALTER TABLE tokens ADD COLUMN extra INTEGER DEFAULT 7");
+  steps.push_back({"ALTER TABLE tokens ADD COLUMN extra INTEGER DEFAULT 7"});
   const auto upgrade = [&] { database.write([&](Sql& sql) { migrate(sql, steps, "test"); }); };
   upgrade();
   upgrade();
-  steps.push_back("DELETE FROM tokens; this is no SQL");
+  steps.push_back({"DELETE FROM tokens; this is no SQL"});
   EXPECT_THROW(upgrade(), SQLite::Exception);
   EXPECT_EQ(
       database.read([](Sql& sql) { return sql.integer("SELECT extra AS value FROM tokens"); }), 7);
@@ -119,7 +120,7 @@ TEST(Schema, Version2KeepsItsAlertsAndWhatTheyToldOfAnOpenIncident) {
   }
   Database(folder.path()).write([](Sql& sql) {
     queue_message(sql, 1, "test", nullptr);
-    EXPECT_EQ(json_text(sql.query("SELECT id, event FROM alerts ORDER BY id").objects()),
+    EXPECT_EQ(json_text(sql.objects("SELECT id, event FROM alerts ORDER BY id")),
               R"([{"id":5,"event":"opened"},{"id":10,"event":"test"}])");
     const std::string stored = sql.object("SELECT announced FROM incidents").at("announced");
     EXPECT_THAT(Announced(Json::parse(stored)).take_news({.peak_score = 120}, kDay).text,

@@ -1,5 +1,4 @@
 
-#include "runtime/storage/retention.h"
 #include "server/streams/ingest.h"
 #include "server_parts.h"
 
@@ -88,7 +87,7 @@ TEST_F(ServerParts, ARemovedModelClosesItsIncidentsAndItsRowsWaitForTheNext) {
   for (const char* file : {"pump.mscred", "gateway.mscred"}) remove(folder_.path() / file);
   for (int scan = 0; scan < 3; ++scan) streams_.poll();
   EXPECT_TRUE(incidents("state=open").empty());
-  EXPECT_EQ(ask("POST", kRows, rows(110, 111)).status, 404);
+  EXPECT_EQ(ask("GET", kRows).status, 404);
   EXPECT_THAT(post_flood().dump(), HasSubstr("there is no model"));
   with_model(folder_.path());
   streams_.poll();
@@ -96,14 +95,13 @@ TEST_F(ServerParts, ARemovedModelClosesItsIncidentsAndItsRowsWaitForTheNext) {
 }
 
 TEST_F(ServerParts, AStreamExistsWithoutAModelAndTakesOneUpLater) {
-  auto& stream = streams_.open<SensorStream>("fan");
-  streams_.poll();
-  EXPECT_EQ(stream.snapshot()->state(), "waiting");
-  EXPECT_THROW(ingest(stream, Upload(rows(0, 10))), Busy);
+  EXPECT_EQ(ingest(streams_, "fan", Upload(Document{"the batch", rows(0, 90)})).at("accepted"), 90);
+  EXPECT_EQ(streams_.snapshot("fan")->state(), "learning");
   std::filesystem::copy(folder_.path() / "pump.mscred", folder_.path() / "fan.mscred");
   streams_.poll();
-  EXPECT_EQ(&streams_.sensors("fan"), &stream);
-  EXPECT_EQ(ingest(stream, Upload(rows(0, 10))).at("accepted"), 10);
+  post_rows(0, 90);
+  EXPECT_EQ(ingest(streams_, "fan", Upload(Document{"the batch", rows(90, 130)})).at("results"),
+            post_rows(90, 130).at("results"));
 }
 
 TEST_F(ServerParts, ARestartWithNoSavedStateGivesTheSameResults) {
@@ -111,8 +109,8 @@ TEST_F(ServerParts, ARestartWithNoSavedStateGivesTheSameResults) {
   ask("DELETE", kRows);
   post_rows(0, 90);
   post_rows(90, 110);
-  const Streams restarted(models_, {database_, make_cpu_backend(1), news_});
-  EXPECT_EQ(ingest(restarted.sensors("pump"), Upload(rows(110, 130))).at("results"),
+  Streams restarted(models_, {database_, make_cpu_backend(1), news_});
+  EXPECT_EQ(ingest(restarted, "pump", Upload(Document{"the batch", rows(110, 130)})).at("results"),
             Json(unbroken.begin() + 110, unbroken.end()));
 }
 
@@ -122,15 +120,16 @@ TEST_F(ServerParts, TheFeedIsFilteredAndPagedUntilItsRowsExpire) {
   EXPECT_EQ(get("/api/v1/feed?stream=pump&before=" + page.at("next").dump()).at("rows").size(), 30);
   EXPECT_EQ(get("/api/v1/feed?cause=s1&from=105&to=109").at("rows").size(), 5);
   EXPECT_EQ(get(std::string(kRows) + "?signal=s1&limit=3").at("rows").at(2).at("at"), 129);
-  run_script("UPDATE rows SET received = 0 WHERE id <= 120");
-  sweep(database_, {});
+  run_script("UPDATE chunks SET received = 0");
+  post_rows(130, 140);
+  streams_.sweep({});
   EXPECT_EQ(get("/api/v1/feed").at("rows").size(), 10);
 }
 
 TEST_F(ServerParts, WhatAPersonDoesToAnIncidentIsInItsTimelineOnce) {
   post_rows(0, 400);
   const auto exclusions = [&] { return ask("GET", "/api/v1/streams/pump/exclusions.csv").body; };
-  const std::string start = "\n" + get("/api/v1/incidents/1").at("start").get<std::string>() + ",";
+  const std::string start = "\n89,";
   EXPECT_THAT(exclusions(), HasSubstr(start));
   const size_t before = get("/api/v1/incidents/1").at("timeline").size();
   for (int twice = 0; twice < 2; ++twice)

@@ -45,7 +45,12 @@ inline Settings brief(size_t epochs = 2) {
   return Settings().set("epochs", {static_cast<double>(epochs)});
 }
 
-/// The members that need no training loop.
+/// The members that warm up, and have no evidence.
+inline Settings with_networks(size_t epochs = 2) {
+  return Settings("mscred,linear,pca,autoencoder").set("epochs", {static_cast<double>(epochs)});
+}
+
+/// Those of them that need no training loop.
 inline Settings linear_only() {
   return Settings("linear,pca");
 }

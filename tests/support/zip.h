@@ -29,6 +29,7 @@ inline std::string zipped(const std::map<std::string, std::string>& files) {
     archive_write_data(zip, content.data(), content.size());
     archive_entry_free(entry);
   }
+  archive_write_close(zip);  // After a failure, freeing would not.
   archive_write_free(zip);
   return bytes;
 }

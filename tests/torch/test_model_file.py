@@ -78,7 +78,7 @@ def edited(old, new):
         (lambda content: b"time,flow\n1,2\n", "not an mscred model"),
         (edited(b'"format_version":"2"', b'"format_version":"9"'), "format version 9"),
         (edited(b"mscred-model", b"mscred-other"), "its format is mscred-other"),
-        (edited(b'"mscred.', b'"forest.'), "pca,autoencoder, with no MSCRED"),
+        (edited(b'"mscred.', b'"forest.'), "shape,sensor, with no MSCRED"),
     ],
 )
 def test_a_bad_file_is_refused(trained, tmp_path, damage, message):
@@ -101,3 +101,12 @@ def test_weights_that_do_not_fit_leave_the_target_alone(trained, tmp_path):
         with pytest.raises(ValueError, match=message):
             model.save(tmp_path / "target", like=trained / "standard")
     assert (tmp_path / "target").read_text() == "kept"
+
+
+def test_scaling_is_refused_for_a_model_with_an_angle(mscred, tmp_path):
+    lines = "".join(f"{10 + i % 5},{7 * i % 360}\n" for i in range(400))
+    (tmp_path / "rows.csv").write_text("a,heading\n" + lines)
+    flags = ["--angles", "heading", "--width", 1, "--epochs", 1, "--device", "cpu", "--quiet"]
+    mscred("train", "rows.csv", "-o", "model", *flags, cwd=tmp_path)
+    with pytest.raises(ValueError, match="an angle or a trend in 'heading'"):
+        ModelFile(tmp_path / "model").scale(torch.zeros(1, 2))

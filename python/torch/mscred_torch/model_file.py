@@ -52,6 +52,8 @@ class ModelFile:
         self.signals: list[str] = json.loads(metadata["signals"])
         self.settings: dict[str, Any] = json.loads(metadata["settings"])
         self._clip: float = json.loads(metadata["scoring"])["clip"]
+        judging = json.loads(metadata.get("judging", "{}"))
+        self._transformed = [*judging.get("angles", ()), *judging.get("trends", ())]
 
     def weights(self) -> dict[str, Tensor]:
         """A state_dict for MSCRED."""
@@ -64,6 +66,12 @@ class ModelFile:
     def scale(self, rows: Tensor) -> Tensor:
         """Raw values [rows, signals], best in float64 -> the float32 series that the model sees."""
         checks.shape("rows", rows, "rows", len(self.signals))
+        if self._transformed:
+            name = self.signals[self._transformed[0]["signal"]]
+            raise ValueError(
+                f"{self._path} follows an angle or a trend in {name!r}, which only the program "
+                "can. Train with --detector mscred."
+            )
         offset = self._view(self._bytes, "scaler.offset").to(rows.device)
         moved = rows.double() - offset
         scale = self._view(self._bytes, "scaler.scale").to(rows.device)

@@ -6,14 +6,10 @@
 
 #include "core/large_buffer.h"
 #include "core/text.h"
-#include "data/align/aligner.h"
-#include "data/align/alignment_notes.h"
 #include "data/refuse.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr size_t kMaxGridRows = 50'000'000;
 constexpr size_t kMaxGridCells = 500'000'000;
@@ -43,20 +39,6 @@ void merge_clocks(const Readings& readings, const EndOf& end_of, const Visit& vi
     } while (row < ticks.size() && (queue.empty() || ticks[row] < queue.top().first));
     if (row < ticks.size()) queue.emplace(ticks[row], clock);
   }
-}
-
-Grid choose_grid(const Readings& readings, std::int64_t step) {
-  constexpr size_t kEarliest = 8;
-  std::vector<std::int64_t> first_times;
-  for (const auto& clock : readings.clocks) {
-    auto time = clock.begin();
-    for (size_t taken = 0; taken < kEarliest && time != clock.end(); ++taken) {
-      first_times.push_back(*time);
-      time = std::upper_bound(time, clock.end(), *time);
-    }
-  }
-  std::ranges::sort(first_times);
-  return Grid::through(first_times, step);
 }
 
 /// `times` is how many the readings have.
@@ -98,19 +80,6 @@ void reserve_rows(size_t rows, Series& series) {
 }
 
 void fill_rows(const Readings& readings, Series& series) {
-  struct Feed {
-    size_t input = 0;
-    const double* values = nullptr;
-  };
-  std::vector<std::vector<Feed>> feeds(readings.clocks.size());
-  std::vector<const Channel*> inputs;
-  for (const auto* channels : {&readings.signals, &readings.switches}) {
-    for (const Channel& channel : *channels) {
-      for (const Piece& piece : channel.pieces)
-        feeds[piece.clock].push_back({inputs.size(), piece.values.data()});
-      inputs.push_back(&channel);
-    }
-  }
   size_t times = 0;
   for (const auto& clock : readings.clocks) times += clock.size();
   const Grid grid = choose_grid(readings, series.alignment.step);
@@ -125,16 +94,15 @@ void fill_rows(const Readings& readings, Series& series) {
   require_room(readings, grid.step, rows, times);
   reserve_rows(rows, series);
   aligner.move_to(readings.first());
-  for (size_t input = 0; input < inputs.size(); ++input) {
-    const auto& earlier = inputs[input]->earlier;
-    if (earlier) aligner.add_earlier(input, earlier->first, earlier->second);
+  size_t input = 0;
+  for (const auto* channels : {&readings.signals, &readings.switches}) {
+    for (const Channel& channel : *channels) {
+      if (channel.earlier)
+        aligner.add_earlier(input, channel.earlier->first, channel.earlier->second);
+      ++input;
+    }
   }
-  merge_clocks(
-      readings, [&](std::int64_t time) { return aligner.move_to(time); },
-      [&](size_t clock, size_t row) {
-        const std::int64_t time = readings.clocks[clock][row];
-        for (const Feed& feed : feeds[clock]) aligner.add(feed.input, time, feed.values[row]);
-      });
+  feed_readings(readings, aligner);
   aligner.finish();
 }
 
@@ -158,9 +126,8 @@ void copy_rows(const Readings& readings, Series& series) {
   reserve_rows(ticks.size(), series);
   series.times.ticks.assign(ticks.begin(), ticks.end());
   series.states.assign(ticks.size(), RowState::running);
-  std::vector<const double*> columns(series.signals());
-  std::ranges::transform(readings.signals, columns.begin(),
-                         [](const Channel& signal) { return signal.pieces[0].values.data(); });
+  const auto columns = mapped(readings.signals,
+                              [](const Channel& signal) { return signal.pieces[0].values.data(); });
   for (size_t row = 0; row < ticks.size(); ++row) {
     for (const double* column : columns) series.values.push_back(column[row]);
   }
@@ -186,7 +153,43 @@ std::vector<std::uint8_t> align_labels(const Readings& readings, const Series& s
 
 }  // namespace
 
-Series align(const Readings& readings, const Alignment& alignment) {
+Grid choose_grid(const Readings& readings, std::int64_t step) {
+  constexpr size_t kEarliest = 8;
+  std::vector<std::int64_t> first_times;
+  for (const auto& clock : readings.clocks) {
+    auto time = clock.begin();
+    for (size_t taken = 0; taken < kEarliest && time != clock.end(); ++taken) {
+      first_times.push_back(*time);
+      time = std::upper_bound(time, clock.end(), *time);
+    }
+  }
+  std::ranges::sort(first_times);
+  return Grid::through(first_times, step);
+}
+
+void feed_readings(const Readings& readings, Aligner& aligner) {
+  struct Feed {
+    size_t input = 0;
+    const double* values = nullptr;
+  };
+  std::vector<std::vector<Feed>> feeds(readings.clocks.size());
+  size_t input = 0;
+  for (const auto* channels : {&readings.signals, &readings.switches}) {
+    for (const Channel& channel : *channels) {
+      for (const Piece& piece : channel.pieces)
+        feeds[piece.clock].push_back({input, piece.values.data()});
+      ++input;
+    }
+  }
+  merge_clocks(
+      readings, [&](std::int64_t time) { return aligner.move_to(time); },
+      [&](size_t clock, size_t row) {
+        const std::int64_t time = readings.clocks[clock][row];
+        for (const Feed& feed : feeds[clock]) aligner.add(feed.input, time, feed.values[row]);
+      });
+}
+
+Series empty_series(const Readings& readings, const Alignment& alignment) {
   Series series{.source = readings.source,
                 .times = {.kind = readings.kind},
                 .notes = readings.notes,
@@ -198,6 +201,14 @@ Series align(const Readings& readings, const Alignment& alignment) {
   for (const size_t signal : alignment.totals) {
     series.units[signal].append(series.units[signal].empty() ? "" : " ").append(kPerStep);
   }
+  // Rows keep their numbers when some are cut off or averaged.
+  const bool renumbered = readings.first() != 0 || alignment.step != kTicksPerUnit;
+  if (readings.kind == TimeKind::row_number && renumbered) series.times.kind = TimeKind::number;
+  return series;
+}
+
+Series align(const Readings& readings, const Alignment& alignment) {
+  Series series = empty_series(readings, alignment);
   const bool aligned = is_aligned(readings, alignment);
   if (aligned) {
     copy_rows(readings, series);
@@ -205,10 +216,6 @@ Series align(const Readings& readings, const Alignment& alignment) {
     fill_rows(readings, series);
   }
   if (!readings.labels.pieces.empty()) series.labels = align_labels(readings, series);
-
-  // Rows keep their numbers when some are cut off or averaged.
-  const bool renumbered = readings.first() != 0 || alignment.step != kTicksPerUnit;
-  if (readings.kind == TimeKind::row_number && renumbered) series.times.kind = TimeKind::number;
   if (!aligned) note_alignment(readings, series);
   if (series.times.kind == TimeKind::row_number) series.times.ticks = {};
   return series;

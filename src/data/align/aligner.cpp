@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "core/moments.h"
+
 namespace mscred {
 namespace {
 
@@ -14,11 +16,6 @@ constexpr double kNoReading = std::numeric_limits<double>::quiet_NaN();
 // Jitter and lost readings make no longer hold for a signal that is polled at every step.
 constexpr size_t kLongestPolledHold = 2;
 
-std::int64_t narrowed(WideTicks time) {
-  return static_cast<std::int64_t>(
-      std::min<WideTicks>(time, std::numeric_limits<std::int64_t>::max()));
-}
-
 /// Without the rounding error, which grows with a total and would look like a change of pace.
 double exact_rise(double from, double to) {
   constexpr double kSoundDigits = 13;
@@ -27,16 +24,10 @@ double exact_rise(double from, double to) {
   return std::round((to - from) * parts) / parts;
 }
 
-size_t middle_of(std::vector<size_t> rows) {
-  const auto middle = rows.begin() + std::ssize(rows) / 2;
-  std::ranges::nth_element(rows, middle);
-  return *middle;
-}
-
 }  // namespace
 
 size_t usual_silence(const Alignment& alignment) {
-  return middle_of(alignment.holds);
+  return quantile(alignment.holds, 0.5);
 }
 
 Aligner::Aligner(const Alignment& alignment, Grid grid, Sink sink)
@@ -97,7 +88,7 @@ Silence Aligner::silence_of(WideTicks empty_steps) const {
   if (mostly_on_change_) {
     std::vector<size_t> rows(holds_.size());
     for (size_t signal = 0; signal < rows.size(); ++signal) rows[signal] = held_rows(signal);
-    held = middle_of(std::move(rows));
+    held = quantile(std::move(rows), 0.5);
   }
   if (all <= held + kPatienceRows) return {all, 0};
   return {held, std::min(all - held, kLongestOutageRows)};

@@ -20,6 +20,13 @@ inline constexpr std::size_t kLongestHoldRows = 50'000;
 /// Ends the unit of a running total.
 inline constexpr std::string_view kPerStep = "per step";
 
+/// Of a signal's readings, where a model has the unit of their rise.
+inline std::string_view unit_of_readings(std::string_view unit) {
+  if (unit.ends_with(kPerStep)) unit.remove_suffix(kPerStep.size());
+  if (unit.ends_with(' ')) unit.remove_suffix(1);
+  return unit;
+}
+
 /// Where a signal's readings lay in training, with a margin.
 struct UsualRange {
   double low = 0;

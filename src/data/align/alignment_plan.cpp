@@ -1,18 +1,15 @@
-#include "data/align/alignment_plan.h"
-
 #include <algorithm>
 #include <limits>
 
 #include "core/text.h"
+#include "data/align/align.h"
 #include "data/align/sampling_interval.h"
 #include "data/refuse.h"
-#include "data/sheets/counters.h"
+#include "data/sheets/sheet.h"
 #include "data/time/time_flags.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr size_t kDefaultGraceRows = 10;
 constexpr double kMostRowsPerReading = 100;
@@ -44,37 +41,33 @@ void note_other_step(Readings& readings, std::int64_t step, std::int64_t usual,
   };
   const std::int64_t spacing = learnt.on_change.empty() ? std::max(step, usual) : step;
   if (std::abs(ratio(spacing) - 1) > kSameStepTolerance) {
-    readings.notes.push_back(
-        fmt::format("{} has a row every {}, but the model learnt from one every {}, so its alarms "
-                    "may be wrong.",
-                    readings.source, length_text(spacing, readings.kind),
-                    length_text(learnt.step, readings.kind)));
+    add_note(readings.notes,
+             "{} has a row every {}, but the model learnt from one every {}, so its alarms "
+             "may be wrong.",
+             readings.source, length_text(spacing, readings.kind),
+             length_text(learnt.step, readings.kind));
   }
 }
 
 void note_other_times(Readings& readings, const Alignment& learnt) {
   if (readings.kind == TimeKind::row_number) {
-    readings.notes.push_back(
-        fmt::format("{} has no times, so its rows are taken to come every {}, as the model's did.",
-                    readings.source, length_text(learnt.step, learnt.kind)));
+    add_note(readings.notes,
+             "{} has no times, so its rows are taken to come every {}, as the model's did.",
+             readings.source, length_text(learnt.step, learnt.kind));
   } else if (learnt.kind == TimeKind::row_number) {
-    readings.notes.push_back(fmt::format(
+    add_note(
+        readings.notes,
         "{} is aligned by its times, but the model learnt from rows without any. To take these "
         "rows as they stand too, name the time's column in `ignore`.",
-        readings.source));
+        readings.source);
   } else {
-    readings.notes.push_back(
-        fmt::format("{} has {}, but the model learnt from {}, so their steps cannot be compared.",
-                    readings.source, describe(readings.kind), describe(learnt.kind)));
+    add_note(readings.notes,
+             "{} has {}, but the model learnt from {}, so their steps cannot be compared.",
+             readings.source, describe(readings.kind), describe(learnt.kind));
   }
 }
 
-std::optional<UsualRange> usual_range(const Readings& readings, const Channel& signal) {
-  std::vector<double> values;
-  readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
-    values.push_back(value);
-    return true;
-  });
+std::optional<UsualRange> usual_range(std::vector<double> values) {
   if (values.empty()) return std::nullopt;
   std::ranges::sort(values);
   const auto left_out = static_cast<size_t>(kUnusualShare * static_cast<double>(values.size()));
@@ -92,10 +85,9 @@ void learn_changes(Readings& readings, std::span<const SamplingInterval> interva
     return;
   std::vector<std::string> names;
   for (size_t signal = 0; signal < intervals.size(); ++signal) {
-    if (!intervals[signal].is_on_change(alignment.step) ||
-        std::ranges::count(alignment.totals, signal) > 0)
+    if (!intervals[signal].is_on_change(alignment.step) || is_listed(alignment.totals, signal))
       continue;
-    const std::optional<UsualRange> usual = usual_range(readings, readings.signals[signal]);
+    const std::optional<UsualRange> usual = usual_range(readings.signals[signal].values());
     if (!usual) continue;
     alignment.on_change.resize(intervals.size());
     alignment.on_change[signal] = usual;
@@ -104,9 +96,9 @@ void learn_changes(Readings& readings, std::span<const SamplingInterval> interva
     names.push_back(readings.signals[signal].name);
   }
   if (names.empty()) return;
-  readings.notes.push_back(
-      fmt::format("{}: took {} as logged on change, so a value holds between readings: {}.",
-                  readings.source, counted(names.size(), "signal"), name_list(names)));
+  add_note(readings.notes,
+           "{}: took {} as logged on change, so a value holds between readings: {}.",
+           readings.source, counted(names.size(), "signal"), name_list(names));
 }
 
 void learn_signals(Readings& readings, std::span<const SamplingInterval> intervals,
@@ -118,23 +110,22 @@ void learn_signals(Readings& readings, std::span<const SamplingInterval> interva
   std::vector<std::string> totals;
   for (size_t signal = 0; signal < intervals.size(); ++signal) {
     alignment.holds.push_back(intervals[signal].hold(alignment.step));
-    if (std::ranges::count(levels, readings.signals[signal].name) > 0) continue;
+    if (is_listed(levels, readings.signals[signal].name)) continue;
     if (!is_running_total(readings, readings.signals[signal])) continue;
     alignment.totals.push_back(signal);
     totals.push_back(readings.signals[signal].name);
   }
   if (totals.empty()) return;
-  readings.notes.push_back(
-      fmt::format("{}: took the rise per step of {}: {}. `as_level` takes one as it stands.",
-                  readings.source, counted(totals.size(), "running total"), name_list(totals)));
+  add_note(readings.notes,
+           "{}: took the rise per step of {}: {}. `as_level` takes one as it stands.",
+           readings.source, counted(totals.size(), "running total"), name_list(totals));
 }
 
 }  // namespace
 
 Alignment plan_alignment(Readings& readings, const ReadOptions& options) {
-  std::vector<SamplingInterval> intervals;
-  intervals.reserve(readings.signals.size());
-  for (const Channel& signal : readings.signals) intervals.emplace_back(readings, signal);
+  const auto intervals =
+      mapped(readings.signals, [&](const Channel& one) { return SamplingInterval(readings, one); });
   const TimeKind kind = readings.kind;
   const auto step_by = [&](std::int64_t (SamplingInterval::*measure)() const) {
     return kind == TimeKind::row_number ? kTicksPerUnit : usual_step(readings, intervals, measure);

@@ -1,6 +1,5 @@
 #include "data/align/grid.h"
 
-#include <algorithm>
 #include <chrono>
 #include <cmath>
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -9,6 +10,11 @@ namespace mscred {
 
 /// Two times can be further apart than 64 bits hold.
 using WideTicks = __int128_t;
+
+/// The nearest time that 64 bits hold.
+inline std::int64_t narrowed(WideTicks time) {
+  return static_cast<std::int64_t>(std::clamp<WideTicks>(time, INT64_MIN, INT64_MAX));
+}
 
 inline constexpr std::size_t kTimesThatShowAGrid = 4;
 

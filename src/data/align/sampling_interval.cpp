@@ -4,9 +4,9 @@
 #include <array>
 #include <map>
 #include <numeric>
-#include <optional>
 #include <utility>
 
+#include "core/lists.h"
 #include "data/align/alignment.h"
 #include "data/align/grid.h"
 
@@ -191,9 +191,7 @@ std::int64_t usual_step(const Readings& readings, std::span<const SamplingInterv
     const auto entry = by_clock.try_emplace(readings.signals[signal].pieces[0].clock, step).first;
     entry->second = std::min(entry->second, step);
   }
-  std::vector<std::int64_t> steps;
-  steps.reserve(by_clock.size());
-  for (const auto& [clock, step] : by_clock) steps.push_back(step);
+  std::vector<std::int64_t> steps = mapped(by_clock, [](const auto& item) { return item.second; });
   std::ranges::sort(steps);
   return steps.empty() ? 0 : steps[(steps.size() - 1) / 2];
 }

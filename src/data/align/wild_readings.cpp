@@ -1,17 +1,13 @@
-#include "data/align/wild_readings.h"
-
-#include <fmt/format.h>
-
-#include <algorithm>
-
+#include "core/refuse.h"
 #include "core/text.h"
+#include "data/align/align.h"
 #include "data/middle_range.h"
 
 namespace mscred {
 namespace {
 
 bool is_averaged(const Readings& readings, std::size_t signal, const Alignment& alignment) {
-  if (std::ranges::count(alignment.totals, signal) > 0) return false;
+  if (is_listed(alignment.totals, signal)) return false;
   const double steps =
       ticks_between(readings.first(), readings.last()) / static_cast<double>(alignment.step);
   return alignment.is_on_change(signal) ||
@@ -24,11 +20,7 @@ void drop_wild_readings(Readings& readings, const Alignment& alignment) {
   for (std::size_t signal = 0; signal < readings.signals.size(); ++signal) {
     if (!is_averaged(readings, signal, alignment)) continue;
     Channel& channel = readings.signals[signal];
-    std::vector<double> values;
-    readings.all_of(channel, [&](std::int64_t /*time*/, double value) {
-      values.push_back(value);
-      return true;
-    });
+    const std::vector<double> values = channel.values();
     const MiddleRange middle = MiddleRange::of(values);
     const auto is_beyond = [&](std::size_t i, double ranges) {
       return i < values.size() && std::abs(middle.distance(values[i])) >= ranges;
@@ -51,9 +43,9 @@ void drop_wild_readings(Readings& readings, const Alignment& alignment) {
       }
     }
     if (count == 0) continue;
-    readings.notes.push_back(
-        fmt::format("left out {} far outside the usual range of {}, as not normal, such as {}.",
-                    counted(count, "reading"), quote(channel.name), example));
+    add_note(readings.notes,
+             "left out {} far outside the usual range of {}, as not normal, such as {}.",
+             counted(count, "reading"), quote(channel.name), example);
   }
 }
 

@@ -49,7 +49,8 @@ std::optional<Mark> mark_by_size(double value, Mark mark, const FeedNumbers::Ran
 
 }  // namespace
 
-FeedNumbers::FeedNumbers(std::span<const std::optional<Range>> normal) {
+void FeedNumbers::expect(std::span<const std::optional<Range>> normal) {
+  signals_.clear();
   signals_.reserve(normal.size());
   for (const std::optional<Range>& range : normal) signals_.push_back({range});
 }

@@ -24,7 +24,9 @@ class FeedNumbers {
   };
 
   /// One for each signal; none where the model does not know it.
-  explicit FeedNumbers(std::span<const std::optional<Range>> normal);
+  explicit FeedNumbers(std::span<const std::optional<Range>> normal = {}) { expect(normal); }
+  /// Likewise, for another model. It keeps the decimal mark.
+  void expect(std::span<const std::optional<Range>> normal);
 
   /// Sets `table.decimal` if the table needs it, and throws if nothing tells it. `columns` start
   /// with the signals', and are null where one is absent.

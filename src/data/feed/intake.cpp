@@ -13,11 +13,6 @@ namespace {
 constexpr std::int64_t kMostUnsetClockRows = 10;
 constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::min();
 
-std::int64_t within_range(WideTicks time) {
-  return static_cast<std::int64_t>(
-      std::clamp<WideTicks>(time, kNever, std::numeric_limits<std::int64_t>::max()));
-}
-
 }  // namespace
 
 Intake::Intake(const Alignment& learnt, Aligner::Sink sink)
@@ -31,7 +26,7 @@ std::optional<std::int64_t> Intake::next_time() const {
   if (opening_.size() == 1 &&
       *newest_ > LeapFilter::latest_possible(kind_.value_or(TimeKind::number)))
     return std::nullopt;
-  return within_range(WideTicks{*newest_} + learnt_.step);
+  return narrowed(WideTicks{*newest_} + learnt_.step);
 }
 
 bool Intake::has_clock_been_set(const SampleBatch& batch) const {
@@ -109,14 +104,14 @@ void Intake::align(const Sample& sample) {
     closed_ = sample.time;
     ++counted_rows_;
   } else if (!counts_rows()) {
-    closed_ = within_range(aligner_->closed_until());
+    closed_ = narrowed(aligner_->closed_until());
   }
 }
 
 void Intake::close() {
   if (!aligner_ || !newest_ || counts_rows()) return;
   aligner_->close();
-  closed_ = std::max(closed_.value_or(kNever), within_range(aligner_->closed_until()));
+  closed_ = std::max(closed_.value_or(kNever), narrowed(aligner_->closed_until()));
 }
 
 void Intake::finish() {
@@ -124,10 +119,10 @@ void Intake::finish() {
   close();
 }
 
-void Intake::resume(TimeKind kind, std::int64_t last_row, bool same_grid) {
+void Intake::resume(TimeKind kind, std::int64_t last_row) {
   kind_ = kind;
   grid_ = counts_rows() ? Grid{} : Grid{last_row, learnt_.step};
-  settled_ = same_grid || counts_rows() || kind == TimeKind::row_number;
+  settled_ = counts_rows() || kind == TimeKind::row_number;
   newest_ = closed_ = last_row;
   start_aligner();
   if (aligner_ && !counts_rows()) aligner_->skip_to(last_row);

@@ -30,7 +30,7 @@ class Intake {
   /// Likewise, as `Aligner::finish` does.
   void finish();
   /// Goes on after a row that another intake made.
-  void resume(TimeKind kind, std::int64_t last_row, bool same_grid);
+  void resume(TimeKind kind, std::int64_t last_row);
   /// Forgets all that came, and the grid.
   void reset();
   void serialize(StateArchive& archive);

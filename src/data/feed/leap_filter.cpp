@@ -4,32 +4,20 @@
 #include <limits>
 #include <utility>
 
-#include "core/text.h"
 #include "data/align/aligner.h"
 #include "data/refuse.h"
 
 namespace mscred {
 namespace {
 
-// A lost row or two are common, and cost no wait. Nor does a feed that is slower than the model.
-constexpr double kStepsThatAreNoLeap = 3;
-// Where the model has no step, the feed's last gap is all that tells its pace.
-constexpr double kGapsThatAreNoLeap = 10;
-// Times that are all far apart are a slow feed once there are this many.
-constexpr std::size_t kSamplesThatConfirm = 3;
-// A few rows after a long leap may all be wrong, as a batch's stray times are once it is sorted.
-constexpr std::ptrdiff_t kDoubtedTimes = 10;
-constexpr double kReachesOfALongLeap = 10;
 constexpr std::size_t kMostSetAside = 1000;
-// Local clocks are up to 14 hours ahead of UTC, and senders often call theirs UTC.
-constexpr std::int64_t kMostAheadOfUtc = 15 * kTicksPerHour;
+
+}  // namespace
 
 std::string rows_from(std::size_t count, std::int64_t time, TimeKind kind) {
   return fmt::format("the row of {}{}", time_text(time, kind),
                      count > 1 ? fmt::format(" (and {} more)", fmt::group_digits(count - 1)) : "");
 }
-
-}  // namespace
 
 std::string Delivery::waiting_note(TimeKind kind) const {
   return fmt::format("{} is far from the last one, and waits for the next to confirm its time.",
@@ -108,9 +96,8 @@ Delivery LeapFilter::filter(TimeKind kind, std::vector<Sample> samples) {
     }
   }
   if (delivery.future > 0) {
-    delivery.notes.push_back(
-        fmt::format("{} is in the future, and is not used. Check the sender's clock.",
-                    rows_from(delivery.future, first_future, kind)));
+    add_note(delivery.notes, "{} is in the future, and is not used. Check the sender's clock.",
+             rows_from(delivery.future, first_future, kind));
   }
   for (auto* kept : {&aside_, &unconfirmed_}) {
     for (Sample& sample : *kept) {
@@ -161,8 +148,8 @@ bool LeapFilter::is_confirmed() const {
 void LeapFilter::set_aside(std::vector<Sample> samples, Delivery& delivery) {
   if (samples.empty()) return;
   changed_ = true;
-  delivery.notes.push_back(fmt::format("{} does not fit the times around it, and is set aside.",
-                                       rows_from(samples.size(), samples[0].time, kind_)));
+  add_note(delivery.notes, "{} does not fit the times around it, and is set aside.",
+           rows_from(samples.size(), samples[0].time, kind_));
   for (Sample& sample : samples) {
     const auto place = std::ranges::upper_bound(aside_, sample.time, {}, &Sample::time);
     aside_.insert(place, std::move(sample));
@@ -173,10 +160,11 @@ void LeapFilter::set_aside(std::vector<Sample> samples, Delivery& delivery) {
 void LeapFilter::go_back(Delivery& delivery) {
   const std::int64_t time = unconfirmed_.front().time;
   delivery.went_back_to = time;
-  delivery.notes.push_back(fmt::format(
+  add_note(
+      delivery.notes,
       "the time goes back from {} to {}, and on from there. The results after that were wrongly "
       "dated, and are void.",
-      time_text(newest_.value_or(0), kind_), time_text(time, kind_)));
+      time_text(newest_.value_or(0), kind_), time_text(time, kind_));
   for (Sample& sample : std::exchange(delivery.taken, {})) {
     if (sample.time < time && !sample.came_earlier) delivery.late.push_back(std::move(sample));
   }
@@ -239,13 +227,6 @@ void LeapFilter::resume(TimeKind kind, std::int64_t newest, bool alone) {
   kind_ = kind;
   newest_ = newest;
   if (alone || newest > latest_possible(kind)) after_leap_ = newest;
-}
-
-void LeapFilter::recall_leap(std::optional<std::int64_t> before, std::int64_t after) {
-  const bool leaps =
-      !before || (usual_reach() > 0 && ticks_between(*before, after) > usual_reach());
-  before_leap_ = before;
-  after_leap_ = leaps ? std::optional(after) : std::nullopt;
 }
 
 void LeapFilter::serialize(StateArchive& archive) {

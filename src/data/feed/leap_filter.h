@@ -8,6 +8,21 @@
 
 namespace mscred {
 
+// A lost row or two are common, and cost no wait. Nor does a feed that is slower than the model.
+inline constexpr double kStepsThatAreNoLeap = 3;
+// Where the model has no step, the feed's last gap is all that tells its pace.
+inline constexpr double kGapsThatAreNoLeap = 10;
+// Times that are all far apart are a slow feed once there are this many.
+inline constexpr std::size_t kSamplesThatConfirm = 3;
+// A few rows after a long leap may all be wrong, as a batch's stray times are once it is sorted.
+inline constexpr std::ptrdiff_t kDoubtedTimes = 10;
+inline constexpr double kReachesOfALongLeap = 10;
+// Local clocks are up to 14 hours ahead of UTC, and senders often call theirs UTC.
+inline constexpr std::int64_t kMostAheadOfUtc = 15 * kTicksPerHour;
+
+/// For a message: "the row of 10:00 (and 3 more)".
+std::string rows_from(std::size_t count, std::int64_t time, TimeKind kind);
+
 /// What became of a batch's samples.
 struct Delivery {
   std::vector<Sample> taken;  ///< in order, with those of earlier batches whose time has come
@@ -41,17 +56,12 @@ class LeapFilter {
   Delivery filter(TimeKind kind, std::vector<Sample> samples);
   /// At the end of the feed: takes the samples that wait to be confirmed.
   Delivery release();
-  /// Takes note of a sample that has passed it before.
-  void follow(TimeKind kind, const Sample& sample);
 
   void reset();
   /// Goes on after a time that another filter passed, and whether that may be a wrong one.
   void resume(TimeKind kind, std::int64_t newest, bool alone);
-  /// The times on both sides of what may be the feed's last leap, as its stored rows show them.
-  void recall_leap(std::optional<std::int64_t> before, std::int64_t after);
-  bool knows_a_leap() const { return before_leap_.has_value(); }
 
-  /// Whether `follow` could not repeat all that has happened since the last `serialize`.
+  /// Whether it has kept back or let go of any since the last `serialize`.
   bool changed() const { return changed_; }
   void serialize(StateArchive& archive);
 
@@ -66,6 +76,7 @@ class LeapFilter {
   bool is_impossible(std::int64_t time, std::int64_t latest) const;
   bool is_confirmed() const;
 
+  void follow(TimeKind kind, const Sample& sample);
   void keep_back(Sample sample, std::int64_t latest, Delivery& delivery);
   /// Drops the kept samples that this one replaces, and returns whether one was the same.
   bool replace_kept(const Sample& sample);

@@ -6,7 +6,7 @@
 #include "data/table/cell.h"
 #include "data/table/layout.h"
 #include "data/time/time_text.h"
-#include "formats/encoding.h"
+#include "formats/document.h"
 #include "formats/json/json_format.h"
 
 namespace mscred {
@@ -94,7 +94,7 @@ std::string LineFeed::find_header() {
   has_header_ = true;
   delimiter_ = layout.delimiter;
   width_ = layout.header.fields.size();
-  starts_with_signal_ = std::ranges::count(options_.wanted, layout.names[0]) > 0;
+  starts_with_signal_ = is_listed(options_.wanted, layout.names[0]);
   title_lines_ = layout.header.line - 1;
   return rows;
 }

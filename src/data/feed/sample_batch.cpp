@@ -25,10 +25,10 @@ std::vector<std::string> missing_inputs(const Readings& readings) {
 }
 
 /// With most columns left out, the others are likelier to come apart than to have failed.
-bool is_partial(const Readings& readings) {
+bool is_partial(const Readings& readings, std::size_t wanted) {
   const auto absent = std::ranges::count_if(
       readings.signals, [](const Channel& signal) { return signal.pieces.empty(); });
-  return !readings.long_columns.empty() || 2 * absent > std::ssize(readings.signals);
+  return !readings.long_columns.empty() || 2 * static_cast<std::size_t>(absent) > wanted;
 }
 
 }  // namespace
@@ -58,7 +58,7 @@ void serialize_samples(StateArchive& archive, std::string_view name, std::vector
 
 SampleBatch read_samples(const Document& file, const ReadOptions& options) {
   const Readings readings = read_text(file, options);
-  const bool partial = is_partial(readings);
+  const bool partial = is_partial(readings, options.wanted.size());
   std::vector<std::vector<Sample>> of_clock;
   for (const std::vector<std::int64_t>& ticks : readings.clocks) {
     std::vector<Sample>& samples = of_clock.emplace_back(ticks.size());
@@ -68,16 +68,21 @@ SampleBatch read_samples(const Document& file, const ReadOptions& options) {
                       .has_twin = row + 1 < ticks.size() && ticks[row + 1] == ticks[row]};
     }
   }
-  std::uint64_t input = 0;
+  SampleBatch batch{.kind = readings.kind,
+                    .notes = readings.notes,
+                    .missing = missing_inputs(readings),
+                    .long_columns = readings.long_columns,
+                    .good_codes = readings.good_codes};
   for (const auto* channels : {&readings.signals, &readings.switches}) {
     for (const Channel& channel : *channels) {
       for (const auto& [clock, values] : channel.pieces) {
         for (std::size_t row = 0; row < values.size(); ++row) {
           if (!std::isnan(values[row]))
-            of_clock[clock][row].readings.push_back({input, values[row]});
+            of_clock[clock][row].readings.push_back({batch.names.size(), values[row]});
         }
       }
-      ++input;
+      batch.names.push_back(channel.name);
+      batch.units.push_back(channel.unit);
     }
   }
   std::vector<std::tuple<std::int64_t, std::size_t, std::size_t>> order;
@@ -86,8 +91,6 @@ SampleBatch read_samples(const Document& file, const ReadOptions& options) {
       order.emplace_back(of_clock[clock][row].time, clock, row);
   }
   std::ranges::sort(order);
-  SampleBatch batch{
-      .kind = readings.kind, .notes = readings.notes, .missing = missing_inputs(readings)};
   if (options.learnt && has_dates(options.learnt->kind) && batch.kind == TimeKind::row_number) {
     batch.notes.emplace_back(
         "the model's rows had times, and these have none. They are numbered as they come, so gaps "

@@ -43,9 +43,15 @@ struct SampleBatch {
   std::vector<Sample> samples;  ///< oldest first
   std::vector<std::string> notes;
   std::vector<std::string> missing;  ///< the columns that lack a reading in any of its lines
+
+  /// What its readings' inputs are.
+  std::vector<std::string> names;
+  std::vector<std::string> units;
+  std::vector<std::string> long_columns;           ///< as in `Alignment`
+  std::map<std::string, std::int64_t> good_codes;  ///< likewise
 };
 
-/// Reads a table as `read_files` would. `options` must have a model's signals, and a feed.
+/// Reads a table as `read_files` would. `options` are as for `read_text`, with a feed.
 SampleBatch read_samples(const Document& file, const ReadOptions& options);
 
 }  // namespace mscred

@@ -10,8 +10,6 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
-
 constexpr std::string_view kNameSeparators = " \t\n,;|";
 
 [[noreturn]] void refuse_unknown_name(std::string_view text, std::span<const std::string> names,
@@ -97,7 +95,7 @@ std::vector<KnownCause> read_causes(const Document& file, Series& series,
     std::vector<size_t> signals;
     for (const size_t column : signal_columns(table, record)) {
       for (const size_t signal : split_names(record.field(column), series.names, where)) {
-        if (std::ranges::find(signals, signal) == signals.end()) signals.push_back(signal);
+        if (!is_listed(signals, signal)) signals.push_back(signal);
       }
     }
     if (signals.empty())

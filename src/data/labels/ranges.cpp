@@ -1,21 +1,96 @@
 #include "data/labels/ranges.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/table/batch.h"
+#include "data/table/cell.h"
 #include "data/table/layout.h"
-#include "data/time/time_column.h"
-#include "data/time/time_flags.h"
+#include "data/time/time_parser.h"
 #include "data/time/time_text.h"
 #include "data/time/time_zone.h"
+#include "formats/document.h"
 
 namespace mscred {
 namespace {
 
-using std::size_t;
+/// "Start", "start_time" and "Start (UTC)" all match the word start.
+std::optional<size_t> column_named(const Record& record, std::string_view words) {
+  for (size_t column = 0; column < record.fields.size(); ++column) {
+    std::string name = lower_case(record.fields[column]);
+    for (const std::string_view part : {"timestamp", "time", "date", "row", "utc"}) {
+      replace_all(name, part, "");
+    }
+    std::erase_if(name, [](char letter) { return letter < 'a' || letter > 'z'; });
+    if (!name.empty() && is_one_of(name, words)) return column;
+  }
+  return std::nullopt;
+}
+
+bool adopt_header(const Record& record, RangeTable& table) {
+  const auto start = column_named(record, "|start|started|begin|from|first|");
+  const auto end = column_named(record, "|end|ended|stop|to|until|last|");
+  if (!start || !end) return false;
+  table.names = record.fields;
+  table.start_column = *start;
+  table.end_column = *end;
+  return true;
+}
+
+// A damaged first range must be refused, not skipped as a title.
+bool is_title(const Record& record) {
+  const auto begins_like_time = [](std::string_view text) {
+    return !text.empty() && (is_digit(text[0]) || could_be_time(text));
+  };
+  return !begins_like_time(record.field(0)) && !begins_like_time(record.field(1));
+}
+
+RangeTable split_at(char delimiter, const Document& file) {
+  RangeTable table{.file = file.name, .delimiter = delimiter};
+  RecordReader reader(file, delimiter);
+  for (Record record; reader.next(record);) {
+    const bool at_top = table.names.empty() && table.records.empty();
+    if (at_top && !record.open_quote && (adopt_header(record, table) || is_title(record))) continue;
+    if (!is_comment(record.field(0)) && record.fields != table.names)
+      table.records.push_back(record);
+  }
+  return table;
+}
+
+auto likeness_to_ranges(const RangeTable& table) {
+  const auto whole = std::ranges::count_if(table.records, [&](const Record& record) {
+    return could_be_time(record.field(table.start_column)) &&
+           could_be_time(record.field(table.end_column));
+  });
+  return std::pair(!table.names.empty(), whole);
+}
+
+/// The ranges are in the columns that a header names like start and end, or else in the first two.
+RangeTable split_ranges(const Document& file) {
+  // Where no delimiter does better, the messages are those of a comma.
+  RangeTable table = split_at(',', file);
+  for (const char delimiter : {';', '\t', '|'}) {
+    RangeTable other = split_at(delimiter, file);
+    const auto likeness = likeness_to_ranges(other);
+    // A comma also splits decimal commas, so it loses a tie.
+    if (likeness != std::pair(false, std::ptrdiff_t{0}) && likeness >= likeness_to_ranges(table)) {
+      table = std::move(other);
+    }
+  }
+  if (table.names.empty() && table.records.empty())
+    refuse("{} holds no ranges. Write one on each line, as start,end.", file.name);
+  for (const Record& record : table.records) {
+    if (record.open_quote) refuse("{}, line {}: a quote is never closed.", file.name, record.line);
+    const bool has_start = !record.field(table.start_column).empty();
+    if (has_start && !record.field(table.end_column).empty()) continue;
+    refuse("{}, line {}: the range has no {}. Write each as start,end; both are included.",
+           file.name, record.line, has_start ? "end" : "start");
+  }
+  return table;
+}
 
 /// Finds rows by time. Row numbers are taken as plain numbers.
 class RowFinder {
@@ -41,7 +116,13 @@ class RowFinder {
   std::vector<std::int64_t> ticks_;
 };
 
-/// Each range's start, and then its end.
+/// Each range's start, and then its end, as they are written.
+struct TimeCells {
+  std::string file;
+  std::vector<std::string> texts;
+  std::vector<size_t> lines;
+};
+
 TimeCells bounds_of(const RangeTable& ranges) {
   TimeCells cells{.file = ranges.file};
   for (const Record& record : ranges.records) {
@@ -108,8 +189,8 @@ std::string settle_date_order(const TimeCells& cells, bool whole_days, const Row
         "them as 2021-01-31.",
         cells.file, quote(cells.texts[0]), candidates[0].format, candidates[1].format);
   }
-  notes.push_back(fmt::format("{}: read dates such as {} as '{}', which fits the data best.",
-                              cells.file, quote(cells.texts[0]), candidates[0].format));
+  add_note(notes, "{}: read dates such as {} as '{}', which fits the data best.", cells.file,
+           quote(cells.texts[0]), candidates[0].format);
   return candidates[0].format;
 }
 
@@ -125,18 +206,20 @@ void check_readable(const TimeCells& cells, const std::string& format) {
 Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& finder,
                       const ReadOptions& options) {
   std::string format = options.time_format;
-  TimeCells cells = bounds_of(table);
+  const TimeCells cells = bounds_of(table);
   check_readable(cells, format);
   const bool whole_days = std::ranges::all_of(cells.texts, is_date_alone);
   if (format.empty() || !parse_time(cells.texts[0], format)) {
     format = settle_date_order(cells, whole_days, finder, series.notes);
   }
-  cells.numbers = numbers_of(cells, table.delimiter);
+  const std::vector<double> numbers = numbers_of(cells, table.delimiter);
   // Only under such a name are numbers read as a spreadsheet's days.
-  if (!cells.numbers.empty() && has_dates(series.times.kind)) cells.column = "date";
+  const char* const column = !numbers.empty() && has_dates(series.times.kind) ? "date" : "";
+  TimeParser parser({cells.file, column, format, !numbers.empty(), cells.texts.size()});
+  for (size_t i = 0; i < cells.texts.size(); ++i) parser.add(cells.texts[i], cells.lines[i]);
   // The reader's notes are about its guesses, which the series' own times check here.
   std::vector<std::string> guesses;
-  Timeline bounds = parse_times(cells, format, guesses);
+  Timeline bounds = parser.finish(numbers, guesses);
 
   const TimeKind kind = series.times.kind;
   for (size_t i = 1; whole_days && i < bounds.ticks.size(); i += 2) {
@@ -155,7 +238,7 @@ Timeline parse_bounds(const RangeTable& table, Series& series, const RowFinder& 
            has_dates(kind) && has_dates(bounds.kind) ? ", or add `timezone`" : "");
   }
   for (size_t i = 0; kind == TimeKind::row_number && i < cells.texts.size(); ++i) {
-    if (!cells.numbers.empty() && bounds.ticks[i] % kTicksPerUnit == 0) continue;
+    if (!numbers.empty() && bounds.ticks[i] % kTicksPerUnit == 0) continue;
     refuse("{}, line {}: {} is not a row number, and {} has no time column.", table.file,
            cells.lines[i], quote(cells.texts[i]), series.source);
   }
@@ -198,13 +281,12 @@ Ranges read_ranges(const Document& file, Series& series, const ReadOptions& opti
     refuse("{}: every range is outside {}.", table.file, period);
   }
   if (outside.count > 0) {
-    series.notes.push_back(fmt::format("{}: skipped {} outside {}; the first is on line {}.",
-                                       table.file, counted(outside.count, "range"), period,
-                                       outside.line));
+    add_note(series.notes, "{}: skipped {} outside {}; the first is on line {}.", table.file,
+             counted(outside.count, "range"), period, outside.line);
   }
   if (cut.count > 0) {
-    series.notes.push_back(fmt::format("{}: cut {} to fit the data, the first on line {}.",
-                                       table.file, counted(cut.count, "range"), cut.line));
+    add_note(series.notes, "{}: cut {} to fit the data, the first on line {}.", table.file,
+             counted(cut.count, "range"), cut.line);
   }
   return ranges;
 }

@@ -3,11 +3,21 @@
 #include <string>
 #include <vector>
 
-#include "data/labels/range_table.h"
 #include "data/labels/row_range.h"
 #include "data/reader.h"
+#include "data/table/delimited.h"
 
 namespace mscred {
+
+/// A file of ranges, as it is written.
+struct RangeTable {
+  std::string file;
+  char delimiter = ',';
+  std::vector<std::string> names;  ///< empty unless a header names the start and the end
+  std::size_t start_column = 0;
+  std::size_t end_column = 1;
+  std::vector<Record> records;  ///< Each has a start and an end.
+};
 
 struct Ranges {
   RangeTable table;

@@ -31,10 +31,6 @@ std::optional<Layout> layout_of_words(const Document& file) {
   return layout_below_first_line(file, *best, kSampledRecords);
 }
 
-bool is_number(const std::string& field) {
-  return parse_cell(field).kind == CellKind::number;
-}
-
 bool holds_a_number(const Record& record) {
   return std::ranges::any_of(record.fields, is_number);
 }
@@ -90,7 +86,7 @@ Layout likeliest_layout(const Document& file, std::span<const std::string> wante
     return *plain;
   try {
     Layout layout = find_layout(file, wanted);
-    if (plausible && std::ranges::count(layout.contents, Content::numbers) == 0) return *plain;
+    if (plausible && !is_listed(layout.contents, Content::numbers)) return *plain;
     take_back_records(layout);
     return layout;
   } catch (const InputError&) {
@@ -113,17 +109,14 @@ std::vector<std::size_t> places_of(const Layout& layout, std::span<const std::st
                                    const std::string& file, std::string_view need) {
   const NameMatcher matcher(layout.names, file);
   const std::set<std::string_view> taken(names.begin(), names.end());
-  std::vector<std::size_t> places;
-  places.reserve(names.size());
-  for (const std::string& name : names) {
+  return mapped(names, [&](const std::string& name) {
     const std::optional<std::size_t> place = matcher.find(name, taken);
     if (!place) {
       refuse("{} has no column {}, which {}. The closest is {}.", file, quote(name), need,
              quote(closest_name(name, layout.names)));
     }
-    places.push_back(*place);
-  }
-  return places;
+    return *place;
+  });
 }
 
 }  // namespace mscred

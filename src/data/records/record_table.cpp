@@ -13,8 +13,6 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
-
 std::string in_own_terms(const Document& file, const std::string& message) {
   return file.counts_rows ? with_rows(message, {&file.name, 1}) : message;
 }
@@ -84,8 +82,8 @@ class RecordGatherer {
       }
     }
     if (const Tally& remarks = source.remarks(); remarks.count > 0) {
-      table.notes.push_back(fmt::format("skipped {} with no record, such as {}.",
-                                        counted(remarks.count, "line"), remarks.first()));
+      add_note(table.notes, "skipped {} with no record, such as {}.",
+               counted(remarks.count, "line"), remarks.first());
     }
     take_numbers(table);
     for (const std::string& note : table.notes)
@@ -102,8 +100,8 @@ class RecordGatherer {
       if (name != needed_[i]) recased.add(quote(name) + " for " + quote(needed_[i]), 0);
     }
     if (recased.count == 0) return;
-    table.notes.push_back(fmt::format("matched {} in another letter case, such as {}.",
-                                      counted(recased.count, "name"), recased.text));
+    add_note(table.notes, "matched {} in another letter case, such as {}.",
+             counted(recased.count, "name"), recased.text);
   }
 
   std::vector<std::pair<TextColumn*, std::optional<size_t>>> find_texts(
@@ -136,8 +134,8 @@ class RecordGatherer {
       all = std::move(values);
     }
     if (!gapped.empty())
-      table.notes.push_back(fmt::format(
-          "missing values in {} count as the column's mean in training.", name_list(gapped)));
+      add_note(table.notes, "missing values in {} count as the column's mean in training.",
+               name_list(gapped));
   }
 
   const RecordColumns& columns_;
@@ -198,9 +196,8 @@ RecordTable read_records(std::span<const Document> files, const RecordColumns& c
     }
   }
   if (!empty_files.empty()) {
-    gatherer.records.notes.push_back(fmt::format("skipped {} with no records: {}.",
-                                                 counted(empty_files.size(), "file"),
-                                                 name_list(empty_files)));
+    add_note(gatherer.records.notes, "skipped {} with no records: {}.",
+             counted(empty_files.size(), "file"), name_list(empty_files));
   }
   gatherer.records.source = files[0].name + (files.size() > 1 ? " and the other files" : "");
   if (gatherer.records.rows() == 0) throw NoRows(gatherer.records.source);
@@ -219,9 +216,9 @@ RecordColumns choose_columns(const Document& file, const ColumnChoice& choice,
   std::vector<std::string> times;
   for (size_t place = 0; place < layout.names.size(); ++place) {
     const std::string& name = layout.names[place];
-    if (name.empty() || place == label || std::ranges::count(ignored, place) > 0) continue;
+    if (name.empty() || place == label || is_listed(ignored, place)) continue;
     const Census& cells = census[place];
-    if (std::ranges::count(categorical, place) > 0) {
+    if (is_listed(categorical, place)) {
       columns.texts.push_back(name);
     } else if (cells.times > cells.words + cells.numerals || is_one_of(name, "|timestamp|ts|") ||
                (name == "time" && layout.header.fields.empty())) {
@@ -230,8 +227,7 @@ RecordColumns choose_columns(const Document& file, const ColumnChoice& choice,
       (cells.is_numeric() ? columns.numbers : columns.texts).push_back(name);
     }
   }
-  if (!times.empty())
-    notes.push_back(fmt::format("left out {}, as a time would not recur.", name_list(times)));
+  if (!times.empty()) add_note(notes, "left out {}, as a time would not recur.", name_list(times));
   columns.texts.push_back(layout.names[label]);
   return columns;
 }

@@ -1,5 +1,3 @@
-#include "data/sheets/channels.h"
-
 #include <algorithm>
 #include <map>
 #include <set>
@@ -8,13 +6,11 @@
 #include "data/align/condition.h"
 #include "data/feed/feed_numbers.h"
 #include "data/refuse.h"
-#include "data/sheets/signals.h"
+#include "data/sheets/sheet.h"
 #include "data/table/column_names.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 enum class Role : std::uint8_t { signal, model_signal, switch_column, labels };
 
@@ -33,10 +29,7 @@ std::vector<Column*> match_columns(Batch& table, std::span<const Request> reques
   for (const Request& request : requests) {
     if (request.is_signal()) signals.insert(request.name);
   }
-  std::vector<std::string> names;
-  names.reserve(table.columns.size());
-  for (const Column& column : table.columns) names.push_back(column.name());
-  const NameMatcher matcher(names, table.file);
+  const NameMatcher matcher(mapped(table.columns, &Column::name), table.file);
   std::vector<Column*> columns;
   for (const Request& request : requests) {
     // A column that is another signal is not this one.
@@ -52,8 +45,7 @@ std::vector<std::string> spare_names(const Batch& table, std::span<Column* const
                                      const Request& request) {
   std::vector<std::string> spare;
   for (const Column& column : table.columns) {
-    const bool other_signal =
-        request.role != Role::switch_column && std::ranges::count(matched, &column) > 0;
+    const bool other_signal = request.role != Role::switch_column && is_listed(matched, &column);
     if (!column.name().empty() && !other_signal) spare.push_back(column.name());
   }
   return spare;
@@ -105,13 +97,6 @@ void require_alike(std::span<const Sheet> sheets, std::span<const Request> reque
   }
 }
 
-/// "column 3" or "Flow (2)": if one of these is absent, another may have taken its name.
-bool is_named_by_place(std::string_view name) {
-  const size_t last_other = name.find_last_not_of("0123456789)");
-  const std::string_view stem = name.substr(0, last_other + 1);
-  return stem.size() < name.size() && (stem == "column " || stem.ends_with(" ("));
-}
-
 /// A feed's sender may leave out a sensor that has failed, but not all of them.
 void note_absent(Sheet& sheet, std::span<const Request> requests,
                  std::span<Column* const> columns) {
@@ -131,12 +116,11 @@ void note_absent(Sheet& sheet, std::span<const Request> requests,
       continue;
     }
     const std::vector<std::string> spare = spare_names(sheet.table, columns, request);
-    sheet.table.notes.push_back(fmt::format(
-        "has no column {}, so its readings are missing.{}", quote(request.name),
-        spare.empty() ? "" : " The closest is " + quote(closest_name(request.name, spare)) + "."));
+    add_note(
+        sheet.table.notes, "has no column {}, so its readings are missing.{}", quote(request.name),
+        spare.empty() ? "" : " The closest is " + quote(closest_name(request.name, spare)) + ".");
   }
-  if (!others.empty())
-    sheet.table.notes.push_back(fmt::format("also lacks {}.", name_list(others)));
+  if (!others.empty()) add_note(sheet.table.notes, "also lacks {}.", name_list(others));
 }
 
 /// A long file has no row for a sensor that was silent, so a few of a model's signals may be
@@ -161,8 +145,7 @@ void require_columns(std::span<Sheet> sheets, std::span<const Request> requests,
     }
     silent.push_back(request->name);
   }
-  if (!silent.empty())
-    sheets[0].table.notes.push_back(fmt::format("has no rows for {}.", name_list(silent)));
+  if (!silent.empty()) add_note(sheets[0].table.notes, "has no rows for {}.", name_list(silent));
 }
 
 /// In a feed, any text but a broken number is how a sensor says that it has failed.
@@ -176,9 +159,8 @@ void check_numbers(Batch& table, const Column& column, Role role) {
   const Tally& bad = bad_cells(table, column);
   if (bad.count == 0) {
     if (const Tally& codes = column.cells(CellKind::garbled); codes.count > 0) {
-      table.notes.push_back(fmt::format("took {} as missing in {}, such as {}.",
-                                        counted(codes.count, "code"), quote(column.name()),
-                                        codes.first()));
+      add_note(table.notes, "took {} as missing in {}, such as {}.", counted(codes.count, "code"),
+               quote(column.name()), codes.first());
     }
     return;
   }
@@ -232,9 +214,7 @@ std::vector<double> take_in_order(Sheet& sheet, Column& column, const Request& r
       is_label ? take_labels(sheet, column) : take_values(sheet.table, column, unit);
   const std::vector<std::uint32_t>& order = sheet.tracks[sheet.track_of(column)].order;
   if (order.empty()) return values;
-  std::vector<double> ordered(values.size());
-  std::ranges::transform(order, ordered.begin(), [&](std::uint32_t row) { return values[row]; });
-  return ordered;
+  return mapped(order, [&](std::uint32_t row) { return values[row]; });
 }
 
 void refuse_second_use(const Sheet& sheet, std::span<Column* const> columns,
@@ -274,8 +254,8 @@ void take_sheet(Sheet& sheet, std::span<const Request> requests, std::span<Colum
     }
   }
   if (recased.count > 0) {
-    sheet.table.notes.push_back(fmt::format("matched {} in another letter case, such as {}.",
-                                            counted(recased.count, "name"), recased.text));
+    add_note(sheet.table.notes, "matched {} in another letter case, such as {}.",
+             counted(recased.count, "name"), recased.text);
   }
   account_for_columns(sheet, signals, others, options, readings.skipped);
 }
@@ -315,14 +295,16 @@ std::string switch_column(std::span<const Sheet> sheets, const std::string& name
   return several ? name : name.substr(name.rfind('\\') + 1);
 }
 
-/// The unit of a signal's readings, where the model has that of their rise.
 std::string model_unit(const ReadOptions& options, size_t signal) {
-  std::string_view unit =
-      signal < options.units.size() ? options.units[signal] : std::string_view();
-  if (unit.ends_with(kPerStep)) unit.remove_suffix(kPerStep.size());
-  if (unit.ends_with(' ')) unit.remove_suffix(1);
+  const std::string_view unit =
+      signal < options.units.size() ? unit_of_readings(options.units[signal]) : "";
   if (!unit.empty() || !options.feed || options.feed->numbers == nullptr) return std::string(unit);
   return options.feed->numbers->first_unit(signal);
+}
+
+std::string feed_unit(const ReadOptions& options, const std::string& name) {
+  const auto* const units = options.feed ? options.feed->other_units : nullptr;
+  return units != nullptr && units->contains(name) ? units->at(name) : "";
 }
 
 }  // namespace
@@ -331,7 +313,7 @@ Readings take_channels(std::span<Sheet> sheets, std::span<const std::string> sig
                        const ReadOptions& options) {
   Readings readings{.kind = sheets[0].kind(), .labels = {options.label_column}};
   for (const std::string& name : signals) {
-    if (std::ranges::count(options.ignore, name) > 0) {
+    if (is_listed(options.ignore, name)) {
       refuse("`ignore` names {}, which the model needs.", quote(name));
     }
     readings.signals.push_back({name});
@@ -341,8 +323,10 @@ Readings take_channels(std::span<Sheet> sheets, std::span<const std::string> sig
   std::vector<Request> requests;
   requests.reserve(readings.signals.size());
   for (Channel& one : readings.signals) {
-    requests.push_back({one.name, options.wanted.empty() ? Role::signal : Role::model_signal, &one,
-                        model_unit(options, requests.size())});
+    const bool is_wanted = requests.size() < options.wanted.size();
+    requests.push_back(
+        {one.name, is_wanted ? Role::model_signal : Role::signal, &one,
+         is_wanted ? model_unit(options, requests.size()) : feed_unit(options, one.name)});
   }
   if (!options.label_column.empty())
     requests.push_back({options.label_column, Role::labels, &readings.labels});

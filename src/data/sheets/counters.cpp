@@ -1,17 +1,13 @@
-#include "data/sheets/counters.h"
-
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <optional>
 
+#include "core/refuse.h"
 #include "core/text.h"
+#include "data/sheets/sheet.h"
 #include "data/table/column_roles.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 // Fewer could be a signal that happens to rise.
 constexpr size_t kTellingRises = 20;
@@ -21,6 +17,29 @@ constexpr size_t kRisesPerBreak = 20;
 // With more, training sees its whole range, as for a tank that fills and empties.
 constexpr size_t kMostResets = 2;
 constexpr size_t kRisesPerSlip = 100;
+
+// Of one that is named as Prometheus names its counters.
+constexpr size_t kRisesPerRestart = 5;
+
+/// Such a counter starts again with its program, however often, and may never have counted yet.
+bool is_named_total(const Readings& readings, const Channel& signal) {
+  const std::string_view metric = std::string_view(signal.name).substr(0, signal.name.find('{'));
+  const bool must_rise = metric.ends_with("_count");  // also a name for levels
+  if (!must_rise && !metric.ends_with("_total") && !metric.ends_with("_sum") &&
+      !metric.ends_with("_bucket"))
+    return false;
+  std::optional<double> last;
+  size_t rises = 0;
+  size_t restarts = 0;
+  const bool never_sinks = readings.all_of(signal, [&](std::int64_t /*time*/, double value) {
+    const double before = std::exchange(last, value).value_or(value);
+    rises += value > before ? 1 : 0;
+    restarts += value < before ? 1 : 0;
+    return value >= before || (value >= 0 && 2 * value < before);
+  });
+  return never_sinks && restarts <= kMostResets + rises / kRisesPerRestart &&
+         (!must_rise || rises >= kTellingRises);
+}
 
 bool is_counter(const Readings& readings, const Channel& signal) {
   const bool named = names_id(signal.name);
@@ -43,18 +62,20 @@ bool is_counter(const Readings& readings, const Channel& signal) {
 void drop_counters(Readings& readings) {
   std::vector<std::string> names;
   for (const Channel& signal : readings.signals) {
-    if (is_counter(readings, signal)) names.push_back(signal.name);
+    if (is_counter(readings, signal) && !is_named_total(readings, signal))
+      names.push_back(signal.name);
   }
   if (names.empty() || names.size() == readings.signals.size()) return;
   std::erase_if(readings.signals,
-                [&](const Channel& signal) { return std::ranges::count(names, signal.name) > 0; });
+                [&](const Channel& signal) { return is_listed(names, signal.name); });
   for (const std::string& name : names) readings.skipped.push_back({name, "record counter or id"});
-  readings.notes.push_back(
-      fmt::format("{}: skipped {} with a record counter or an id: {}. `only` takes any column.",
-                  readings.source, counted(names.size(), "column"), name_list(names)));
+  add_note(readings.notes,
+           "{}: skipped {} with a record counter or an id: {}. `only` takes any column.",
+           readings.source, counted(names.size(), "column"), name_list(names));
 }
 
 bool is_running_total(const Readings& readings, const Channel& signal) {
+  if (is_named_total(readings, signal)) return true;
   const size_t most_falls = kMostResets + signal.cells() / kRisesPerSlip;
   std::optional<double> last;
   std::optional<double> fell_from;

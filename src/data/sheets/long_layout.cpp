@@ -1,5 +1,3 @@
-#include "data/sheets/long_layout.h"
-
 #include <algorithm>
 #include <set>
 
@@ -8,12 +6,12 @@
 #include "data/sheets/quality.h"
 #include "data/sheets/series_columns.h"
 #include "data/sheets/series_keys.h"
+#include "data/sheets/sheet.h"
 #include "data/table/column_roles.h"
 
 namespace mscred {
 namespace {
 
-using std::size_t;
 using Names = std::vector<std::string>;
 
 constexpr std::string_view kAllValues = "*";
@@ -23,10 +21,6 @@ struct LongForm {
   Names values;
   Keys keys;
 };
-
-bool among(const Names& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// Numbers and words such as "ok" may be labels too, but only if the series' times repeat, and
 /// these columns are the reason. Adds them to `form`, and returns them.
@@ -39,8 +33,8 @@ Names add_hidden_labels(const Batch& table, const ReadOptions& options, LongForm
   for (const Column& column : table.columns) {
     const std::string& name = column.name();
     const bool is_value = names_value(name) || form.values == Names{name};
-    if (name.empty() || name == "table" || is_value || among(options.ignore, name)) continue;
-    if (!among(form.naming, name)) candidates.push_back(name);
+    if (name.empty() || name == "table" || is_value || is_listed(options.ignore, name)) continue;
+    if (!is_listed(form.naming, name)) candidates.push_back(name);
   }
   const std::vector<Keys> keys = read_keys(table, candidates);
   const size_t most_labels = 2 * ticks.size() / (ticks.size() - repeats);
@@ -60,14 +54,14 @@ Names add_hidden_labels(const Batch& table, const ReadOptions& options, LongForm
   if (100 * left > repeats || all.names.size() > most_labels * form.keys.names.size()) return {};
   form.keys = std::move(all);
   form.naming.insert(form.naming.end(), labels.begin(), labels.end());
-  std::erase_if(form.values, [&](const std::string& name) { return among(labels, name); });
+  std::erase_if(form.values, [&](const std::string& name) { return is_listed(labels, name); });
   return labels;
 }
 
 /// Adds to `form` the tags that split its series further, and returns them.
 Names add_tags(const Batch& table, Names tags, LongForm& form) {
   std::erase_if(tags, [&](const std::string& name) {
-    return among(form.naming, name) || among(form.values, name);
+    return is_listed(form.naming, name) || is_listed(form.values, name);
   });
   const std::vector<Keys> keys = read_keys(table, tags);
   Names added;
@@ -121,9 +115,9 @@ LongForm guess_form(const Batch& table, const ReadOptions& options) {
   const bool suspect =
       !candidates.empty() && (one_value || named_value || names_series(candidates[0]));
   // A model that has the values' column for a signal took the table as wide.
-  const bool has_tags = !columns.tags.empty() && !among(options.wanted, form.values[0]);
+  const bool has_tags = !columns.tags.empty() && !is_listed(options.wanted, form.values[0]);
   const bool from_influx =
-      has_tags && (among(table.header, "table") || among(table.header, "tags"));
+      has_tags && (is_listed(table.header, "table") || is_listed(table.header, "tags"));
   if (!suspect && !from_influx && is_in_order(ticks)) return {};
 
   form.keys = one_key(table);
@@ -151,7 +145,7 @@ LongForm guess_form(const Batch& table, const ReadOptions& options) {
 LongForm given_form(const Batch& table, const Names& columns, const ReadOptions& options) {
   if (columns.size() < 2) refuse("`long` takes the columns that name a series, then the values'.");
   for (const std::string& name : columns) {
-    if (among(table.header, name) || (name == kAllValues && &name == &columns.back())) continue;
+    if (is_listed(table.header, name) || (name == kAllValues && &name == &columns.back())) continue;
     refuse("{} has no column {}, which `long` names. The closest is {}.", table.file, quote(name),
            quote(closest_name(name, table.header)));
   }
@@ -160,7 +154,7 @@ LongForm given_form(const Batch& table, const Names& columns, const ReadOptions&
   const SeriesColumns sorted = sort_columns(table, options);
   if (columns.back() == kAllValues) {
     form.values = sorted.values;
-    std::erase_if(form.values, [&](const auto& name) { return among(form.naming, name); });
+    std::erase_if(form.values, [&](const auto& name) { return is_listed(form.naming, name); });
     if (form.values.empty()) refuse("{} has no other column of numbers for `long`.", table.file);
   }
   for (const Keys& keys : read_keys(table, form.naming)) form.keys = joined(form.keys, keys);
@@ -168,7 +162,7 @@ LongForm given_form(const Batch& table, const Names& columns, const ReadOptions&
 
   Names others = sorted.naming;
   std::erase_if(others, [&](const auto& name) {
-    return among(form.naming, name) || among(form.values, name);
+    return is_listed(form.naming, name) || is_listed(form.values, name);
   });
   const std::vector<Keys> keys = read_keys(table, others);
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -187,7 +181,7 @@ LongForm given_form(const Batch& table, const Names& columns, const ReadOptions&
 LongForm find_form(const Batch& table, const Names& expected, const ReadOptions& options) {
   if (!options.long_columns.empty()) return given_form(table, options.long_columns, options);
   const auto is_there = [&](const std::string& name) {
-    return name == kAllValues || among(table.header, name);
+    return name == kAllValues || is_listed(table.header, name);
   };
   if (expected.empty() || !std::ranges::all_of(expected, is_there))
     return guess_form(table, options);
@@ -234,7 +228,7 @@ Sheet split_series(const Batch& table, const LongForm& form, const Quality& qual
   Names read = form.values;
   for (const Column& column : table.columns) {
     const std::string& name = column.name();
-    if (name.empty() || among(form.naming, name) || among(form.values, name)) continue;
+    if (name.empty() || is_listed(form.naming, name) || is_listed(form.values, name)) continue;
     (names_unit(name) && read.size() == 1 ? read : sheet.unused).push_back(name);
   }
   std::vector<const std::vector<bool>*> bad_rows(form.values.size());
@@ -256,9 +250,8 @@ Sheet split_series(const Batch& table, const LongForm& form, const Quality& qual
       track.lines.push_back(table.lines[row]);
     }
   });
-  sheet.table.notes.push_back(
-      fmt::format("read as a long layout: {} {}{}.", sheet.tracks.size(), sheet.long_form,
-                  sheet.unused.empty() ? "" : ", and without " + name_list(sheet.unused)));
+  add_note(sheet.table.notes, "read as a long layout: {} {}{}.", sheet.tracks.size(),
+           sheet.long_form, sheet.unused.empty() ? "" : ", and without " + name_list(sheet.unused));
   return sheet;
 }
 

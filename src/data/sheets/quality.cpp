@@ -1,19 +1,14 @@
 #include "data/sheets/quality.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <optional>
 
+#include "core/refuse.h"
 #include "core/text.h"
 #include "data/align/condition.h"
-#include "data/sheets/quality_codes.h"
 #include "data/time/time_text.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 // In place of the good code of a column that has had no numbers.
 constexpr std::int64_t kOnlyWords = -1;
@@ -38,7 +33,7 @@ bool has_given_job(const std::string& column, const ReadOptions& options) {
   };
   const auto tests_it = [&](const std::string& text) { return is_it(Condition(text).column()); };
   const auto lists_it = [&](const std::vector<std::string>& names) {
-    return std::ranges::count(names, column) > 0;
+    return is_listed(names, column);
   };
   return std::ranges::any_of(options.wanted, is_it) || std::ranges::any_of(options.only, is_it) ||
          std::ranges::any_of(options.conditions(), tests_it) || is_it(options.label_column) ||
@@ -207,12 +202,11 @@ void mark_bad_rows(const Batch& table, const QualityColumn& column, const Keys& 
 void note_quality(Batch& table, const Quality& quality, std::span<const std::string> marking,
                   const Tally& bad) {
   if (bad.count > 0) {
-    table.notes.push_back(fmt::format("took {} as missing for the quality in {}, such as {}.",
-                                      counted(bad.count, "reading"), name_list(marking),
-                                      bad.first()));
+    add_note(table.notes, "took {} as missing for the quality in {}, such as {}.",
+             counted(bad.count, "reading"), name_list(marking), bad.first());
   } else if (!quality.columns.empty() && !table.from_feed) {
-    table.notes.push_back(
-        fmt::format("read quality codes from {}, and none is bad.", name_list(quality.columns)));
+    add_note(table.notes, "read quality codes from {}, and none is bad.",
+             name_list(quality.columns));
   }
 }
 
@@ -220,8 +214,8 @@ void note_quality(Batch& table, const Quality& quality, std::span<const std::str
 
 Quality take_quality(Batch& table, const ReadOptions& options) {
   const std::vector<QualityColumn> columns = named_like_quality(table, options);
-  std::vector<std::string> names(columns.size());
-  for (size_t i = 0; i < names.size(); ++i) names[i] = table.columns[columns[i].place].name();
+  const auto names =
+      mapped(columns, [&](const auto& one) { return table.columns[one.place].name(); });
   const std::vector<Keys> keys = read_keys(table, names);
   std::vector<QualityCodes> codes;
   codes.reserve(keys.size());
@@ -247,9 +241,8 @@ Quality take_quality(Batch& table, const ReadOptions& options) {
     mark_bad_rows(table, columns[i], keys[i], is_bad_key, quality, bad);
     if (bad.count > before) marking.push_back(names[i]);
   }
-  std::erase_if(table.columns, [&](const Column& column) {
-    return std::ranges::count(quality.columns, column.name()) > 0;
-  });
+  std::erase_if(table.columns,
+                [&](const Column& column) { return is_listed(quality.columns, column.name()); });
   note_quality(table, quality, marking, bad);
   return quality;
 }

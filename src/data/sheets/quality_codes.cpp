@@ -1,9 +1,9 @@
-#include "data/sheets/quality_codes.h"
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+
+#include "data/sheets/quality.h"
 
 namespace mscred {
 namespace {

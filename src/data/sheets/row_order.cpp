@@ -1,15 +1,12 @@
-#include "data/sheets/row_order.h"
-
 #include <algorithm>
 #include <numeric>
 
 #include "core/text.h"
 #include "data/refuse.h"
+#include "data/sheets/sheet.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 /// What is odd about the order of a sheet's rows.
 struct Disorder {
@@ -138,19 +135,17 @@ void note_disorder(const Disorder& disorder, Sheet& sheet) {
   if (disorder.newest_first) {
     notes.emplace_back("the newest row comes first, so the rows were reversed.");
   }
-  if (disorder.lost_hours.count > 0) {
-    notes.push_back(
-        fmt::format("an hour is missing before {}.{}", disorder.lost_hours.first(), hint(true)));
-  }
+  if (disorder.lost_hours.count > 0)
+    add_note(notes, "an hour is missing before {}.{}", disorder.lost_hours.first(), hint(true));
   if (const Tally& back = disorder.steps_back; back.count > 0) {
-    notes.push_back(fmt::format(
+    add_note(
+        notes,
         "the time goes back in {}: {}. The rows were sorted, and those of one step averaged.{}",
-        counted(back.count, "row"), back.text, hint(true)));
+        counted(back.count, "row"), back.text, hint(true));
   }
   if (const Tally& repeats = disorder.repeats; repeats.count > 0) {
-    notes.push_back(fmt::format("the time repeats in {}: {}. Such readings are averaged.{}",
-                                counted(repeats.count, "row"), repeats.text,
-                                hint(2 * repeats.count <= sheet.rows)));
+    add_note(notes, "the time repeats in {}: {}. Such readings are averaged.{}",
+             counted(repeats.count, "row"), repeats.text, hint(2 * repeats.count <= sheet.rows));
   }
 }
 
@@ -174,6 +169,7 @@ void order_rows(Sheet& sheet, const std::optional<TimeZone>& zone,
     if (std::ranges::is_sorted(track.ticks)) continue;
     refuse_restart(track, sheet);
     sort_rows(track);
+    sheet.was_in_order = false;
   }
   note_disorder(disorder, sheet);
 }

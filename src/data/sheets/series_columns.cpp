@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "core/text.h"
 #include "data/sheets/series_keys.h"
 #include "data/table/column_roles.h"
 #include "data/table/layout.h"
@@ -11,12 +12,6 @@
 
 namespace mscred {
 namespace {
-
-using std::size_t;
-
-bool is_listed(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 /// Whether nearly every row's name follows from the one before it, and differs from it.
 bool goes_round(const Keys& keys) {

@@ -1,24 +1,108 @@
-#include "data/sheets/side_by_side.h"
-
 #include <iconv.h>
 
 #include <algorithm>
 #include <array>
+#include <chrono>
+#include <cstdint>
+#include <filesystem>
 #include <limits>
 #include <map>
+#include <optional>
 #include <set>
+#include <string>
 
 #include "core/text.h"
 #include "data/align/condition.h"
 #include "data/refuse.h"
+#include "data/sheets/sheet.h"
 #include "data/table/column_roles.h"
-#include "data/table/dated_paths.h"
 #include "formats/input_files.h"
 
 namespace mscred {
 namespace {
 
-using std::size_t;
+// Exports put a date in their file's or folder's name. It is no part of what they are named for.
+
+/// When a file's rows begin and end, in days since 1970. Digits that mean a time far from then are
+/// a serial number.
+struct DayRange {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+// A file may be named for its export, long after its rows, but not for a day long before them.
+constexpr std::int64_t kMostDaysBeforeRows = 366;
+// Ten digits are often a serial number, so seconds since 1970 must lie near the rows.
+constexpr std::int64_t kMostDaysFromEpoch = 31;
+constexpr std::string_view kStampSeparators = "_- ";
+
+bool is_date_part(std::string_view text) {
+  return text.find_first_not_of("0123456789_- T") == kNowhere;
+}
+
+/// `digits` are eight, as in 20210131.
+bool is_likely_day(std::string_view digits, std::optional<DayRange> rows) {
+  if (!digits.starts_with("19") && !digits.starts_with("20")) return false;
+  const int date = number_in<int>(digits).value_or(0);
+  const auto day = std::chrono::year(date / 10'000) / (date / 100 % 100) / (date % 100);
+  return day.ok() && (!rows || std::chrono::sys_days(day).time_since_epoch().count() >=
+                                   rows->first - kMostDaysBeforeRows);
+}
+
+bool is_likely_epoch(std::string_view digits, std::optional<DayRange> rows) {
+  if (digits.size() != 10 || digits[0] != '1') return false;
+  const std::int64_t day = number_in<std::int64_t>(digits).value_or(0) / 86'400;
+  return !rows ||
+         (day >= rows->first - kMostDaysFromEpoch && day <= rows->last + kMostDaysFromEpoch);
+}
+
+bool is_stamp(std::string_view text, std::optional<DayRange> rows) {
+  if (text.ends_with('Z')) text.remove_suffix(1);
+  if (!is_date_part(text)) return false;
+  const std::string_view digits = take_while(text, is_digit);
+  if (text.empty() && is_likely_epoch(digits, rows)) return true;
+  if (digits.size() != 4) {
+    // Down to the day, hour, minute, second or millisecond.
+    return is_one_of(std::to_string(digits.size()), "|8|10|12|14|17|") &&
+           is_likely_day(digits.substr(0, 8), rows);
+  }
+  std::string day(digits);
+  for (int part = 0; part < 2 && !text.empty(); ++part) {
+    text.remove_prefix(1);
+    const std::string_view two = take_while(text, is_digit);
+    if (two.size() != 2) return false;
+    day += two;
+  }
+  return day.size() == 8 && is_likely_day(day, rows);
+}
+
+bool starts_with_year(std::string_view text, std::optional<DayRange> rows) {
+  const std::string_view digits = take_while(text, is_digit);
+  return digits.size() >= 4 && is_likely_day(std::string(digits.substr(0, 4)) + "1231", rows);
+}
+
+/// "pump" for pump_2021-01-31.csv, pump20210131130500.csv and pump_1612098300.csv.
+std::string undated_name(const std::filesystem::path& file, std::optional<DayRange> rows) {
+  std::string name = bare_name(file);
+  if (is_stamp(name, rows)) return name;
+  for (std::size_t start = 1; start < name.size(); ++start) {
+    if (!is_stamp(std::string_view(name).substr(start), rows)) continue;
+    const bool separated = start > 1 && kStampSeparators.find(name[start - 1]) != kNowhere;
+    return name.substr(0, start - (separated ? 1 : 0));
+  }
+  return name;
+}
+
+/// "pump" for pump/2021/01/a.csv.
+std::string undated_folder(const std::filesystem::path& file, std::optional<DayRange> rows) {
+  std::error_code unknown;
+  std::filesystem::path owner = absolute(file, unknown).lexically_normal().parent_path();
+  for (auto folder = owner; folder.has_filename() && is_date_part(folder.filename().string());
+       folder = folder.parent_path()) {
+    if (starts_with_year(folder.filename().string(), rows)) owner = folder.parent_path();
+  }
+  return owner.filename().string();
+}
 
 /// The first and last time of some sheets.
 struct Period {
@@ -35,9 +119,7 @@ struct Period {
 
 /// Files in a row may share some rows too, but not most of them.
 bool run_together(const std::map<std::string, Period>& by_name) {
-  std::vector<Period> periods;
-  periods.reserve(by_name.size());
-  for (const auto& [name, period] : by_name) periods.push_back(period);
+  std::vector<Period> periods = mapped(by_name, [](const auto& item) { return item.second; });
   std::ranges::sort(periods, {}, &Period::first);
   const auto together = [](const Period& earlier, const Period& later) {
     const double shared = ticks_between(later.first, std::min(earlier.last, later.last));
@@ -65,7 +147,7 @@ std::string file_of(const Sheet& sheet) {
 std::vector<std::string> possible_names(const Sheet& sheet) {
   constexpr std::ptrdiff_t kDateDigits = 8;
   const std::string whole = bare_name(sheet.path);
-  std::vector<std::string> names{whole, file_of(sheet), undated_name(sheet.path)};
+  std::vector<std::string> names{whole, file_of(sheet), undated_name(sheet.path, std::nullopt)};
   std::ptrdiff_t digits = 0;
   const size_t last_letter = whole.find_last_not_of("0123456789_- T");
   for (size_t end = whole.size() - 1; last_letter != kNowhere && end > last_letter; --end) {
@@ -104,7 +186,7 @@ Column* lone_column(Sheet& sheet, const ReadOptions& options) {
   for (Column& column : sheet.table.columns) {
     const std::string& name = column.name();
     if (name.empty() || names_remark(name) || names_id(name)) continue;
-    if (name == options.label_column || std::ranges::count(options.ignore, name) > 0) continue;
+    if (name == options.label_column || is_listed(options.ignore, name)) continue;
     if (!column.holds_numbers() && !names_value(name)) continue;
     if (lone != nullptr) return nullptr;
     lone = &column;
@@ -137,8 +219,8 @@ void name_lone_columns(std::span<Sheet> sheets, const ReadOptions& options) {
     if (shared.contains(kind_of(sheet, *lone))) {
       rename(sheet, *lone, lone_name(file_of(sheet), *lone));
     } else if (names_value(lone->name()) && files_by_column[""].size() > 1) {
-      sheet.table.notes.push_back(fmt::format(
-          "the files follow each other in time, so {} is one signal.", quote(lone->name())));
+      add_note(sheet.table.notes, "the files follow each other in time, so {} is one signal.",
+               quote(lone->name()));
     }
   }
 }
@@ -154,7 +236,7 @@ void name_by_folder(std::span<Sheet> sheets, const ReadOptions& options) {
     for (Column& column : sheet.table.columns) {
       const std::string name = column.name();
       if (name.empty() || folder.empty() || names_id(name)) continue;
-      if (std::ranges::count(options.ignore, name) > 0) continue;
+      if (is_listed(options.ignore, name)) continue;
       rename(sheet, column, fmt::format("{}\\{}", folder, name));
     }
   }

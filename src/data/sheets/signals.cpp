@@ -1,18 +1,14 @@
-#include "data/sheets/signals.h"
-
 #include <algorithm>
 #include <set>
 
 #include "core/text.h"
 #include "data/refuse.h"
+#include "data/sheets/sheet.h"
+#include "data/table/column_names.h"
 #include "data/time/time_text.h"
 
 namespace mscred {
 namespace {
-
-bool holds(std::span<const std::string> names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
-}
 
 // Empty for a column that can be a signal.
 std::string_view what_else(const Column& column) {
@@ -26,7 +22,7 @@ void check_named(std::span<const Sheet> sheets, std::span<const std::string> nam
   std::vector<std::string> all;
   for (const Sheet& sheet : sheets) std::ranges::copy(sheet.table.header, std::back_inserter(all));
   for (const std::string& name : names) {
-    if (holds(all, name)) continue;
+    if (is_listed(all, name)) continue;
     refuse("{} column {}, which {} names. The closest is {}.",
            sheets.size() == 1 ? sheets[0].table.file + " has no" : "No file has a", quote(name),
            flag, quote(closest_name(name, all)));
@@ -44,12 +40,11 @@ void note_missing(Batch& table, std::span<const Column* const> signals) {
       names.push_back(column->name());
     }
     if (names.empty()) continue;
-    table.notes.push_back(fmt::format(
-        "{} in {}, such as {}.",
-        kind == CellKind::word ? fmt::format("took {} as missing", counted(all.count, "word"))
-                               : counted(all.count, "missing value"),
-        name_list(names),
-        all.text.empty() ? fmt::format("the empty cell on line {}", all.line) : all.first()));
+    add_note(table.notes, "{} in {}, such as {}.",
+             kind == CellKind::word ? fmt::format("took {} as missing", counted(all.count, "word"))
+                                    : counted(all.count, "missing value"),
+             name_list(names),
+             all.text.empty() ? fmt::format("the empty cell on line {}", all.line) : all.first());
   }
 }
 
@@ -62,12 +57,11 @@ struct LeftOut {
 void note_left_out(Batch& table, const LeftOut& group, bool for_model) {
   const std::string count = counted(group.names.size(), "column");
   const bool unnamed = std::ranges::all_of(group.names, &std::string::empty);
-  table.notes.push_back(
-      fmt::format("{}{}{}.",
-                  for_model ? fmt::format("ignored {} that the model does not use", count)
-                            : fmt::format("skipped {} with {}", count, group.reason),
-                  group.example.empty() ? "" : ", such as " + group.example,
-                  unnamed ? "" : ": " + name_list(group.names)));
+  add_note(table.notes, "{}{}{}.",
+           for_model ? fmt::format("ignored {} that the model does not use", count)
+                     : fmt::format("skipped {} with {}", count, group.reason),
+           group.example.empty() ? "" : ", such as " + group.example,
+           unnamed ? "" : ": " + name_list(group.names));
 }
 
 }  // namespace
@@ -81,8 +75,9 @@ std::vector<std::string> choose_signals(std::span<const Sheet> sheets, const Rea
     const size_t known = names.size();
     for (const Column& column : sheet.table.columns) {
       const std::string& name = column.name();
-      if (holds(options.ignore, name) || name == options.label_column) continue;
-      if (options.only.empty() ? !what_else(column).empty() : !holds(options.only, name)) continue;
+      if (is_listed(options.ignore, name) || name == options.label_column) continue;
+      if (options.only.empty() ? !what_else(column).empty() : !is_listed(options.only, name))
+        continue;
       if (!in_earlier_files.contains(lower_case(name))) names.push_back(name);
     }
     // Letter case tells names apart within a file, but not between files.
@@ -100,6 +95,27 @@ std::vector<std::string> choose_signals(std::span<const Sheet> sheets, const Rea
              : fmt::format(": column {} holds {}", quote(text->name()), text->text().first()));
 }
 
+std::vector<std::string> other_signals(const Sheet& sheet, const ReadOptions& options) {
+  if (!options.feed || options.feed->other_units == nullptr) return {};
+  const Batch& table = sheet.table;
+  const NameMatcher matcher(mapped(table.columns, &Column::name), table.file);
+  const std::set<std::string_view> wanted(options.wanted.begin(), options.wanted.end());
+  std::set<std::optional<size_t>> taken;
+  for (const std::string& name : options.wanted) taken.insert(matcher.find(name, wanted));
+  std::vector<std::string> names;
+  for (size_t place = 0; place < table.columns.size(); ++place) {
+    const Column& column = table.columns[place];
+    if (!taken.contains(place) &&
+        (what_else(column).empty() || options.feed->other_units->contains(column.name())))
+      names.push_back(column.name());
+  }
+  for (const std::string& name : names) {
+    if (name.starts_with("column ") && is_named_by_place(name))
+      refuse("{} has no name for its {}. Send the header in each batch.", table.file, name);
+  }
+  return names.empty() && wanted.empty() ? choose_signals({&sheet, 1}, options) : names;
+}
+
 void account_for_columns(Sheet& sheet, std::span<const Column* const> signals,
                          std::span<const Column* const> used, const ReadOptions& options,
                          std::vector<SkippedColumn>& skipped) {
@@ -109,11 +125,11 @@ void account_for_columns(Sheet& sheet, std::span<const Column* const> signals,
   for (const Column& column : sheet.table.columns) {
     const std::string& name = column.name();
     if (taken.contains(&column)) continue;
-    if (holds(options.ignore, name) || !options.only.empty()) {
+    if (is_listed(options.ignore, name) || !options.only.empty()) {
       skipped.push_back({name, options.only.empty() ? "named in `ignore`" : "not named in `only`"});
       continue;
     }
-    if (std::ranges::count(used, &column) > 0) continue;
+    if (is_listed(used, &column)) continue;
     const std::string reason(for_model ? "not in the model" : what_else(column));
     skipped.push_back({name, reason});
     auto group = std::ranges::find(groups, reason, &LeftOut::reason);

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <exception>
-#include <functional>
-#include <optional>
 
 #include "core/large_buffer.h"
 #include "core/text.h"
@@ -17,13 +15,9 @@
 #include "data/table/units.h"
 #include "data/time/time_column.h"
 #include "data/time/time_parser.h"
-#include "data/time/time_text.h"
-#include "formats/document.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 // For less, starting the threads takes longer than they save.
 constexpr size_t kThreadedBytes = size_t{1} << 20U;
@@ -57,7 +51,7 @@ size_t cell_bytes(const Cells& cells) {
 std::vector<size_t> value_columns(const Layout& layout, const TimeColumns& time, bool numeric) {
   std::vector<size_t> places;
   for (size_t place = 0; place < layout.names.size(); ++place) {
-    if (place != time.main && std::ranges::count(time.clock, place) == 0) places.push_back(place);
+    if (place != time.main && !is_listed(time.clock, place)) places.push_back(place);
   }
   if (numeric && time.main) places.push_back(*time.main);
   return places;
@@ -106,22 +100,18 @@ void read_rows(const Document& file, const Layout& layout, std::span<const size_
   });
   if (table.lines.empty()) throw NoRows(file.name);
   if (const Tally& remarks = source.remarks(); remarks.count > 0) {
-    const bool harmless =
-        is_comment(remarks.text) || std::ranges::count(layout.header.fields, remarks.text) > 0;
+    const bool harmless = is_comment(remarks.text) || is_listed(layout.header.fields, remarks.text);
     if (options.feed && options.feed->strict && !harmless) {
       refuse("{}, line {}: {} starts no row of data.", file.name, remarks.line,
              quote(remarks.text));
     }
-    table.notes.push_back(fmt::format("skipped {} with no data, such as {}.",
-                                      counted(remarks.count, "line"), remarks.first()));
+    add_note(table.notes, "skipped {} with no data, such as {}.", counted(remarks.count, "line"),
+             remarks.first());
   }
 }
 
 /// A first row with a bad time looks like a line of labels, such as "Minimum".
 void refuse_lost_rows(const Layout& layout, const std::string& file) {
-  const auto is_number = [](const std::string& text) {
-    return parse_cell(text).kind == CellKind::number;
-  };
   for (const Record& label : layout.labels) {
     if (2 * std::ranges::count_if(label.fields, is_number) < std::ssize(label.fields) - 1) continue;
     refuse("{}, line {}: {} starts no row of data like those below it.", file, label.line,
@@ -162,9 +152,9 @@ void convert_units(Batch& table, Column& column, std::string_view unit) {
     }
     column.set_factor(i, *factor);
     if (*factor == 1) continue;
-    table.notes.push_back(fmt::format("converted {} in column {} to {}, such as {}.",
-                                      counted(own.cells.count, "value"), quote(column.name()),
-                                      quote(unit), own.cells.first()));
+    add_note(table.notes, "converted {} in column {} to {}, such as {}.",
+             counted(own.cells.count, "value"), quote(column.name()), quote(unit),
+             own.cells.first());
   }
 }
 
@@ -219,20 +209,17 @@ std::vector<double> take_values(Batch& table, Column& column, std::string_view u
   const Tally& thousands =
       column.cells(mark == Mark::point ? Mark::unclear_comma : Mark::unclear_point);
   if (thousands.count > 0 && column.cells(mark).count == 0 && !table.decimal) {
-    table.notes.push_back(fmt::format(
-        "read {} in column {} as thousands, since other columns have a decimal {}.",
-        thousands.first(), quote(column.name()), mark == Mark::point ? "point" : "comma"));
+    add_note(table.notes,
+             "read {} in column {} as thousands, since other columns have a decimal {}.",
+             thousands.first(), quote(column.name()), mark == Mark::point ? "point" : "comma");
   }
   return column.take_values(mark);
 }
 
 void for_each_row(const Batch& table, std::span<const std::string> columns,
                   const std::function<void(size_t, std::span<const Field>)>& visit) {
-  std::vector<size_t> places;
-  for (const std::string& name : columns) {
-    places.push_back(
-        static_cast<size_t>(std::ranges::find(table.header, name) - table.header.begin()));
-  }
+  const auto places =
+      mapped(columns, [&](const auto& name) { return place_in(table.header, name); });
   std::vector<Field> fields(places.size());
   RecordReader reader(*table.source, table.delimiter, Spelling::spared);
   size_t row = 0;
@@ -260,6 +247,7 @@ Batch read_batch(const Document& file, const ReadOptions& options) {
   const bool numeric = time.main && time.clock.empty() && options.time_format.empty() &&
                        layout.contents[*time.main] != Content::dates;
   const std::vector<size_t> places = value_columns(layout, time, numeric);
+  table.columns.reserve(places.size());
   for (const size_t place : places) table.columns.emplace_back(layout.names[place], rows);
   reserve_large(table.lines, rows);
   table.units = find_units(layout, value_columns(layout, time, false));
@@ -283,9 +271,8 @@ Batch read_batch(const Document& file, const ReadOptions& options) {
     table.columns.pop_back();
   }
   table.times = times.finish(numbers, table.notes);
-  if (!numbers.empty() && options.time_column.empty() && !is_time_name(table.time_name)) {
-    table.notes.push_back(fmt::format("took column {} as the time.", quote(table.time_name)));
-  }
+  if (!numbers.empty() && options.time_column.empty() && !is_time_name(table.time_name))
+    add_note(table.notes, "took column {} as the time.", quote(table.time_name));
   return table;
 }
 

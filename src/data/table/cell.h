@@ -79,6 +79,10 @@ inline Cell parse_cell(const Field& field) {
   return {CellKind::number, has_point ? Mark::point : Mark::none, value};
 }
 
+inline bool is_number(std::string_view text) {
+  return parse_cell(text).kind == CellKind::number;
+}
+
 /// As a name or a message shows it.
 std::string spelling(const Field& field);
 

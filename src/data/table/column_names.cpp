@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <set>
+#include <string>
+#include <vector>
 
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
-#include "data/table/header_rows.h"
+#include "data/table/units.h"
 #include "data/time/time_text.h"
 
 namespace mscred {
@@ -16,6 +16,126 @@ namespace {
 
 // Over fewer rows, a signal may well rise by chance.
 constexpr std::size_t kRowsThatShowATime = 20;
+
+/// Names that run over the header's line and the one next to it.
+struct JoinedNames {
+  std::size_t other_line = 0;
+  std::vector<std::string> names;  ///< one for each of the header's fields
+  bool is_needed = false;          ///< The header's line alone would not do.
+};
+
+/// Where a word stands in its line, in characters.
+struct Extent {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+std::vector<Extent> word_extents(std::string_view text, size_t line) {
+  for (; line > 1 && !text.empty(); --line) {
+    text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size() - 1));
+    text.remove_prefix(text.starts_with("\r\n") ? 2 : 1);
+  }
+  std::vector<Extent> words;
+  size_t at = 0;
+  for (const char byte : text.substr(0, text.find_first_of("\r\n"))) {
+    // No one knows how wide a tab was.
+    if (byte == '\t') return {};
+    if ((byte & 0xC0) == 0x80) continue;
+    ++at;
+    if (byte == ' ') continue;
+    if (words.empty() || words.back().end + 1 < at) words.push_back({at - 1});
+    words.back().end = at;
+  }
+  return words;
+}
+
+/// The word above each name. Empty for a title, whose words keep to no columns.
+std::vector<std::string> words_above(const Record& above, const Record& header,
+                                     std::string_view text) {
+  const std::vector<Extent> upper = word_extents(text, above.line);
+  const std::vector<Extent> lower = word_extents(text, header.line);
+  if (upper.size() != above.fields.size() || lower.size() != header.fields.size()) return {};
+  if (upper.size() < 2 || (upper.size() == 2 && upper[0].end + 1 == upper[1].begin)) return {};
+  std::vector<std::string> words(lower.size());
+  for (size_t word = 0; word < upper.size(); ++word) {
+    const auto first = std::ranges::upper_bound(lower, upper[word].begin, {}, &Extent::end);
+    const auto last = std::ranges::lower_bound(lower, upper[word].end, {}, &Extent::begin);
+    const auto column = static_cast<size_t>(first - lower.begin());
+    if (last - first != 1 || column == 0 || !words[column].empty()) return {};
+    words[column] = above.fields[word];
+  }
+  return words;
+}
+
+bool is_of_times(const Layout& layout, size_t column) {
+  if (is_time_name(layout.header.field(column))) return true;
+  return layout.delimiter != ' ' && column < layout.contents.size() &&
+         (layout.contents[column] == Content::dates ||
+          layout.contents[column] == Content::times_of_day);
+}
+
+/// With `spread`, a word of the upper line also stands for the empty cells after it, as a
+/// spreadsheet saves cells that were merged.
+std::vector<std::string> join_cells(const Layout& layout, const Record& upper, const Record& lower,
+                                    bool spread) {
+  std::vector<std::string> names(std::max(layout.header.fields.size(), lower.filled_width()));
+  std::string_view group;
+  for (size_t column = 0; column < names.size(); ++column) {
+    const std::string_view own = lower.field(column);
+    if (!spread || !upper.field(column).empty() || own.empty()) group = upper.field(column);
+    if (is_of_times(layout, column)) {
+      names[column] = layout.header.field(column);
+      group = {};
+    } else {
+      names[column].append(group).append(group.empty() || own.empty() ? "" : " ").append(own);
+    }
+  }
+  return names;
+}
+
+bool tells_columns_apart(std::span<const std::string> names, std::span<const Content> contents) {
+  std::set<std::string_view> seen;
+  for (size_t column = 0; column < std::min(names.size(), contents.size()); ++column) {
+    const bool lacks_name = column > 0 && contents[column] == Content::numbers;
+    if (names[column].empty() ? lacks_name : !seen.insert(names[column]).second) return false;
+  }
+  return true;
+}
+
+/// Not a title, a setting such as "Interval,60", or the units.
+bool could_be_part_of_names(const Record& row, const Layout& layout) {
+  const auto rest = std::span(row.fields).subspan(1);
+  const auto filled = std::ssize(rest) - std::ranges::count_if(rest, &std::string::empty);
+  if (filled < 2 || 3 * std::ranges::count_if(rest, looks_like_unit) > 2 * filled) return false;
+  if (row.fields[0].empty()) return true;
+  return row.fields.size() == layout.header.fields.size() && !is_comment(row.fields[0]) &&
+         std::ranges::none_of(rest, could_be_time);
+}
+
+/// Each way to read names from two lines, the likeliest first.
+std::vector<JoinedNames> join_header_rows(const Layout& layout, const Document& file) {
+  const Record& header = layout.header;
+  const bool has_above = !layout.titles.empty() && layout.titles.back().line + 1 == header.line;
+  if (layout.delimiter == ' ') {
+    if (!has_above || is_rule(layout.titles.back())) return {};
+    const Record above{.fields = words_above(layout.titles.back(), header, file.text)};
+    if (above.fields.empty()) return {};
+    return {{header.line - 1, join_cells(layout, above, header, /*spread=*/false), true}};
+  }
+  std::vector<JoinedNames> ways;
+  const bool falls_short = !tells_columns_apart(header.fields, layout.contents);
+  const auto add = [&](const Record& other, const Record& upper, const Record& lower) {
+    if (is_rule(other) || !could_be_part_of_names(other, layout)) return;
+    for (const bool spread : {false, true}) {
+      std::vector<std::string> names = join_cells(layout, upper, lower, spread);
+      const bool helps = falls_short && tells_columns_apart(names, layout.contents);
+      ways.push_back({other.line, std::move(names), helps});
+    }
+  };
+  if (has_above) add(layout.titles.back(), layout.titles.back(), header);
+  if (!layout.labels.empty()) add(layout.labels[0], header, layout.labels[0]);
+  return ways;
+}
 
 void name_by_place(Layout& layout) {
   std::size_t width = 0;
@@ -25,12 +145,12 @@ void name_by_place(Layout& layout) {
     layout.names.push_back(fmt::format("column {}", column));
   }
   const bool counts_time = width > 1 && layout.contents[0] == Content::numbers &&
-                           std::ranges::count(layout.contents, Content::dates) == 0 &&
+                           !is_listed(layout.contents, Content::dates) &&
                            layout.first_rows.size() >= kRowsThatShowATime && rises(layout, 0);
   if (counts_time) layout.names[0] = "time";
-  layout.notes.push_back(
-      fmt::format("line {} holds data and no names, so the columns are named by their place{}.",
-                  layout.header.line, counts_time ? "; the first rises, and is the time" : ""));
+  add_note(layout.notes,
+           "line {} holds data and no names, so the columns are named by their place{}.",
+           layout.header.line, counts_time ? "; the first rises, and is the time" : "");
 }
 
 std::vector<std::string> tidied(std::vector<std::string> names, char delimiter) {
@@ -69,7 +189,7 @@ std::size_t name_from_header(Layout& layout, const Document& file,
   layout.names = best.names;
   if (best.other_line == 0) return 0;
   const auto [upper, lower] = std::minmax(layout.header.line, best.other_line);
-  layout.notes.push_back(fmt::format("joined the names on lines {} and {}.", upper, lower));
+  add_note(layout.notes, "joined the names on lines {} and {}.", upper, lower);
   return best.other_line;
 }
 
@@ -93,8 +213,8 @@ void fit_aligned_names(Layout& layout, const std::string& file) {
 void number_repeated_names(Layout& layout) {
   const std::vector<std::string> numbered = number_repeats(layout.names);
   if (numbered.empty()) return;
-  layout.notes.push_back(fmt::format(
-      "some columns share a name, and are told apart by their order, as {}.", name_list(numbered)));
+  add_note(layout.notes, "some columns share a name, and are told apart by their order, as {}.",
+           name_list(numbered));
 }
 
 }  // namespace
@@ -124,6 +244,12 @@ std::size_t name_columns(Layout& layout, const Document& file,
   }
   layout.contents.resize(layout.names.size());
   return joined_line;
+}
+
+bool is_named_by_place(std::string_view name) {
+  const size_t last_other = name.find_last_not_of("0123456789)");
+  const std::string_view stem = name.substr(0, last_other + 1);
+  return stem.size() < name.size() && (stem == "column " || stem.ends_with(" ("));
 }
 
 NameMatcher::NameMatcher(std::span<const std::string> names, std::string file)

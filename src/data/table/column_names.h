@@ -11,6 +11,9 @@ namespace mscred {
 /// Makes the second "flow" into "flow (2)", and so on. Returns the new names.
 std::vector<std::string> number_repeats(std::vector<std::string>& names);
 
+/// "column 3" or "Flow (2)": if one of these is absent, another may have taken its name.
+bool is_named_by_place(std::string_view name);
+
 /// Sets the names of a layout that has all else, and cuts its contents to them. `wanted` is as for
 /// `find_layout`. Returns the second line that the names came from, or 0.
 std::size_t name_columns(Layout& layout, const Document& file, std::span<const std::string> wanted);

@@ -1,6 +1,5 @@
 #include "data/table/delimited.h"
 
-#include <algorithm>
 #include <new>
 
 #include "data/table/cell.h"

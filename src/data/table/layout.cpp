@@ -5,7 +5,6 @@
 #include <map>
 #include <optional>
 #include <set>
-#include <span>
 #include <tuple>
 
 #include "core/text.h"
@@ -17,8 +16,6 @@
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr size_t kExcerptRecords = 1000;
 constexpr size_t kExcerptBytes = size_t{4} << 20U;
@@ -132,12 +129,17 @@ Excerpt take_best_excerpt(const Document& file) {
     if (!declared.lines.empty()) declared.lines.erase(declared.lines.begin());
     return declared;
   }
+  const auto occurs = [&](char mark) {
+    return text.substr(0, kExcerptBytes).find(mark) != kNowhere;
+  };
   Excerpt best = take_excerpt(file, '\t');
   for (const char delimiter : {';', '|', ','}) {
+    if (!occurs(delimiter)) continue;
     Excerpt excerpt = take_excerpt(file, delimiter);
     if (std::tie(excerpt.values, excerpt.splits) > std::tie(best.values, best.splits))
       best = std::move(excerpt);
   }
+  if (!occurs(' ')) return best;
   Excerpt aligned = take_excerpt(file, ' ');
   return spaces_do_better(aligned, best) ? aligned : best;
 }
@@ -194,8 +196,8 @@ bool is_data(const Line& line, std::span<const Content> contents, bool below_nam
   if (values > 0) return values >= texts + (below_names ? 0 : 1);
   // Where no time tells, a row of NaN is data, but dashes say that there are no units.
   if (line.record.field(0) == "-") return false;
-  return below_names && std::ranges::count(line.cells, Content::text) == 0 &&
-         std::ranges::count(contents, Content::dates) == 0;
+  return below_names && !is_listed(line.cells, Content::text) &&
+         !is_listed(contents, Content::dates);
 }
 
 bool could_be_names(const Line& line, std::span<const Content> contents) {
@@ -300,8 +302,7 @@ void check_has_values(const Excerpt& excerpt, const Document& source) {
 Content content_of(std::string_view text) {
   const Cell cell = parse_cell(text);
   if (!cell.is_text()) return cell.kind == CellKind::number ? Content::numbers : Content::nothing;
-  const auto fits = [text](DateOrder order) { return parse_time(text, order).has_value(); };
-  if (std::ranges::any_of(kDateOrders, fits)) return Content::dates;
+  if (is_dated(text)) return Content::dates;
   return parse_time_of_day(text) ? Content::times_of_day : Content::text;
 }
 

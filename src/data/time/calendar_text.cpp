@@ -1,5 +1,3 @@
-#include "data/time/calendar_text.h"
-
 #include <algorithm>
 #include <array>
 #include <chrono>
@@ -7,14 +5,13 @@
 #include <utility>
 
 #include "data/table/cell.h"
+#include "data/time/time_text.h"
 
 namespace mscred {
 namespace {
 
 using std::int64_t;
 using std::size_t;
-
-constexpr int64_t kSecondTicks = 1'000'000'000;
 
 constexpr std::array<std::string_view, 12> kMonths{"january",   "february", "march",    "april",
                                                    "may",       "june",     "july",     "august",
@@ -193,10 +190,10 @@ bool take_half_day(std::string_view& text, Clock& clock) {
 
 std::optional<int64_t> ticks_since_midnight(const Clock& clock) {
   const int64_t ticks =
-      (3600 * clock.hour + 60 * clock.minute + clock.second) * kSecondTicks + clock.nanoseconds;
+      (3600 * clock.hour + 60 * clock.minute + clock.second) * kTicksPerUnit + clock.nanoseconds;
   // 24:00 ends a day, and a leap second is the 60th.
   const bool valid =
-      clock.hour < 24 ? clock.minute < 60 && clock.second <= 60 : ticks == 86'400 * kSecondTicks;
+      clock.hour < 24 ? clock.minute < 60 && clock.second <= 60 : ticks == kTicksPerDay;
   return valid ? std::optional(ticks) : std::nullopt;
 }
 
@@ -237,7 +234,7 @@ bool is_abbreviation(std::string_view text) {
 std::optional<Instant> in_utc(int64_t ticks, std::string_view zone) {
   if (is_letter(zone.front()) && is_letter(zone.back())) {
     const auto* known = std::ranges::find(kZoneNames, zone, &ZoneName::name);
-    if (known != kZoneNames.end()) return Instant{ticks - kSecondTicks * 3600 * known->hours, true};
+    if (known != kZoneNames.end()) return Instant{ticks - kTicksPerHour * known->hours, true};
     if (is_abbreviation(zone)) return Instant{.ticks = ticks, .unclear_zone = true};
   }
   if (!skip(zone, "UTC")) skip(zone, "GMT");
@@ -248,7 +245,7 @@ std::optional<Instant> in_utc(int64_t ticks, std::string_view zone) {
   const bool ends =
       zone.empty() || is_abbreviation(zone) || zone.starts_with('(') || zone.starts_with('[');
   if (!offset || !ends) return std::nullopt;
-  return Instant{ticks - *offset * kSecondTicks, true};
+  return Instant{ticks - *offset * kTicksPerUnit, true};
 }
 
 }  // namespace

@@ -5,15 +5,10 @@
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
-#include "data/time/calendar_text.h"
-#include "data/time/time_parser.h"
 #include "data/time/time_text.h"
-#include "data/time/yearless.h"
 
 namespace mscred {
 namespace {
-
-using std::size_t;
 
 constexpr std::string_view kHourNames =
     "|hour|hr|hh|hour ending|hour_ending|hour of day|hour_of_day|stunde|uur|";
@@ -49,15 +44,10 @@ std::string_view without_midnight(std::string_view date) {
   return midnight ? date.substr(0, start) : date;
 }
 
-bool is_dated(std::string_view text) {
-  return std::ranges::any_of(kDateOrders,
-                             [&](DateOrder order) { return parse_time(text, order).has_value(); });
-}
-
 bool holds_dates_alone(const Layout& layout, size_t column) {
   const auto has_clock = [column](const Record& row) {
     const std::string date(without_midnight(row.field(column)));
-    return is_dated(date) && !is_dated(date + " 12:00");
+    return is_dated(date) && !is_date_alone(date);
   };
   // 20210131 is also a number.
   const bool dates =
@@ -125,8 +115,7 @@ TimeColumns find_time_columns(const Layout& layout, const ReadOptions& options,
   const std::vector<std::string>& names = layout.names;
   std::vector<size_t> free;
   for (size_t column = 0; column < names.size(); ++column) {
-    if (std::ranges::count(options.ignore, names[column]) == 0 &&
-        std::ranges::count(options.wanted, names[column]) == 0) {
+    if (!is_listed(options.ignore, names[column]) && !is_listed(options.wanted, names[column])) {
       free.push_back(column);
     }
   }
@@ -166,13 +155,6 @@ Field time_field(std::span<const Field> row, const TimeColumns& columns, std::st
     joined += spelling(row[column]);
   }
   return Field(joined);
-}
-
-Timeline parse_times(const TimeCells& cells, const std::string& format,
-                     std::vector<std::string>& notes) {
-  TimeParser parser({cells.file, cells.column, format, !cells.numbers.empty(), cells.texts.size()});
-  for (size_t i = 0; i < cells.texts.size(); ++i) parser.add(cells.texts[i], cells.lines[i]);
-  return cells.texts.empty() ? Timeline{} : parser.finish(cells.numbers, notes);
 }
 
 }  // namespace mscred

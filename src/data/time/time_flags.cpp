@@ -9,7 +9,6 @@
 #include "data/table/cell.h"
 #include "data/time/time_text.h"
 #include "data/time/time_zone.h"
-#include "data/time/yearless.h"
 
 namespace mscred {
 namespace {
@@ -84,11 +83,6 @@ std::int64_t parse_bound(Bound bound, const ReadOptions& options, TimeKind kind)
   const std::int64_t ticks =
       instant->ticks + (bound == Bound::to && is_date_alone(text) ? kTicksPerDay - 1 : 0);
   return instant->zoned || options.zone().empty() ? ticks : TimeZone(options.zone()).to_utc(ticks);
-}
-
-bool is_date_alone(const std::string& text) {
-  return std::ranges::any_of(
-      kDateOrders, [&](DateOrder order) { return parse_time(text + " 12:00", order).has_value(); });
 }
 
 }  // namespace mscred

@@ -18,7 +18,4 @@ enum class Bound : std::uint8_t { from, to };
 /// --from or --to, for times of this kind. As an end, a date alone includes its day.
 std::int64_t parse_bound(Bound bound, const ReadOptions& options, TimeKind kind);
 
-/// Whether the text is a date with no time of day.
-bool is_date_alone(const std::string& text);
-
 }  // namespace mscred

@@ -1,21 +1,48 @@
 #include "data/time/time_parser.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <cstdint>
 #include <utility>
 
 #include "core/large_buffer.h"
 #include "core/text.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
-#include "data/time/calendar_text.h"
-#include "data/time/spreadsheet_days.h"
 
 namespace mscred {
 namespace {
 
-using std::size_t;
+// Spreadsheets write a time as the days since 1899-12-30.
+
+/// Whether all would be dates from 1982 to 2091. The seconds since midnight can look the same.
+bool may_be_spreadsheet_days(std::span<const double> numbers) {
+  return std::ranges::all_of(numbers, [](double day) { return day >= 30'000 && day <= 70'000; });
+}
+
+/// Whether a step of this many days is a round time, though it is no round number.
+bool is_clock_step(double days) {
+  // Longer ones, such as 0.125 for three hours, are round numbers too.
+  constexpr auto kSeconds = std::to_array<double>(
+      {1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 180, 300, 600, 900, 1200, 1800, 3600, 7200});
+  return std::ranges::any_of(
+      kSeconds, [&](double seconds) { return std::abs(days * 86'400 / seconds - 1) < 0.02; });
+}
+
+/// As ticks, rounded to what their few decimals stand for. `step_seconds` is 0 if unknown.
+std::vector<std::int64_t> spreadsheet_ticks(std::span<const double> days, double step_seconds) {
+  constexpr double kDayOf1970 = 25'569;
+  // Four decimals miss by up to four seconds.
+  const bool coarse = std::ranges::all_of(
+      days, [](double day) { return std::abs(day * 1e4 - std::round(day * 1e4)) < 1e-5; });
+  std::int64_t grain = step_seconds < 0.9 ? kTicksPerUnit / 1000 : kTicksPerUnit;
+  if (coarse && step_seconds > 50) grain = 60 * kTicksPerUnit;
+  return mapped(days, [&](double day) -> std::int64_t {
+    return std::llround((day - kDayOf1970) * kTicksPerDay / static_cast<double>(grain)) * grain;
+  });
+}
 
 // Swapping the day and the month moves a date by four weeks at least.
 bool is_within_days(std::int64_t expected, std::int64_t time) {
@@ -254,8 +281,7 @@ Timeline TimeParser::choose_order(std::vector<Reading> readings,
     if (std::ranges::count_if(readings, fits) == 1)
       return std::move(std::ranges::find_if(readings, fits)->times);
   }
-  std::vector<std::pair<size_t, bool>> leaps(readings.size());
-  std::ranges::transform(readings, leaps.begin(), [](const Reading& reading) {
+  const auto leaps = mapped(readings, [](const Reading& reading) {
     return std::pair(count_leaps(reading.times.ticks), is_uneven(reading.times.ticks));
   });
   const auto best = static_cast<size_t>(std::ranges::min_element(leaps) - leaps.begin());
@@ -277,8 +303,8 @@ Timeline TimeParser::choose_order(std::vector<Reading> readings,
                 fmt::format("may be {}, and no other row settles it. Add the one that is meant.",
                             fmt::join(steadiest, " or ")));
   }
-  notes.push_back(fmt::format("read {} as {}, which gives steadier steps than {}.",
-                              quote(cells_[0].text), steadiest[0], fmt::join(others, " or ")));
+  add_note(notes, "read {} as {}, which gives steadier steps than {}.", quote(cells_[0].text),
+           steadiest[0], fmt::join(others, " or "));
   return std::move(readings[best].times);
 }
 
@@ -319,18 +345,17 @@ void TimeParser::convert_serial_dates(std::span<const double> numbers, Timeline&
   if (!may_be_spreadsheet_days(numbers)) return;
   const double step = median_step(times.ticks) / kTicksPerUnit;
   if (!counts_days(step)) {
-    notes.push_back(
-        fmt::format("read times such as {} as plain numbers. If they are a spreadsheet's "
-                    "dates, name the column \"date\".",
-                    quote(cells_[0].text)));
+    add_note(notes,
+             "read times such as {} as plain numbers. If they are a spreadsheet's "
+             "dates, name the column \"date\".",
+             quote(cells_[0].text));
     return;
   }
   double seconds = step * 86'400;
   if (step == 0 && source_.learnt != nullptr && has_dates(source_.learnt->kind))
     seconds = static_cast<double>(source_.learnt->step) / kTicksPerUnit;
   times = {TimeKind::local, spreadsheet_ticks(numbers, seconds)};
-  notes.push_back(
-      fmt::format("read {} as a spreadsheet's date, {}.", quote(cells_[0].text), times.format(0)));
+  add_note(notes, "read {} as a spreadsheet's date, {}.", quote(cells_[0].text), times.format(0));
 }
 
 void TimeParser::refuse_cell(const Place& cell, std::string_view fault) const {

@@ -8,7 +8,6 @@
 #include "data/read_options.h"
 #include "data/time/time_text.h"
 #include "data/time/timeline.h"
-#include "data/time/yearless.h"
 #include "formats/cells.h"
 
 namespace mscred {

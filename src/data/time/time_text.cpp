@@ -1,14 +1,13 @@
 #include "data/time/time_text.h"
 
 #include <cctz/time_zone.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <vector>
 
 #include "data/table/cell.h"
-#include "data/time/calendar_text.h"
 
 namespace mscred {
 namespace {
@@ -61,6 +60,11 @@ std::optional<Instant> parse_time(std::string_view text, std::string format) {
   return instant ? instant : parse_exactly(with_decimal_point(text), format);
 }
 
+bool is_dated(std::string_view text) {
+  return std::ranges::any_of(kDateOrders,
+                             [&](DateOrder order) { return parse_time(text, order).has_value(); });
+}
+
 std::optional<std::int64_t> parse_time_of_day(std::string_view text) {
   // A bare hour needs its AM or PM to be told from a number.
   const bool marked = text.find(':') != kNowhere || text.ends_with('M') || text.ends_with('m');
@@ -77,6 +81,37 @@ std::string date_format(std::string_view text, DateOrder order) {
 std::optional<std::int64_t> to_ticks(long double nanoseconds) {
   if (std::isnan(nanoseconds) || std::abs(nanoseconds) > 9.215e18L) return std::nullopt;
   return std::llround(nanoseconds);
+}
+
+DateParts date_parts_of(std::string_view format) {
+  DateParts parts = DateParts::none;
+  for (auto at = format.find('%'); at != kNowhere; at = format.find('%', at + 1)) {
+    at = format.find_first_not_of("EO*0123456789-_", at + 1);
+    if (at == kNowhere) break;
+    if (std::string_view("YyGgCFDcxs").find(format[at]) != kNowhere) return DateParts::all;
+    if (std::string_view("mbBhdej").find(format[at]) != kNowhere) parts = DateParts::no_year;
+  }
+  return parts;
+}
+
+bool lacks_year(std::string_view text) {
+  constexpr int kLeapYear = 2000;
+  return parse_time_in_year(text, DateOrder::day_first, kLeapYear) ||
+         parse_time_in_year(text, DateOrder::month_first, kLeapYear);
+}
+
+std::optional<Instant> parse_time_near(std::string_view text, const std::string& format,
+                                       DateOrder order, std::int64_t near) {
+  using namespace std::chrono;
+  const int middle{year_month_day(sys_days(floor<days>(nanoseconds(near)))).year()};
+  for (const int year : {middle, middle + 1, middle - 1}) {
+    const std::optional<Instant> instant =
+        format.empty() ? parse_time_in_year(text, order, year)
+                       : parse_time(fmt::format("{} {}", year, text), "%Y " + format);
+    if (instant && std::abs(ticks_between(near, instant->ticks)) <= 183.0 * kTicksPerDay)
+      return instant;
+  }
+  return std::nullopt;
 }
 
 }  // namespace mscred

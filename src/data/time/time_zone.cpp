@@ -11,7 +11,6 @@
 namespace mscred {
 namespace {
 
-using std::size_t;
 using Lookup = cctz::time_zone::civil_lookup;
 
 std::int64_t whole_seconds(std::int64_t ticks) {

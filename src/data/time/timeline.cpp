@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <utility>
 
 #include "core/duration.h"
 #include "core/text.h"
@@ -68,7 +69,20 @@ std::string length_text(std::int64_t ticks, TimeKind kind) {
 }
 
 std::string Timeline::format(std::size_t row) const {
-  return kind == TimeKind::row_number ? std::to_string(row) : time_text(ticks[row], kind);
+  return time_text(tick(row), kind);
+}
+
+std::int64_t Timeline::tick_in_runs(std::size_t row) const {
+  const Run& run = *std::ranges::upper_bound(runs, row, {}, &Run::end_row);
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(run.last) -
+                                   (run.end_row - 1 - row) * static_cast<std::uint64_t>(run.step));
+}
+
+void Timeline::extend(std::int64_t time, std::int64_t step) {
+  const Run last = runs.empty() ? Run() : runs.back();
+  const auto gap = static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(last.last);
+  if (runs.empty() || std::cmp_not_equal(gap, last.step)) runs.emplace_back();
+  runs.back() = {last.end_row + 1, time, step};
 }
 
 double Timeline::step_seconds() const {

@@ -41,9 +41,22 @@ struct Timeline {
   /// Nanoseconds since 1970, or billionths of a `number`. Empty for row numbers.
   std::vector<std::int64_t> ticks;
 
+  /// Rows that are evenly spaced.
+  struct Run {
+    std::size_t end_row = 0;
+    std::int64_t last = 0;
+    std::int64_t step = 0;
+  };
+  /// In place of `ticks`, for a series that is too long to keep.
+  std::vector<Run> runs;
+
   std::int64_t tick(std::size_t row) const {
-    return ticks.empty() ? static_cast<std::int64_t>(row) * kTicksPerUnit : ticks[row];
+    if (!ticks.empty()) return ticks[row];
+    return runs.empty() ? static_cast<std::int64_t>(row) * kTicksPerUnit : tick_in_runs(row);
   }
+  std::int64_t tick_in_runs(std::size_t row) const;
+  /// Adds a row to the runs.
+  void extend(std::int64_t time, std::int64_t step);
   std::string format(std::size_t row) const;
   /// The median time between rows; 0 unless the times are dates.
   double step_seconds() const;

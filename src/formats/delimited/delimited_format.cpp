@@ -1,9 +1,7 @@
 #include "formats/delimited/delimited_format.h"
 
-#include <algorithm>
-
 #include "core/refuse.h"
-#include "formats/encoding.h"
+#include "formats/document.h"
 #include "formats/unpack.h"
 
 namespace mscred {

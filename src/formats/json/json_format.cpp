@@ -1,21 +1,21 @@
 #include "formats/json/json_format.h"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "core/ascii.h"
 #include "core/refuse.h"
 #include "core/text.h"
-#include "formats/encoding.h"
+#include "formats/document.h"
 #include "formats/input_files.h"
 #include "formats/time_names.h"
 
 namespace mscred {
 namespace {
 
-using std::size_t;
 using JsonValue = nlohmann::ordered_json;
 
 constexpr size_t kMostJsonKeys = 10'000;
@@ -23,18 +23,34 @@ constexpr size_t kMostJsonKeys = 10'000;
 constexpr size_t kMostDocumentMiB = 512;
 constexpr std::string_view kJsonBlanks = " \t\r\n";
 
+/// The parser would spend memory for depth, and quadratic time for keys.
+void check_json_shape(std::string_view text) {
+  constexpr size_t kDeepest = 16;
+  std::vector<size_t> keys;
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const char mark = text[at];
+    if (mark == '"') in_string = !in_string;
+    if (in_string) {
+      at += mark == '\\' ? 1 : 0;
+    } else if (mark == '[' || mark == '{') {
+      keys.push_back(0);
+      if (keys.size() > kDeepest)
+        refuse("the JSON is nested deeper than the limit of {}.", kDeepest);
+    } else if (!keys.empty() && (mark == ']' || mark == '}')) {
+      keys.pop_back();
+    } else if (!keys.empty() && mark == ':' && ++keys.back() > kMostJsonKeys) {
+      refuse("a JSON object has more than the limit of {}.", counted(kMostJsonKeys, "key"));
+    }
+  }
+}
+
 JsonValue parse_document(std::string_view text, const std::string& place) {
   if (text.size() > kMostDocumentMiB << 20U) {
     refuse("{} is JSON of more than the limit of {} MiB. Write one row on each line.", place,
            kMostDocumentMiB);
   }
-  check_json_shape(text);
-  try {
-    return JsonValue::parse(text);
-  } catch (const JsonValue::exception& error) {
-    const std::string_view message = error.what();
-    refuse("{} is no JSON: {}.", place, printable(message.substr(message.find(' ') + 1)));
-  }
+  return parse_json(text, place);
 }
 
 /// Null if there is none.
@@ -241,25 +257,18 @@ bool has_json_lines(std::string_view text) {
 
 }  // namespace
 
-void check_json_shape(std::string_view text) {
-  constexpr size_t kDeepest = 16;
-  std::vector<size_t> keys;
-  bool in_string = false;
-  for (size_t at = 0; at < text.size(); ++at) {
-    const char mark = text[at];
-    if (mark == '"') in_string = !in_string;
-    if (in_string) {
-      at += mark == '\\' ? 1 : 0;
-    } else if (mark == '[' || mark == '{') {
-      keys.push_back(0);
-      if (keys.size() > kDeepest)
-        refuse("the JSON is nested deeper than the limit of {}.", kDeepest);
-    } else if (!keys.empty() && (mark == ']' || mark == '}')) {
-      keys.pop_back();
-    } else if (!keys.empty() && mark == ':' && ++keys.back() > kMostJsonKeys) {
-      refuse("a JSON object has more than the limit of {}.", counted(kMostJsonKeys, "key"));
-    }
+JsonValue parse_json(std::string_view text, std::string_view place) {
+  check_json_shape(text);
+  try {
+    return JsonValue::parse(text);
+  } catch (const JsonValue::exception& error) {
+    refuse("{} is no JSON: {}.", place, json_fault(error));
   }
+}
+
+std::string json_fault(const std::exception& error) {
+  const std::string_view message = error.what();
+  return printable(message.substr(message.find(' ') + 1));
 }
 
 // A bracket alone may start a title or a unit, as in "[Header]".

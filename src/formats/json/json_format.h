@@ -1,5 +1,7 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "formats/format.h"
 
 namespace mscred {
@@ -12,7 +14,10 @@ class JsonFormat final : public Format {
   Document read(RawFile file, const FormatOptions& options) const override;
 };
 
-/// Throws for JSON on which the parser would spend memory for depth, or quadratic time for keys.
-void check_json_shape(std::string_view text);
+/// Throws `InputError`, naming `place`, for text that is no JSON, or is nested or keyed beyond
+/// reason.
+nlohmann::ordered_json parse_json(std::string_view text, std::string_view place);
+/// The JSON library's message without its code.
+std::string json_fault(const std::exception& error);
 
 }  // namespace mscred

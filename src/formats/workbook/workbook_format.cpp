@@ -1,9 +1,9 @@
 #include "formats/workbook/workbook_format.h"
 
-#include <algorithm>
-#include <charconv>
-#include <optional>
 #include <pugixml.hpp>
+
+#include <algorithm>
+#include <optional>
 
 #include "core/ascii.h"
 #include "core/refuse.h"
@@ -15,7 +15,6 @@ namespace mscred {
 namespace {
 
 using pugi::xml_node;
-using std::size_t;
 
 constexpr const char* kWorkbookPart = "xl/workbook.xml";
 constexpr size_t kMostSheetColumns = 16'384;  // Excel's own limit
@@ -38,13 +37,6 @@ std::string rich_text(xml_node string) {
   }
   replace_all(text, "_x000D_", "");
   return text;
-}
-
-template <class Number>
-std::optional<Number> whole_text_as(std::string_view text) {
-  Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
 }
 
 class Workbook {
@@ -169,7 +161,7 @@ class Workbook {
     if (type == "b") return Field(value == "0" || value == "false" ? "false" : "true");
     if (type == "e") return Field("#N/A");
     if (type == "s") {
-      const size_t index = whole_text_as<size_t>(value).value_or(kept_.size());
+      const size_t index = number_in<size_t>(value).value_or(kept_.size());
       if (index >= kept_.size())
         refuse("{} is damaged: row {} has text that the workbook lacks.", name_, line_);
       // Sharing is a way of packing, too.
@@ -178,7 +170,7 @@ class Workbook {
       if (!kept) kept = cells_->keep(strings_[index]);
       return *kept;
     }
-    const auto number = type == "n" ? whole_text_as<double>(value) : std::nullopt;
+    const auto number = type == "n" ? number_in<double>(value) : std::nullopt;
     if (!number) return cells_->keep(value);
     const size_t style = cell.attribute("s").as_uint();
     return shown_field(*number, style < styles_.size() ? styles_[style] : Shown::number, from_1904_,

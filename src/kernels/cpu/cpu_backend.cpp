@@ -18,6 +18,7 @@ class CpuBackend final : public HostBackend {
 
   std::string name() const override { return fmt::format("cpu ({})", simd_.name); }
   ElementType element_type() const override { return ElementType::f32; }
+  double operand_epsilon() const override { return simd_.operand_epsilon; }
 
   std::unique_ptr<Filter> make_filter(const ConvShape& shape) const override {
     return std::make_unique<cpu::PackedFilter>(shape, *this, launch({}));

@@ -1,9 +1,11 @@
 // Gradients that sum over all pixels of a batch. The pixels are cut into slices by shape alone, and
 // the slices' sums are added in order, so the result does not depend on the threads.
 
+#include <algorithm>
+
 #include "kernels/cpu/operators.h"
-#include "kernels/cpu/outer_products.h"
 #include "kernels/cpu/packed_filter.h"
+#include "kernels/cpu/simd_kernels.h"
 #include "kernels/cpu/winograd.h"
 
 namespace mscred::cpu {
@@ -17,6 +19,33 @@ constexpr size_t kBlockSide = 128;
 constexpr size_t kTasks = 32;
 // A slice must be long enough to pay for clearing its sums and adding them up.
 constexpr size_t kSlicePixels = 2 * kDepth;
+
+/// sums[row, :] += inputs[k, row] * gradients[k, :], for each k below `depth`.
+struct OuterProducts {
+  const float* inputs = nullptr;
+  size_t input_stride = 0;
+  size_t rows = 0;
+  size_t depth = 0;
+  PackedMatrix gradients;
+  float* sums = nullptr;
+  size_t sums_stride = 0;
+};
+
+void add_outer_products(const SimdKernels& simd, const OuterProducts& terms) {
+  const Run run{.length = terms.depth};
+  Product product;
+  product.source_step = terms.input_stride;
+  product.runs = {&run, 1};
+  product.matrix = terms.gradients;
+  for (size_t first = 0; terms.depth > 0 && first < terms.rows; first += kBlockRows) {
+    product.rows = std::min(kBlockRows, terms.rows - first);
+    for (size_t row = 0; row < product.rows; ++row) {
+      product.source[row] = terms.inputs + first + row;
+      product.start[row] = product.target[row] = terms.sums + (first + row) * terms.sums_stride;
+    }
+    simd.multiply(product);
+  }
+}
 
 /// How a filter's gradient, a matrix of taps * inputs by outputs, is shared out.
 struct Partition {

@@ -40,6 +40,9 @@ template <class T, size_t kRows = T::kRows>
 struct TileSums {
   using Tag = typename T::Tag;
 
+  // On Arm, GCC would compile an implicit one for another target than the vectors'.
+  HWY_INLINE TileSums() {}  // NOLINT(modernize-use-equals-default, *-member-init)
+
   HWY_INLINE void load(size_t row, const float* from) {
     for (size_t v = 0; v < T::kVectors; ++v) at[row][v] = hn::LoadU(Tag(), from + v * T::kLanes);
   }

@@ -6,6 +6,7 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu/bf16_product.h"
 #include "kernels/cpu/columns-inl.h"
 #include "kernels/cpu/lstm_cell-inl.h"
 #include "kernels/cpu/point_product-inl.h"
@@ -113,7 +114,9 @@ std::vector<const SimdKernels*> supported_kernels() {
   offer(HWY_AVX2, HWY_CHOOSE_AVX2(kKernels));
   offer(HWY_SSE4, HWY_CHOOSE_SSE4(kKernels));
   offer(HWY_NEON, HWY_CHOOSE_NEON(kKernels));
-  kernels.push_back(HWY_CHOOSE_FALLBACK(kKernels));
+  const SimdKernels* const baseline = HWY_CHOOSE_FALLBACK(kKernels);
+  if (kernels.empty() || kernels.back() != baseline) kernels.push_back(baseline);
+  if (const SimdKernels* rounding = with_bf16_products(*kernels[0])) kernels.push_back(rounding);
   return kernels;
 }
 

@@ -177,6 +177,7 @@ struct ColumnMap {
 
 struct SimdKernels {
   const char* name;
+  double operand_epsilon = 0;  ///< as in `Backend`
   size_t (*panel_width)(size_t columns);
   void (*multiply)(const Product&);
   /// For a matrix in quads, and runs of whole quads. Null where vectors are too short to gain.
@@ -203,7 +204,7 @@ struct SimdKernels {
                     size_t count);
 };
 
-/// One entry for each instruction set that this processor has, the fastest first.
+/// One entry for each instruction set that this processor has, the fastest in float32 first.
 std::vector<const SimdKernels*> supported_kernels();
 
 }  // namespace mscred::cpu

@@ -1,6 +1,8 @@
 // What all charts over time share.
 
 const LINE_COLOUR = '#1f5fa8';
+const EXPECTED_COLOURS = {band: 'rgba(60, 160, 90, 0.2)', line: '#2c8a50'};
+const EVENT_WASH = 'rgba(240, 140, 40, 0.2)';
 
 /**
  * dygraphs writes its labels and legend as markup, so it is never given a signal's name.
@@ -51,3 +53,24 @@ function shadeEvent(context, chart, timeline, event, colour, height = chart.getA
   context.fillRect(left, area.y + area.h - height, right - left, height);
   return (left + right) / 2;
 }
+
+/** The lowest and the highest of those that are numbers. */
+function extentOf(values) {
+  const known = values.filter(Number.isFinite);
+  return known.length > 0 ? [Math.min(...known), Math.max(...known)] : [0, 1];
+}
+
+/** With room above and below. */
+function padded([low, high]) {
+  const margin = 0.08 * (high - low || Math.abs(high) || 1);
+  return [low - margin, high + margin];
+}
+
+/** Enough to tell values apart, even for a signal such as 50 Hz that moves little for its size. */
+function digitsFor([low, high]) {
+  const steadiness = high > low ? Math.max(-low, high) / (high - low) : 1;
+  return Math.min(15, 3 + Math.max(0, Math.floor(Math.log10(steadiness))));
+}
+
+/** @param {!Report} report */
+function withUnit(report, text, signal) { return `${text} ${report.units[signal]}`.trimEnd(); }

@@ -23,10 +23,11 @@ function showEvaluation({headline, figures}) {
       element('dd', 'hint', remark))));
 }
 
-/** Says whether an event belongs to a labelled incident. */
-function incidentMark({eventIncidents}, event) {
-  const inside = eventIncidents[event.index] !== null;
-  return element('span', inside ? 'inside' : 'outside', inside ? 'inside' : 'outside');
+/** Says whether an event belongs to a labelled incident, or warns of one. */
+function incidentMark({incidents, eventIncidents}, event) {
+  const incident = incidents[eventIncidents[event.index]];
+  if (!incident) return element('span', 'outside', 'outside');
+  return element('span', 'inside', event.start < incident.start ? 'warning' : 'inside');
 }
 
 /** The shading goes behind the events', so the bar shows where an incident lies under one. */

@@ -35,7 +35,7 @@ class EventList {
         `Severity is the longest view in which the event stood out: low for ${short} ` +
             `rows, medium for ${middle}, high for ${long}.`;
     const detailed = report.events.filter((event) => event.detail).length;
-    const limit = ` Only the ${detailed} with the highest peaks have traces and heat maps.`;
+    const limit = ` Only the ${detailed} worst have traces and heat maps.`;
     setText('events-note', severity + (detailed < report.events.length ? limit : ''));
     this.turnTo(0);
   }
@@ -69,7 +69,7 @@ class EventList {
       element('button', '', event.index + 1),
       timeline.format(event.start),
       timeline.format(event.end),
-      timeline.length(event.start, event.end),
+      `${timeline.length(event.start, event.end)}, ${event.kind}`,
       element('span', `severity ${event.severity}`, event.severity),
       peakRatio(this.report, event),
       ...evaluation ? [incidentMark(evaluation, event)] : [],

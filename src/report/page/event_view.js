@@ -1,8 +1,9 @@
 // The chosen event: who is blamed, and the evidence.
 
 /**
- * @typedef {{signal: number, normal: number[], offsets: number[], values: Array<?number>}} Trace
- *     Offsets count rows from the detail's first.
+ * @typedef {{signal: number, normal: number[], offsets: number[], values: Array<?number>,
+ *     expected: string}} Trace Offsets count rows from the detail's first. `expected` is empty, or
+ *     has in base64 two 32-bit floats for each value: what was expected, and the band's reach.
  * @typedef {{unit: number, levels: string}} HeatMap Each cell is `unit` times a 16-bit level.
  * @typedef {Object} Detail
  * @property {number} firstRow
@@ -20,6 +21,7 @@ class EventView {
     this.report = report;
     this.heatMaps = new HeatMaps(report);
     this.charts = [];
+    byId(report.health ? 'about-range' : 'about-band').hidden = true;
   }
 
   /** @param {!AlarmEvent} event */
@@ -35,8 +37,8 @@ class EventView {
     byId('blame').replaceChildren(...event.blame.flatMap(([signal, share, observed, expected]) => {
       const fill = element('span', 'fill');
       fill.style.width = `${100 * share}%`;
-      const digits = traceDigits({values: [observed], normal: [expected]});
-      const amount = (value) => this.withUnit(formatNumber(value, digits), signal);
+      const digits = digitsFor(extentOf([observed, expected]));
+      const amount = (value) => withUnit(this.report, formatNumber(value, digits), signal);
       const read = observed === null ? 'no reading' : `read ${amount(observed)}`;
       const reading = `${read}, expected ${amount(expected)}` +
           (signal === event.firstMover ? '; moved first' : '');
@@ -45,6 +47,8 @@ class EventView {
         element('span', 'reading hint', reading)
       ];
     }));
+    const components = componentBlame(this.report, event);
+    setText('components', components && `By component: ${components}.`);
     byId('relations').hidden = event.pairs.length === 0;
     byId('pairs').replaceChildren(...event.pairs.map(([first, second, residual]) => {
       const unit = this.report.countAbove ? '' : ' standard deviations';
@@ -67,15 +71,12 @@ class EventView {
     if (event.detail.mapped) this.heatMaps.show(event.detail);
   }
 
-  withUnit(text, signal) {
-    return `${text} ${this.report.units[signal]}`.trimEnd();
-  }
-
   /** @param {!Trace} trace */
   traceFigure(trace) {
-    const [low, high] = trace.normal.map((value) => formatNumber(value, traceDigits(trace)));
+    const digits = digitsFor(extentOf([...trace.values, ...trace.normal]));
+    const [low, high] = trace.normal.map((value) => formatNumber(value, digits));
     const range = low === high ? low : `${low} to ${high}`;
-    const normal = ` normally ${this.withUnit(range, trace.signal)}`;
+    const normal = ` normally ${withUnit(this.report, range, trace.signal)}`;
     const name = element('b', '', this.report.signals[trace.signal]);
     const caption = element('figcaption', '', name, element('span', 'hint', normal));
     return element('figure', '', caption, element('div', 'trace'), element('p', 'hint'));
@@ -86,38 +87,29 @@ class EventView {
     const {timeline} = this.report;
     const {firstRow, lastRow} = event.detail;
     const [, holder, readout] = figure.children;
-    const points = trace.offsets.flatMap((offset, i) => {
+    const along = (valuesAt) => trace.offsets.flatMap((offset, i) => {
       const x = timeline.x(firstRow + offset);
-      const point = [x, trace.values[i] ?? NaN];
+      const point = [x, ...valuesAt(i)];
       return timeline.followsOutage(firstRow + offset) ? [[x, NaN], point] : [point];
     });
-    const [low, high] = traceRange(trace);
-    const margin = 0.08 * (high - low || Math.abs(high) || 1);
-    const digits = traceDigits(trace);
-    return new Dygraph(holder, points, {
-      ...chartOptions(timeline, readout, (y) => formatNumber(y, digits)),
+    const expected = new Float32Array(fromBase64(trace.expected));
+    const band =
+        along((i) => [0, -1, 1].map((side) => expected[2 * i] + side * expected[2 * i + 1]));
+    const hasBand = band.some(([, value]) => Number.isFinite(value));
+    const extent = extentOf(
+        [...trace.values, ...hasBand ? band.flatMap(([, ...ends]) => ends) : trace.normal]);
+    return new Dygraph(holder, along((i) => [trace.values[i] ?? NaN]), {
+      ...chartOptions(timeline, readout, (y) => formatNumber(y, digitsFor(extent))),
       dateWindow: [timeline.towards(event.start, firstRow), timeline.towards(event.end, lastRow)],
-      valueRange: [low - margin, high + margin],
+      valueRange: padded(extent),
       interactionModel: {},
       underlayCallback: (context, area, chart) => {
+        shadeEvent(context, chart, timeline, event, EVENT_WASH);
+        if (hasBand) return drawExpected(context, chart, band, EXPECTED_COLOURS);
         const [bottom, top] = trace.normal.map((value) => chart.toDomYCoord(value));
-        context.fillStyle = 'rgba(60, 160, 90, 0.16)';
+        context.fillStyle = EXPECTED_COLOURS.band;
         context.fillRect(area.x, top - 1, area.w, bottom - top + 2);
-        shadeEvent(context, chart, timeline, event, 'rgba(240, 140, 40, 0.2)');
       },
     });
   }
-}
-
-/** @param {!Trace} trace */
-function traceRange({values, normal}) {
-  const all = [...values, ...normal].filter(Number.isFinite);
-  return [Math.min(...all), Math.max(...all)];
-}
-
-/** Enough to tell values apart, even for a signal such as 50 Hz that moves little for its size. */
-function traceDigits(trace) {
-  const [low, high] = traceRange(trace);
-  const steadiness = high > low ? Math.max(-low, high) / (high - low) : 1;
-  return Math.min(15, 3 + Math.max(0, Math.floor(Math.log10(steadiness))));
 }

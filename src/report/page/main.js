@@ -8,6 +8,9 @@
  * @property {number} peak
  * @property {number} score At the peak.
  * @property {string} severity
+ * @property {string} kind
+ * @property {boolean} ongoing At the last score.
+ * @property {?Course} course Of the most blamed signal.
  * @property {number[][]} blame Each is a signal, its share, what it read and what was expected.
  * @property {number} suspects How many of those have a fair share.
  * @property {?number} firstMover
@@ -22,6 +25,7 @@
  * @property {string} detector
  * @property {string[]} signals
  * @property {string[]} units One for each signal; empty where none is known.
+ * @property {Array<?string>} components One for each signal.
  * @property {number} trainingRows
  * @property {number[]} windows The rows that each scale covers.
  * @property {number} span The rows that the first score needs.
@@ -32,6 +36,7 @@
  * @property {Float32Array} scores NaN where a row has none.
  * @property {Timeline} timeline
  * @property {AlarmEvent[]} events
+ * @property {?Health} health
  * @property {?Members} members
  * @property {?Evaluation} evaluation
  */
@@ -41,7 +46,8 @@ function readReport() {
   const {times, ...data} = JSON.parse(byId('data').textContent);
   const scores = new Float32Array(fromBase64(data.scores));
   const events = data.events.map((event, index) => ({...event, index, score: scores[event.peak]}));
-  return {...data, scores, events, timeline: new Timeline(times, scores.length)};
+  const components = componentsOf(data.signals);
+  return {...data, scores, events, components, timeline: new Timeline(times, scores.length)};
 }
 
 function verdict(report, worst) {
@@ -51,9 +57,12 @@ function verdict(report, worst) {
         `score needs at least ${counted(report.span, 'row')} of running with values.`;
   }
   if (!worst) return 'No events: the score never rose above the alarm threshold.';
-  const which = events.length === 1 ? 'It' : `The worst, no. ${worst.index + 1},`;
+  const rank = worst.ongoing ? 'most urgent' : 'worst';
+  const which = events.length === 1 ? 'It' : `The ${rank}, no. ${worst.index + 1},`;
+  const length = timeline.length(worst.start, worst.end);
   return `${counted(events.length, 'event')} found. ${which} began at ` +
-      `${timeline.format(worst.start)} and lasted ${timeline.length(worst.start, worst.end)}. ` +
+      `${timeline.format(worst.start)} and ` +
+      `${worst.ongoing ? `still goes on after ${length}` : `lasted ${length}`}. ` +
       `Look first at ${listed(suspects(report, worst))}.`;
 }
 
@@ -79,7 +88,7 @@ class Page {
   /** @param {!Report} report */
   constructor(report) {
     this.report = report;
-    const worst = report.events.reduce((a, b) => b.score > a.score ? b : a, report.events[0]);
+    const [worst] = [...report.events].sort((a, b) => b.ongoing - a.ongoing || b.score - a.score);
     showSummary(report, worst);
     if (report.evaluation) showEvaluation(report.evaluation);
     if (report.scoredRows === 0) return;
@@ -87,6 +96,7 @@ class Page {
     byId('events').hidden = byId('event').hidden = !worst;
     this.scoreChart = new ScoreChart(report, (index) => this.choose(index));
     if (report.members) this.memberCharts = new MemberCharts(report, this.scoreChart);
+    if (report.health) this.health = new SignalHealth(report);
     matchMedia('print').onchange = () => this.resize();
     if (!worst) return;
     this.eventList = new EventList(report, (index) => {
@@ -94,6 +104,10 @@ class Page {
       byId('event-summary').scrollIntoView({block: 'nearest'});
     });
     this.eventView = new EventView(report);
+    showFindings(report, (index) => {
+      this.choose(index);
+      byId(this.health ? 'health' : 'event').scrollIntoView({block: 'nearest'});
+    });
     this.choose(worst.index);
   }
 
@@ -102,6 +116,7 @@ class Page {
     this.scoreChart.mark(index);
     this.eventList.mark(index);
     this.eventView.show(event);
+    this.health?.show(event.blame[0]?.[0]);
     byId('zoom-event').onclick = () => {
       this.scoreChart.showEvent(event);
       byId('scores').scrollIntoView({block: 'nearest'});
@@ -109,7 +124,8 @@ class Page {
   }
 
   resize() {
-    const others = [this.memberCharts, this.eventView].flatMap((part) => part?.charts ?? []);
+    const others =
+        [this.memberCharts, this.health, this.eventView].flatMap((part) => part?.charts ?? []);
     for (const chart of [this.scoreChart.chart, ...others]) chart.resize();
   }
 }

@@ -2,6 +2,7 @@
 
 const SCORE_BUCKETS = 1200;
 const FEWEST_ROWS_SHOWN = 16;
+const FEWEST_MARGIN_ROWS = 90;
 const EVENT_COLOUR = '#fce3c8';
 const CHOSEN_COLOUR = '#fac79f';
 
@@ -127,7 +128,7 @@ class ScoreChart {
 
   showEvent({start, end}) {
     const {timeline, span} = this.report;
-    const margin = Math.max(2 * span, end - start);
+    const margin = Math.max(FEWEST_MARGIN_ROWS, 2 * span, end - start);
     const rows = [Math.max(0, start - margin), Math.min(timeline.rows - 1, end + margin)];
     this.show(rows.map((row) => timeline.x(row)));
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "runtime/incidents/alerts.h"
 #include "runtime/periodic_task.h"
 #include "runtime/storage/incident_store.h"
 #include "runtime/storage/outbox.h"
@@ -20,35 +21,6 @@ constexpr std::int64_t kRetrySeconds = kDay;
 
 double exact_seconds_now() {
   return static_cast<double>(ticks_now()) / kTicksPerUnit;
-}
-
-std::string alert_text(const Json& alert, const Json& incident) {
-  const std::string event = alert.at("event");
-  if (event == "response") return "";
-  if (incident.is_null()) return "This is a test from mscred.";
-  const auto field = [&](const char* name) { return incident.at(name).get<std::string>(); };
-  const std::string head =
-      fmt::format("{}: incident {} {}", field("stream"), incident.at("id").dump(), event);
-  if (event == "worsened")
-    return fmt::format("{}. {} {}", head, alert.at("news").get<std::string>(), field("summary"));
-  if (event == "closed")
-    return fmt::format("{}. It lasted from {} to {}, with {} severity.{}", head, field("start"),
-                       field("end"), field("severity"),
-                       alert.at("news").is_null() ? "" : " " + alert.at("news").get<std::string>());
-  return fmt::format("{} at {}, with {} severity. {}", head, field("start"), field("severity"),
-                     field("summary"));
-}
-
-sinks::Alert alert_for_sink(const Json& alert, const std::string& dashboard) {
-  const Json subject = Json::parse(alert.at("subject").get<std::string>());
-  return {.id = alert.at("id"),
-          .age_seconds = seconds_now() - alert.at("created").get<std::int64_t>(),
-          .rule = alert.at("name"),
-          .event = alert.at("event"),
-          .text = alert_text(alert, subject),
-          .link = dashboard +
-                  (subject.contains("id") ? "/#/incidents/" + subject.at("id").dump() : "/"),
-          .subject = subject};
 }
 
 /// None if it is done with, or has been tried for long enough.
@@ -73,8 +45,9 @@ bool record_attempt(Sql& sql, const Json& alert, const sinks::Outcome& outcome) 
   if (retry) return false;
   if (!sent) log_line("an alert of the rule {} failed: {}.", rule, fault);
   if (!alert.at("incident").is_null()) {
-    const std::string news =
-        fmt::format("that it {}, by the rule {}", alert.at("event").get<std::string>(), rule);
+    const std::string event = alert.at("event");
+    const std::string news = fmt::format("that it {}, by the rule {}",
+                                         event == "reminder" ? "is still open" : event, rule);
     add_to_timeline(sql, alert.at("incident"), sent ? "alerted" : "alert_failed",
                     sent ? fmt::format("Sent word {}.", news)
                          : fmt::format("Could not send word {}: {}.", news, fault));
@@ -84,12 +57,17 @@ bool record_attempt(Sql& sql, const Json& alert, const sinks::Outcome& outcome) 
 
 }  // namespace
 
-AlertSender::AlertSender(Database& database, sinks::Sinks sinks, std::string url)
+AlertSender::AlertSender(Database& database, const Streams& streams, const FileRules& file_rules,
+                         sinks::Sinks sinks, std::string url)
     : database_(database),
+      streams_(streams),
+      file_rules_(file_rules),
       sinks_(std::move(sinks)),
       url_(std::move(url)),
-      dispatcher_(start_periodic_task("sending alerts", 100ms,
-                                      [this](const auto& /*stop*/) { dispatch(); })) {}
+      dispatcher_(start_periodic_task("sending alerts", 100ms, [this](const auto& /*stop*/) {
+        dispatch();
+        dispatch_refreshes();
+      })) {}
 
 AlertSender::~AlertSender() {
   dispatcher_ = {};
@@ -116,10 +94,57 @@ void AlertSender::dispatch() {
   }
 }
 
+void AlertSender::dispatch_refreshes() {
+  const auto now = std::chrono::steady_clock::now();
+  if (now < next_look_) return;
+  next_look_ = now + 1000ms;
+  for (const Json& rule : database_.read(enabled_rules)) {
+    const std::int64_t id = rule.at("id");
+    if (rule.at("kind") == "blocklist" || deliveries_.contains(id)) continue;
+    const auto period = sink_of_kind(sinks_, rule.at("kind")).refresh_period();
+    if (!period || now < next_refreshes_[id]) continue;
+    next_refreshes_[id] = now + *period;
+    deliveries_[id] = std::async(std::launch::async, [this, rule] {
+      log_failure_of("refreshing a rule's alerts", [&] { refresh(rule); });
+    });
+  }
+}
+
+void AlertSender::refresh(const Json& rule) {
+  const std::int64_t id = rule.at("id");
+  if (database_.read([&](Sql& sql) { return has_pending_alerts(sql, id); })) return;
+  std::optional<sinks::Outcome> outcome;
+  try {
+    outcome = sink_of_kind(sinks_, rule.at("kind"))
+                  .refresh(standing_of_rule(id, database_, streams_, url_), destination(id),
+                           StopRequest(aborting_));
+  } catch (const InputError& error) {
+    outcome = {sinks::Outcome::try_again, error.what()};
+  }
+  if (!outcome || aborting_) return;
+  const bool fails = outcome->state != sinks::Outcome::delivered;
+  if (fails == (rule.at("failing") == 1)) return;
+  if (fails)
+    log_line("the rule {} is failing: {}.", quote(rule.at("name").get<std::string>()),
+             outcome->reason);
+  database_.write([&](Sql& sql) {
+    store_rule_outcome(sql, id, rule.at("url"),
+                       fails ? std::optional(outcome->reason) : std::nullopt);
+  });
+}
+
+Fields AlertSender::destination(std::int64_t rule) const {
+  Json known = file_rules_.destination(rule);
+  if (known.is_null())
+    known = database_.read([&](Sql& sql) { return rule_destination(sql, rule); });
+  return Fields(std::move(known));
+}
+
 sinks::Outcome AlertSender::send(const Json& alert) const {
   try {
     const sinks::Sink& sink = sink_of_kind(sinks_, alert.at("kind"));
-    return sink.send(alert_for_sink(alert, url_), alert.at("url"), StopRequest(aborting_));
+    return sink.send(alert_for_sink(alert, url_), destination(alert.at("rule")),
+                     StopRequest(aborting_));
   } catch (const std::exception& error) {
     return {sinks::Outcome::try_again, error.what()};
   }

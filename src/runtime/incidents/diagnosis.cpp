@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "report/report.h"
 #include "runtime/errors.h"
+#include "runtime/history/stored_series.h"
 #include "sensors/events/explainer.h"
 
 namespace mscred::runtime {
@@ -62,6 +63,13 @@ Event event_among(const StoredSeries& stored, const ReportOrder& order) {
          observed.is_null() ? std::numeric_limits<double>::quiet_NaN() : observed.get<double>(),
          part.at("expected"), order.diagnosis.at("moved").at(rank)});
   }
+  for (const EventKind kind : {EventKind::lasting, EventKind::sensor}) {
+    if (order.diagnosis.value("event_kind", "") == name_of(kind)) event.kind = kind;
+  }
+  if (!event.blame.empty())
+    event.blame[0].failure = order.diagnosis.value("failure", SignalState::normal);
+  for (const Json& name : order.diagnosis.value("unusual_conditions", Json::array()))
+    event.unusual_conditions.push_back(signal(name));
   for (const Json& pair : order.diagnosis.at("pairs"))
     event.pairs.push_back(
         {signal(pair.at("first")), signal(pair.at("second")), pair.at("residual")});
@@ -92,8 +100,13 @@ Json diagnose(Sql& sql, const RowSource& source, const LiveEvent& live, const Js
   std::ranges::sort(basis);
   basis.push_back(event.peak);
   const bool same_basis = earlier.is_object() && earlier.at("pairs_basis") == Json(basis);
+  Json unusual = Json::array();
+  for (const size_t signal : event.unusual_conditions) unusual.push_back(model.signals[signal]);
   const Blame* first = event.first_mover();
   return {{"summary", event.summary(model.signals)},
+          {"event_kind", name_of(event.kind)},
+          {"failure", event.blame.empty() ? SignalState::normal : event.blame[0].failure},
+          {"unusual_conditions", unusual},
           {"blame", blame},
           {"first_mover", first != nullptr ? Json(model.signals[first->signal]) : Json()},
           {"pairs", same_basis ? earlier.at("pairs") : broken_pairs(sql, source, live, backend)},
@@ -111,34 +124,26 @@ std::string incident_report(Sql& sql, const RowSource& source, const ReportOrder
                             const std::shared_ptr<const Backend>& backend) {
   const Model& model = *source.model;
   const LiveEvent& live = order.live;
-  if (!can_report(sql, source, live.peak))
-    not_found(
-        "report, as the rows are past their retention or have other signals than the model now");
+  if (!can_report(sql, source, live.peak)) not_found("report, as its rows are no longer kept");
   // Of a long incident, the rows around its peak.
-  const auto reach = static_cast<std::int64_t>(
-      std::max(context_rows(model), kMostReportCells / 2 / model.signals.size()));
+  const size_t reach = std::max(context_rows(model), kMostReportCells / 2 / model.signals.size());
   const auto rows_between = [&](std::int64_t from, std::int64_t to) {
-    const char* const query =
-        "SELECT count(*) AS value FROM (SELECT 1 FROM rows WHERE stream = ? AND time > ? AND time "
-        "<= ? LIMIT ?)";
-    return static_cast<size_t>(sql.integer(query, source.stream, from, to, reach).value_or(0)) +
-           context_rows(model);
+    return count_rows(sql, source.stream, {from, to}, reach) + context_rows(model);
   };
-  std::int64_t until = live.peak;
-  size_t count = rows_between(live.start, live.peak);
-  for (Cursor row = sql.query(
-           "SELECT time, layout FROM rows WHERE stream = ? AND time > ? ORDER BY time LIMIT ?",
-           source.stream, live.peak, rows_between(live.peak, live.end));
-       row.next() && row.integer("layout") == source.layout; ++count) {
-    until = row.integer("time");
-  }
-  StoredSeries stored = stored_series(sql, source, until, count);
+  const std::int64_t last =
+      time_after_rows(sql, source.stream, live.peak, rows_between(live.peak, live.end));
+  StoredSeries stored =
+      stored_series(sql, source, last,
+                    rows_between(live.start, live.peak) +
+                        count_rows(sql, source.stream, {live.peak, last}, kLatest));
   stored.series.source = printable(order.stream);
   const auto scored =
       std::ranges::count_if(stored.scores, [](float score) { return !std::isnan(score); });
   const Detection detection{
       stored.scores, static_cast<size_t>(scored), stored.alarms, {event_among(stored, order)}};
-  return render_report({order.stream + ".mscred", model, stored.series, detection}, backend);
+  return render_report(
+      {order.stream + ".mscred", model, stored.series, detection, nullptr, stored.expected},
+      backend);
 }
 
 }  // namespace mscred::runtime

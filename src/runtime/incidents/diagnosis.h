@@ -12,7 +12,7 @@ Json blame_json(const Blame& blame, const Model& model);
 Json diagnose(Sql& sql, const RowSource& source, const LiveEvent& live, const Json& earlier,
               const std::shared_ptr<const Backend>& backend);
 
-/// Whether the peak's row is still stored, with the source's signals.
+/// Whether the peak's row is still stored.
 bool can_report(Sql& sql, const RowSource& source, std::int64_t peak);
 std::string incident_report(Sql& sql, const RowSource& source, const ReportOrder& order,
                             const std::shared_ptr<const Backend>& backend);

@@ -22,27 +22,6 @@ constexpr int kLeadingAlarms = 20;
 // Of the most blamed signal's share. With this much, either may lead by chance.
 constexpr double kSharedLead = 0.75;
 
-std::string recent_leader(Sql& sql, const RowSource& source, const LiveEvent& live) {
-  // Another open incident may have told of it.
-  const Json found = sql.object(R"(
-      SELECT json_extract(causes, '$[0]') AS signal FROM (
-        SELECT alarm, causes FROM rows WHERE stream = ?1 AND time BETWEEN ?2 AND ?3
-        ORDER BY time DESC LIMIT ?4)
-      WHERE alarm AND causes IS NOT NULL GROUP BY signal HAVING count(*) >= ?5 AND NOT EXISTS (
-        SELECT 1 FROM incidents, json_each(announced, '$.signals')
-        WHERE stream = ?1 AND closed IS NULL AND start != ?2 AND value = signal))",
-                                source.stream, live.start, live.end, kLatestRows, kLeadingAlarms);
-  return found.is_null() ? "" : found.at("signal").get<std::string>();
-}
-
-double recent_level(Sql& sql, const RowSource& source, const LiveEvent& live) {
-  Cursor median = sql.query(R"(SELECT score FROM (
-                                 SELECT score FROM rows WHERE stream = ?1 AND time <= ?2 ORDER BY time DESC LIMIT ?3)
-                               ORDER BY score LIMIT 1 OFFSET ?3 / 2)",
-                            source.stream, live.end, kLatestRows);
-  return std::max<double>(median.next() ? median.real("score") : 0, source.model->threshold());
-}
-
 /// JSON has no infinity.
 double finite_score(double score) {
   return std::min<double>(score, std::numeric_limits<float>::max());
@@ -75,7 +54,7 @@ Announced::News Announced::take_news(const Standing& standing, std::int64_t now)
   const std::int64_t rows_since = standing.rows - rows_;
   const bool graver = standing.severity > severity_;
   const bool moved = !standing.recent_leader.empty() &&
-                     std::ranges::count(signals_, standing.recent_leader) == 0 &&
+                     !is_listed(signals_, standing.recent_leader) &&
                      rows_since >= kPauseRows << std::min(moves_, kMostPauseDoublings);
   const bool grown = peak_score_ > 0 && standing.peak_score >= kAlertingGrowth * peak_score_ &&
                      (graver || rows_since >= kPauseRows || now - when_ >= kPauseSeconds);
@@ -120,16 +99,18 @@ void Announced::note(const Standing& standing, std::int64_t now) {
 }
 
 void Announced::note_signal(const std::string& signal) {
-  if (std::ranges::count(signals_, signal) == 0) signals_.push_back(signal);
+  if (!is_listed(signals_, signal)) signals_.push_back(signal);
 }
 
 Standing standing_of(Sql& sql, const RowSource& source, const LiveEvent& live) {
   const Event& event = live.event;
-  Standing standing{.severity = event.severity,
-                    .peak_score = finite_score(event.peak_score),
-                    .level = finite_score(recent_level(sql, source, live)),
-                    .rows = static_cast<std::int64_t>(event.end - event.start + 1),
-                    .recent_leader = recent_leader(sql, source, live)};
+  const double median = median_score(sql, source.stream, live.end, kLatestRows);
+  Standing standing{
+      .severity = event.severity,
+      .peak_score = finite_score(event.peak_score),
+      .level = finite_score(std::max<double>(median, source.model->threshold())),
+      .rows = static_cast<std::int64_t>(event.end - event.start + 1),
+      .recent_leader = recent_leader(sql, source.stream, live, kLatestRows, kLeadingAlarms)};
   for (const Blame& part : event.blame) {
     if (part.share >= kSharedLead * event.blame.front().share)
       standing.leaders.push_back(source.model->signals[part.signal]);

@@ -3,6 +3,7 @@
 // When an open incident is worth another alert. Each measure is compared with the worst that has
 // been announced, so one that goes up and down alerts once.
 
+#include "runtime/history/row_source.h"
 #include "runtime/storage/row_store.h"
 #include "sensors/scoring/monitor.h"
 

@@ -8,9 +8,7 @@ namespace mscred::runtime {
 namespace {
 
 std::vector<std::string> commonest(const std::map<std::string, size_t>& counts) {
-  std::vector<std::string> names;
-  names.reserve(counts.size());
-  for (const auto& [name, count] : counts) names.push_back(name);
+  std::vector<std::string> names = mapped(counts, [](const auto& item) { return item.first; });
   std::ranges::sort(names, {},
                     [&](const std::string& name) { return std::pair(~counts.at(name), name); });
   names.resize(std::min<size_t>(names.size(), 3));

@@ -4,6 +4,8 @@
 
 #include <numeric>
 
+#include "core/text.h"
+
 namespace mscred::runtime {
 
 void WindowDetector::use(const ClassifierModel& classifier) {
@@ -77,10 +79,9 @@ void WindowDetector::review_mix(const RecordBatch& batch, size_t row) {
     const CategoricalFeature& feature = classifier_->features.categorical[i];
     const auto shift = mixes_[i].add(feature.input_of(batch.table.texts[i].at(row)));
     if (!shift) continue;
-    std::vector<std::string> names;
-    names.reserve(shift->risen.size());
-    for (const size_t input : shift->risen)
-      names.push_back(input < feature.categories.size() ? feature.categories[input] : "(new)");
+    const auto names = mapped(shift->risen, [&](size_t input) {
+      return input < feature.categories.size() ? feature.categories[input] : "(new)";
+    });
     add({.kind = "mix",
          .start = std::min(mix_start_, time),
          .end = time,

@@ -19,7 +19,7 @@ void start_sodium() {
 }
 
 void require_an_admin(Sql& sql) {
-  if (sql.integer("SELECT id AS value FROM users WHERE role = 'admin'")) return;
+  if (sql.integer("SELECT id FROM users WHERE role = 'admin'")) return;
   throw Conflict("this is the last admin. Promote another first.");
 }
 
@@ -99,11 +99,11 @@ void set_password(Sql& sql, std::int64_t user, const std::string& hash,
 }
 
 bool has_users(Sql& sql) {
-  return sql.integer("SELECT id AS value FROM users LIMIT 1").has_value();
+  return sql.integer("SELECT id FROM users LIMIT 1").has_value();
 }
 
 Json list_users(Sql& sql) {
-  return sql.query(std::string(kSelectUsers) + "ORDER BY id").objects();
+  return sql.objects(std::string(kSelectUsers) + "ORDER BY id");
 }
 
 Json user_json(Sql& sql, std::int64_t id) {
@@ -134,8 +134,8 @@ void delete_user(Sql& sql, std::int64_t id) {
 }
 
 Json list_tokens(Sql& sql) {
-  return sql.query(R"(SELECT id, name, role, created AS "created:instant" FROM tokens ORDER BY id)")
-      .objects();
+  return sql.objects(
+      R"(SELECT id, name, role, created AS "created:instant" FROM tokens ORDER BY id)");
 }
 
 void delete_token(Sql& sql, std::int64_t id) {

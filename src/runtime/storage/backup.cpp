@@ -1,5 +1,3 @@
-#include "runtime/storage/backup.h"
-
 #include "core/text.h"
 #include "data/refuse.h"
 #include "runtime/storage/damage.h"

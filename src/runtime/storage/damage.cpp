@@ -79,19 +79,18 @@ void check_before_opening(const std::filesystem::path& file) {
 }
 
 void check_all_pages(Sql& sql) {
-  if (sql.integer("SELECT count(*) AS value FROM sqlite_schema") == 0)
+  if (sql.integer("SELECT count(*) FROM sqlite_schema") == 0)
     throw_damage("the file has no tables");
   check_integrity(sql, "1");
 }
 
 void check_pages_in_brief(Sql& sql) {
-  if (sql.integer("SELECT page_count * page_size AS value FROM pragma_page_count, pragma_page_size")
-          .value_or(0) <= kMostBrieflyCheckedBytes)
-    return check_all_pages(sql);
+  const auto bytes =
+      sql.integer("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+  if (bytes.value_or(0) <= kMostBrieflyCheckedBytes) return check_all_pages(sql);
   const Json tables =
-      sql.query(R"(SELECT quote(name) AS name FROM sqlite_schema WHERE type = 'table'
-                                   AND name NOT IN ('rows', 'readings', 'activity', 'talks', 'batch_keys'))")
-          .objects();
+      sql.objects(R"(SELECT quote(name) AS name FROM sqlite_schema WHERE type = 'table'
+                                   AND name NOT IN ('rows', 'chunks', 'checkpoints', 'model_files', 'activity', 'talks', 'batch_keys'))");
   for (const Json& table : tables) check_integrity(sql, table.at("name"));
 }
 

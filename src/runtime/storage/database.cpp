@@ -54,7 +54,7 @@ std::unique_ptr<Sql> open_writer(const std::filesystem::path& file) {
 bool is_storage_failure(const SQLite::Exception& error) {
   constexpr std::array kCodes{SQLITE_FULL, SQLITE_IOERR, SQLITE_READONLY, SQLITE_CANTOPEN,
                               SQLITE_BUSY};
-  return std::ranges::count(kCodes, error.getErrorCode()) > 0;
+  return is_listed(kCodes, error.getErrorCode());
 }
 
 }  // namespace
@@ -77,6 +77,7 @@ Database::~Database() {
 void Database::run_write(const std::function<void(Sql&)>& work) {
   try {
     writer_.write(work);
+    ++unmaintained_writes_;
   } catch (const SQLite::Exception& error) {
     fail_for(error);
   }
@@ -134,7 +135,16 @@ void Database::checkpoint() {
   });
 }
 
+bool Database::needs_maintenance() const {
+  // Writes wait for a checkpoint, so it must have little to copy.
+  constexpr int kMostWrites = 24;
+  return unmaintained_writes_ >= kMostWrites ||
+         std::chrono::steady_clock::now() - maintained_ >= std::chrono::seconds(1);
+}
+
 void Database::maintain() {
+  unmaintained_writes_ = 0;
+  maintained_ = std::chrono::steady_clock::now();
   try {
     checkpoint();
     if (failure().empty()) return;

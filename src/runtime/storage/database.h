@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -49,8 +50,9 @@ class Database {
   }
 
   /// Copies the log into the file, and after a failure tries whether it can store again. One thread
-  /// calls it, every second or so.
+  /// calls these two.
   void maintain();
+  bool needs_maintenance() const;
   /// Why it cannot store; empty if it can.
   std::string failure() const;
   std::uintmax_t bytes() const;
@@ -81,6 +83,8 @@ class Database {
   std::filesystem::path file_;
   std::unique_ptr<Sql> connection_;  ///< the writer's
   GroupWriter writer_;
+  std::atomic<int> unmaintained_writes_ = 0;
+  std::chrono::steady_clock::time_point maintained_;
   const FileStates opened_;
   FileStates checked_;
 
@@ -91,5 +95,9 @@ class Database {
   std::string failure_;
   bool damaged_ = false;
 };
+
+/// Also beside a running server. The copy is checked, and replaces a file of its name only once it
+/// is whole.
+void back_up(const std::filesystem::path& data, const std::filesystem::path& copy);
 
 }  // namespace mscred::runtime

@@ -1,5 +1,6 @@
 #include "runtime/storage/feed.h"
 
+#include "core/text.h"
 #include "runtime/storage/record_store.h"
 
 namespace mscred::runtime {
@@ -18,12 +19,12 @@ Cursor feed_candidates(Sql& sql, const FeedFilter& filter) {
     return sql.query(select + (only_alarms(filter) ? "alarm = 1 AND " : "") +
                          "rows.id < ? ORDER BY rows.id DESC",
                      filter.before);
-  const auto id = sql.integer("SELECT id AS value FROM streams WHERE name = ?", filter.stream);
+  const auto id = sql.integer("SELECT id FROM streams WHERE name = ?", filter.stream);
   const auto kind = static_cast<TimeKind>(
-      sql.integer("SELECT time_kind AS value FROM streams WHERE id = ?", id).value_or(0));
+      sql.integer("SELECT time_kind FROM streams WHERE id = ?", id).value_or(0));
   const std::int64_t to = ticks_of_chart_time(filter.to, kind, 1);
   const auto last =
-      sql.integer("SELECT time AS value FROM rows WHERE id = ? AND stream = ?", filter.before, id);
+      sql.integer("SELECT time FROM rows WHERE id = ? AND stream = ?", filter.before, id);
   // Records may share a time, and come in any order.
   return sql.query(select +
                        "stream = ? AND time BETWEEN ? AND ? AND (+time < ? OR +rows.id < ?) "
@@ -44,8 +45,8 @@ bool is_wanted_row(const FeedRow& row, const FeedFilter& filter) {
   return (result.alarm || !only_alarms(filter)) &&
          (!filter.status || static_cast<size_t>(result.status) == filter.status) &&
          (!filter.min_score || (result.score && shortest(*result.score) >= filter.min_score)) &&
-         (!filter.cause || std::ranges::count(result.causes, *filter.cause) > 0) &&
-         at >= filter.from && at <= filter.to;
+         (!filter.cause || is_listed(result.causes, *filter.cause)) && at >= filter.from &&
+         at <= filter.to;
 }
 
 }  // namespace

@@ -36,7 +36,7 @@ void end_holds(Sql& sql, const std::string& condition, const Value& value,
 }
 
 void release_network(Sql& sql, const IpNetwork& network, const std::string& who) {
-  const Json holds = sql.query("SELECT DISTINCT address FROM holds").objects();
+  const Json holds = sql.objects("SELECT DISTINCT address FROM holds");
   for (const Json& hold : holds) {
     const std::string address = hold.at("address");
     if (const auto held = IpNetwork::parse(address); held && network.contains(*held))
@@ -60,8 +60,8 @@ class Responder {
     const std::int64_t seconds = kMinute * rule.at("minutes").get<std::int64_t>();
     // An old log that is sent for study must not feed the firewall.
     if (finding.end / kTicksPerUnit < now - std::max(seconds, kHour)) return;
-    if (sql_.integer("SELECT 1 AS value FROM holds WHERE rule = ? AND address = ? AND expires > ?",
-                     id, finding.source, now) ||
+    if (sql_.integer("SELECT 1 FROM holds WHERE rule = ? AND address = ? AND expires > ?", id,
+                     finding.source, now) ||
         !make_room())
       return;
     const std::string state = state_for(rule, finding.source);
@@ -86,7 +86,7 @@ class Responder {
   /// Most findings are of addresses that are held already, and need none of this.
   void prepare() {
     expire_holds(sql_);
-    holds_ = sql_.integer("SELECT count(*) AS value FROM holds").value_or(0);
+    holds_ = sql_.integer("SELECT count(*) FROM holds").value_or(0);
     // Unspecified, loopback, multicast and broadcast addresses are nobody's.
     std::vector<std::string> networks{"0.0.0.0/8", "127.0.0.0/8", "224.0.0.0/3", "::/127",
                                       "ff00::/8"};
@@ -101,7 +101,7 @@ class Responder {
     if (holds_ < 0) prepare();
     if (holds_++ < kMostHolds) return true;
     if (holds_ > kMostHolds + 1 ||
-        sql_.integer("SELECT 1 AS value FROM audit WHERE created > ? AND what = 'full'",
+        sql_.integer("SELECT 1 FROM audit WHERE created > ? AND what = 'full'",
                      seconds_now() - kHour))
       return false;
     audit(sql_,
@@ -143,10 +143,9 @@ Json audit_page(Sql& sql, std::optional<std::int64_t> before, size_t limit) {
 
 void respond(Sql& sql, const std::string& stream, std::span<const Finding> findings) {
   if (findings.empty()) return;
-  const Json rules = sql.query(R"(SELECT id, name, kind, fires_on, minutes, dry_run FROM rules
+  const Json rules = sql.objects(R"(SELECT id, name, kind, fires_on, minutes, dry_run FROM rules
                                   WHERE fires_on IS NOT NULL AND enabled AND (?1 = stream OR ?1 GLOB stream))",
-                               stream)
-                         .objects();
+                                 stream);
   Responder responder(sql, stream);
   for (const Json& rule : rules) {
     for (const Finding& finding : findings) {
@@ -156,7 +155,7 @@ void respond(Sql& sql, const std::string& stream, std::span<const Finding> findi
 }
 
 bool has_expired_holds(Sql& sql) {
-  return sql.integer("SELECT 1 AS value FROM holds WHERE expires <= ?", seconds_now()).has_value();
+  return sql.integer("SELECT 1 FROM holds WHERE expires <= ?", seconds_now()).has_value();
 }
 
 void expire_holds(Sql& sql) {
@@ -169,12 +168,12 @@ void lift_holds_of_rule(Sql& sql, std::int64_t rule, const char* reason, const s
 
 Json blocks_json(Sql& sql) {
   const std::string from = kBlocksNow;
-  Cursor rows = sql.query(R"(SELECT holds.id, address, name AS rule, holds.stream, reason,
+  const Json blocks = sql.objects(R"(SELECT holds.id, address, name AS rule, holds.stream, reason,
       created AS "created:instant", expires AS "expires:instant", state != 'blocked' AS "dry_run:flag")" +
-                              from + "ORDER BY holds.id DESC LIMIT 1000",
-                          seconds_now());
-  return {{"blocks", rows.objects()},
-          {"total", sql.integer("SELECT count(*) AS value" + from, seconds_now()).value_or(0)}};
+                                      from + "ORDER BY holds.id DESC LIMIT 1000",
+                                  seconds_now());
+  return {{"blocks", blocks},
+          {"total", sql.integer("SELECT count(*)" + from, seconds_now()).value_or(0)}};
 }
 
 std::string block_list_text(Sql& sql) {
@@ -195,13 +194,13 @@ void lift_block(Sql& sql, std::int64_t id, const std::string& who) {
 }
 
 Json list_allowed(Sql& sql) {
-  return sql.query(std::string(kSelectAllowed) + "ORDER BY id").objects();
+  return sql.objects(std::string(kSelectAllowed) + "ORDER BY id");
 }
 
 Json allow_network(Sql& sql, const IpNetwork& network, const std::string& note,
                    const std::string& who) {
   const std::string text = network.text();
-  if (sql.integer("SELECT count(*) AS value FROM allowed") >= kMostAllowed)
+  if (sql.integer("SELECT count(*) FROM allowed") >= kMostAllowed)
     throw Conflict(fmt::format("the limit is {} entries. Allow whole ranges.", kMostAllowed));
   if (sql.run("INSERT OR IGNORE INTO allowed VALUES (NULL, ?, ?, ?)", text, note, seconds_now()) ==
       0)

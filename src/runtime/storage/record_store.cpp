@@ -28,7 +28,7 @@ void add_verdicts(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> r
         static_cast<size_t>(record.judgement.verdict));
   for (const auto& [moment, counts] : buckets) {
     sql.run(
-        R"(INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5 + ?6 + ?7 + ?8, 0, ?6 + ?7 + ?8, 0, 0, ?5, ?6, ?7, ?8)
+        R"(INSERT INTO activity VALUES (?1, ?2, ?3, ?4, ?5 + ?6 + ?7 + ?8, 0, ?6 + ?7 + ?8, 0, 0, ?5, ?6, ?7, ?8, 0)
                ON CONFLICT DO UPDATE SET received = ?4, rows = rows + excluded.rows,
                  alarms = alarms + excluded.alarms, passes = passes + ?5, suspects = suspects + ?6,
                  knowns = knowns + ?7, blocks = blocks + ?8)",
@@ -56,8 +56,8 @@ void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> 
     const auto causes = record.flagged()
                             ? std::optional(json_text(cause_names(judgement, classifier)))
                             : std::nullopt;
-    sql.run("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 0, 0, x'', ?, ?, ?, ?, ?)", stream,
-            record.time, now, judgement.novelty, record.flagged(), Status::ok, causes,
+    sql.run("INSERT INTO rows VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL)", stream,
+            record.time, judgement.novelty, record.flagged(), Status::ok, causes, now,
             judgement.verdict, classifier.classes[judgement.class_index], judgement.confidence,
             unless_empty(record.source), unless_empty(record.destination));
     if (record.source.empty()) continue;
@@ -66,7 +66,7 @@ void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> 
             stream, bucket_of(record.time / kTicksPerUnit, kHour), record.source,
             record.destination, now, record.flagged());
   }
-  for (const std::int64_t seconds : {kMinute, kHour}) add_verdicts(sql, stream, records, seconds);
+  for (const std::int64_t seconds : kActivitySeconds) add_verdicts(sql, stream, records, seconds);
 }
 
 Json charted_record(const JudgedRecord& record, const ClassifierModel& classifier) {
@@ -88,19 +88,19 @@ Json record_fields_at(const Cursor& row) {
 
 Json hosts_json(Sql& sql, const TalkQuery& query) {
   // Each source's first links come first, so that one scan does not crowd the others out.
-  Json links = query_talks(sql, query, R"(
+  Cursor link = query_talks(sql, query, R"(
       SELECT source, destination, sum(records) AS records, sum(flagged) AS flagged, count(*) OVER () AS total
       FROM heard WHERE destination != '' GROUP BY 1, 2
       ORDER BY row_number() OVER (PARTITION BY source ORDER BY sum(flagged) DESC, sum(records) DESC) > 40,
         source NOT IN (SELECT source FROM chosen CROSS JOIN incidents ON stream = chosen.id WHERE closed IS NULL AND source != ''),
-        sum(flagged) = 0, 3 DESC, 1, 2 LIMIT 300)")
-                   .objects();
-  const Json total = links.empty() ? Json(0) : links[0].at("total");
+        sum(flagged) = 0, 3 DESC, 1, 2 LIMIT 300)");
+  Json links = Json::array();
+  std::int64_t total = 0;
   std::set<std::string> addresses;
-  for (Json& link : links) {
-    link.erase("total");
-    for (const char* end : {"source", "destination"})
-      addresses.insert(link.at(end).get<std::string>());
+  while (link.next()) {
+    total = link.integer("total");
+    links.emplace_back(link.object()).erase("total");
+    addresses.insert({link.text("source"), link.text("destination")});
   }
   Json hosts = Json::array();
   for (const std::string& address : addresses) {

@@ -1,7 +1,6 @@
 #include "runtime/storage/retention.h"
 
 #include "runtime/periodic_task.h"
-#include "runtime/storage/preferences.h"
 #include "runtime/storage/stream_store.h"
 
 namespace mscred::runtime {
@@ -17,33 +16,31 @@ void delete_in_pieces(Database& database, const std::stop_token& stop, const cha
 
 }  // namespace
 
-void delete_rows_from(Database& database, const RowSource& source, std::int64_t time) {
-  delete_in_pieces(database, {}, R"(DELETE FROM rows WHERE id IN (
-    SELECT id FROM rows WHERE stream = ? AND time >= ? ORDER BY time DESC LIMIT 2000))",
-                   source.stream, time);
-  delete_in_pieces(database, {}, R"(DELETE FROM readings WHERE stream = ?1 AND (time, number) IN (
-    SELECT time, number FROM readings WHERE stream = ?1 AND time >= ?2 LIMIT 2000))",
-                   source.stream, time);
-  database.write([&](Sql& sql) {
-    sql.run("DELETE FROM batch_keys WHERE stream = ?", source.stream);
-    const bool emptied = sql.run(
-                             "UPDATE streams SET time_kind = NULL WHERE id = ?1 AND NOT EXISTS "
-                             "(SELECT 1 FROM rows WHERE stream = ?1)",
-                             source.stream) > 0;
-    sql.run("DELETE FROM activity WHERE stream = ? AND (? OR moment >= ?)", source.stream, emptied,
-            moment_of(time, source.kind));
-  });
+std::int64_t used_bytes(Sql& sql) {
+  return sql
+      .integer(R"(SELECT (page_count - freelist_count) * page_size
+                  FROM pragma_page_count, pragma_freelist_count, pragma_page_size)")
+      .value_or(0);
 }
 
-void sweep(Database& database, const std::stop_token& stop) {
+std::int64_t history_bytes(Sql& sql, std::int64_t stream, TimeSpan span) {
+  // A result with its index. Counting the results would take too long, so each time has one.
+  constexpr std::int64_t kBytesPerResult = 60;
+  return sql
+      .integer(R"(SELECT sum(length(cells) + iif(content = ?, samples * ?, 0)) FROM chunks
+                  WHERE stream = ? AND content IN (0, 1) AND first > ? AND first <= ?)",
+               Content::readings, kBytesPerResult, stream, span.after, span.until)
+      .value_or(0);
+}
+
+void delete_old_records(Database& database, const Preferences& preferences,
+                        const std::stop_token& stop) {
   const std::int64_t now = seconds_now();
-  const std::int64_t oldest = now - kDay * database.read(Preferences::load).retention_days;
+  const std::int64_t oldest = now - kDay * preferences.record_days;
   const auto delete_all = [&](const char* statement, const auto&... values) {
     delete_in_pieces(database, stop, statement, values...);
   };
-  // Rows are in the order of their arrival, so only the first need a look.
-  delete_all(R"(DELETE FROM rows WHERE id IN (
-                  SELECT id FROM (SELECT id, received FROM rows ORDER BY id LIMIT 500) WHERE received < ?))",
+  delete_all("DELETE FROM rows WHERE id IN (SELECT id FROM rows WHERE received < ? LIMIT 500)",
              oldest);
   delete_all(R"(DELETE FROM alerts WHERE state != 'pending' AND created < ? AND NOT EXISTS (
                   SELECT 1 FROM incidents WHERE incidents.id = incident AND closed IS NULL))",
@@ -53,22 +50,21 @@ void sweep(Database& database, const std::stop_token& stop) {
   for (const Json& stream : database.read(list_streams)) {
     if (!sleep_unless_stopped(std::chrono::milliseconds(1), stop)) return;
     const std::int64_t id = stream.at("id");
-    delete_all(R"(DELETE FROM readings WHERE stream = ?1 AND (time, number) IN (
-                    SELECT time, number FROM (
-                      SELECT time, number, received FROM readings WHERE stream = ?1 ORDER BY time LIMIT 200)
-                    WHERE received < ?2 AND number <= (SELECT state_reading FROM streams WHERE id = ?1)))",
-               id, now - kDay);
     delete_all("DELETE FROM batch_keys WHERE stream = ? AND received < ?", id, now - kDay);
     delete_all(R"(DELETE FROM talks WHERE stream = ?1 AND (hour, source, destination) IN (
                     SELECT hour, source, destination FROM (
                       SELECT * FROM talks WHERE stream = ?1 ORDER BY hour LIMIT 500) WHERE received < ?2))",
                id, oldest);
-    // Minutes serve only the last hour's trend.
-    delete_all(R"(DELETE FROM activity WHERE stream = ?1 AND seconds = ?2 AND moment <
-                    (SELECT max(moment) - ?3 FROM activity WHERE stream = ?1 AND seconds = ?2))",
-               id, kMinute, 2 * kHour);
-    delete_all("DELETE FROM activity WHERE stream = ? AND received < ?", id,
-               std::min(oldest, now - 31 * kDay));
+    // Each serves the trend of an hour, a month, or a year.
+    for (const auto& [seconds, kept] :
+         {std::pair(kMinute, 2 * kHour), std::pair(kHour, 40 * kDay),
+          std::pair(kDay, std::max<std::int64_t>(preferences.retention_days, 400) * kDay)}) {
+      // From the hundredth newest, so that a few wrong dates delete nothing.
+      delete_all(R"(DELETE FROM activity WHERE stream = ?1 AND seconds = ?2 AND moment <
+                      (SELECT moment - ?3 FROM activity WHERE stream = ?1 AND seconds = ?2
+                       ORDER BY moment DESC LIMIT 1 OFFSET 100))",
+                 id, seconds, kept);
+    }
   }
 }
 

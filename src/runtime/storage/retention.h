@@ -3,14 +3,19 @@
 #include <stop_token>
 
 #include "runtime/storage/database.h"
+#include "runtime/storage/preferences.h"
 #include "runtime/storage/row_store.h"
 
 namespace mscred::runtime {
 
-/// Deletes what has been kept for long enough, in transactions too short to hold up a request.
-void sweep(Database& database, const std::stop_token& stop);
+/// All that goes by its arrival: records, alerts, keys and sums. It takes transactions too short to
+/// hold up a request.
+void delete_old_records(Database& database, const Preferences& preferences,
+                        const std::stop_token& stop);
 
-/// Likewise in pieces, the newest first, so that a crash leaves a stream that can go on.
-void delete_rows_from(Database& database, const RowSource& source, std::int64_t time);
+/// Of the whole database, without its free pages.
+std::int64_t used_bytes(Sql& sql);
+/// Roughly, of a sensor stream's readings and results.
+std::int64_t history_bytes(Sql& sql, std::int64_t stream, TimeSpan span = {});
 
 }  // namespace mscred::runtime

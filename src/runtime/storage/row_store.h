@@ -1,31 +1,36 @@
 #pragma once
 
-// The tables of rows, and of the sums that trends are drawn from.
+// The tables of results, and of the sums that trends are drawn from.
 
 #include <span>
 
-#include "data/series.h"
-#include "runtime/storage/sql.h"
+#include "runtime/storage/reading_store.h"
+#include "sensors/scoring/expectation.h"
+#include "sensors/scoring/monitor.h"
 
 namespace mscred::runtime {
 
 inline constexpr std::int64_t kMinute = 60;
 inline constexpr std::int64_t kHour = 3600;
 inline constexpr std::int64_t kDay = 24 * kHour;
-
-/// What the stored rows of one stream and model share.
-struct RowSource {
-  std::int64_t stream = 0;
-  std::int64_t layout = 0;
-  TimeKind kind = TimeKind::row_number;
-  std::shared_ptr<const Model> model;
-};
+inline constexpr std::array kActivitySeconds{kMinute, kHour, kDay};
+/// A reading that is this late still changes the results.
+inline constexpr std::int64_t kRescoredTicks = 8 * kTicksPerDay;
 
 struct ScoredRow {
   RowResult result;
-  RowState state = RowState::running;
-  std::vector<double> values;  ///< none for a blank row
+  double threshold = 1;
+  Sample bands;  ///< It has no readings unless the model has bands.
+  std::int64_t concern = 0;
 };
+
+/// What a row takes from its stream's health, from 0 to 100. It rises well before a slow fault
+/// alarms.
+std::int64_t concern_of(const RowScore& score, double threshold);
+
+/// `places` are the stream's, for each of the expectations. They are rounded to what a chart shows.
+Sample band_sample(std::int64_t time, std::span<const Expectation> expected,
+                   std::span<const size_t> places);
 
 /// A time as charts and queries count it: milliseconds since 1970, or else the plain number.
 double chart_time(std::int64_t ticks, TimeKind kind);
@@ -38,43 +43,39 @@ std::int64_t moment_of(std::int64_t ticks, TimeKind kind);
 /// The start of the bucket of `seconds` that holds a moment.
 std::int64_t bucket_of(std::int64_t moment, std::int64_t seconds);
 
-/// Adds one that is new.
-std::int64_t layout_id(Sql& sql, const Model& model);
-
 std::optional<std::int64_t> newest_time(Sql& sql, std::int64_t stream);
-void store_rows(Sql& sql, const RowSource& source, std::span<const ScoredRow> rows);
-/// With their readings and sums. Returns how many there were.
-int void_rows_from(Sql& sql, const RowSource& source, std::int64_t time);
+/// Of the last row that has values.
+std::optional<std::int64_t> newest_sound_time(Sql& sql, std::int64_t stream);
+/// Of the rows in which the machine was off.
+std::vector<std::int64_t> off_times(Sql& sql, std::int64_t stream, TimeSpan span);
 
-using TimesAround = std::pair<std::optional<std::int64_t>, std::optional<std::int64_t>>;
-/// Of the last row with values before a time, and of the next such row.
-TimesAround values_around(Sql& sql, std::int64_t stream, std::int64_t time);
+/// Makes these the rows of the span, with their bands and sums. A row whose time is there already
+/// keeps its id. Returns by how many the rows have grown.
+std::int64_t replace_rows(Sql& sql, std::int64_t stream, TimeKind kind, TimeSpan span,
+                          std::span<const ScoredRow> rows);
+/// With their readings and bands, but not their sums. Returns how many there were.
+std::int64_t delete_history(Sql& sql, std::int64_t stream, TimeSpan span);
+/// Those from this moment on.
+void delete_activity(Sql& sql, std::int64_t stream, std::int64_t moment);
 
-struct RowQuery {
-  std::vector<std::string> signals;
-  double from = 0;  ///< Both are a chart's times.
-  double to = 0;
-  std::int64_t limit = 0;
+struct StoredRow {
+  std::int64_t id = 0;
+  RowResult result;
+  std::int64_t concern = 0;
 };
 
-/// The last rows that fit, the oldest first. `name` is the stream's.
-Json charted_rows(Sql& sql, const RowSource& source, const std::string& name,
-                  const RowQuery& query);
-/// In the same order.
-Cursor last_rows(Sql& sql, std::int64_t stream, size_t count);
+/// The last `count` of the span, the oldest first.
+std::vector<StoredRow> last_rows(Sql& sql, std::int64_t stream, TimeSpan span, size_t count);
+/// The time of the last of at most `count` rows after a time; that time if there are none.
+std::int64_t time_after_rows(Sql& sql, std::int64_t stream, std::int64_t time, size_t count);
+size_t count_rows(Sql& sql, std::int64_t stream, TimeSpan span, size_t most);
 /// Of a query that selects all columns of `rows`.
 RowResult result_at(const Cursor& row);
 
-struct StoredSeries {
-  Series series;
-  std::vector<float> scores;  ///< NaN where there is none
-  size_t alarms = 0;
-
-  /// The row at that time, or else the next; the last if there is none.
-  size_t row_of(std::int64_t time) const;
-};
-
-/// The last `count` rows up to a time, as far back as they have the source's layout.
-StoredSeries stored_series(Sql& sql, const RowSource& source, std::int64_t until, size_t count);
+/// Of the last `rows` up to a time.
+double median_score(Sql& sql, std::int64_t stream, std::int64_t until, int rows);
+/// The signal that led at least `alarms` of an event's last `rows`; empty if none did.
+std::string recent_leader(Sql& sql, std::int64_t stream, const LiveEvent& live, int rows,
+                          int alarms);
 
 }  // namespace mscred::runtime

@@ -121,8 +121,12 @@ CREATE TABLE audit (
 CREATE INDEX audit_by_age ON audit (created);
 )sql";
 
-// An incident alerts again as it gets worse, and a rule shows that it is failing.
+// An incident alerts again as it gets worse, a rule shows that it is failing, and a row keeps what
+// was expected of it.
 constexpr const char* kVersion3 = R"sql(
+-- An `Expectation` for each cell; empty or null if the row has none.
+ALTER TABLE rows ADD expected BLOB;
+
 -- As `Announced` writes it; null for a silence.
 ALTER TABLE incidents ADD announced TEXT;
 UPDATE incidents SET announced = json_object(
@@ -153,20 +157,112 @@ CREATE INDEX alerts_pending ON alerts (rule, id) WHERE state = 'pending';
 CREATE INDEX alerts_of_incident ON alerts (incident, rule);
 )sql";
 
+// A stream owns its readings, and trains its own models. Sources and rules may come from a file.
+constexpr const char* kVersion4 = R"sql(
+-- `Progress` explains these.
+ALTER TABLE streams ADD in_use INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE streams ADD head INTEGER;
+ALTER TABLE streams ADD scored_until INTEGER;
+ALTER TABLE streams ADD rescore_from INTEGER;
+ALTER TABLE streams ADD final_until INTEGER;
+ALTER TABLE streams ADD rows INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE streams ADD received INTEGER;
+ALTER TABLE streams ADD file_checksum TEXT NOT NULL DEFAULT '';
+ALTER TABLE streams ADD training_age INTEGER;
+ALTER TABLE streams ADD training_time INTEGER;
+CREATE TABLE feeds (stream INTEGER PRIMARY KEY, state TEXT NOT NULL);
+CREATE TABLE signals (
+  stream INTEGER NOT NULL, place INTEGER NOT NULL, name TEXT NOT NULL, unit TEXT NOT NULL,
+  first INTEGER, PRIMARY KEY (stream, place)) WITHOUT ROWID;
+CREATE TABLE chunks (
+  id INTEGER PRIMARY KEY, stream INTEGER NOT NULL, content INTEGER NOT NULL,
+  first INTEGER NOT NULL, last INTEGER NOT NULL, samples INTEGER NOT NULL,
+  readings INTEGER NOT NULL, received INTEGER NOT NULL, cells BLOB NOT NULL);
+CREATE UNIQUE INDEX chunks_by_time ON chunks (stream, content, first, last, samples, readings);
+CREATE TABLE checkpoints (
+  stream INTEGER NOT NULL, time INTEGER NOT NULL, period INTEGER NOT NULL, state BLOB NOT NULL,
+  UNIQUE (stream, time));
+
+-- A row is now a result alone, and only a record has `received`.
+ALTER TABLE rows RENAME TO old_rows;
+CREATE TABLE rows (
+  id INTEGER PRIMARY KEY, stream INTEGER NOT NULL, time INTEGER NOT NULL, score REAL,
+  alarm INTEGER NOT NULL, status INTEGER NOT NULL, causes TEXT, received INTEGER, verdict INTEGER,
+  class TEXT, confidence REAL, source TEXT, destination TEXT, concern INTEGER);
+INSERT INTO rows SELECT id, stream, time, score, alarm, status, causes,
+  iif(verdict IS NULL, NULL, received), verdict, class, confidence, source, destination,
+  iif(verdict IS NULL, 100 * alarm, NULL) FROM old_rows;
+CREATE INDEX rows_of_stream ON rows (stream, time);
+CREATE INDEX alarming_rows ON rows (alarm) WHERE alarm = 1;
+CREATE INDEX records_by_age ON rows (received) WHERE received IS NOT NULL;
+-- The sum of each scored row's `concern`. Days are summed too.
+ALTER TABLE activity ADD concern_sum REAL NOT NULL DEFAULT 0;
+UPDATE activity SET concern_sum = min(alarms, scored);
+INSERT INTO activity SELECT stream, 86400, moment - (moment % 86400 + 86400) % 86400, max(received),
+  sum(rows), sum(scored), sum(alarms), sum(score_sum), max(score_max), sum(passes), sum(suspects),
+  sum(knowns), sum(blocks), sum(concern_sum) FROM activity WHERE seconds = 3600 GROUP BY 1, 3;
+
+-- Streams may share a file. A version whose file is gone cannot be used again.
+CREATE TABLE model_files (checksum TEXT NOT NULL UNIQUE, bytes BLOB NOT NULL);
+CREATE TABLE versions (
+  stream INTEGER NOT NULL, version INTEGER NOT NULL, checksum TEXT, created INTEGER NOT NULL,
+  promoted INTEGER NOT NULL, reason TEXT NOT NULL, facts TEXT NOT NULL,
+  PRIMARY KEY (stream, version));
+CREATE INDEX versions_by_file ON versions (checksum);
+CREATE TABLE periods (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL, since INTEGER NOT NULL,
+  version INTEGER, warm_from INTEGER NOT NULL, carries_events INTEGER NOT NULL);
+CREATE INDEX periods_of_stream ON periods (stream);
+CREATE TABLE jobs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL, cause TEXT NOT NULL,
+  state TEXT NOT NULL DEFAULT 'queued', progress REAL NOT NULL DEFAULT 0,
+  attempts INTEGER NOT NULL DEFAULT 0, version INTEGER, error TEXT, created INTEGER NOT NULL,
+  finished INTEGER);
+CREATE INDEX jobs_of_stream ON jobs (stream);
+CREATE INDEX jobs_to_do ON jobs (id) WHERE finished IS NULL;
+CREATE TABLE training_settings (
+  id INTEGER PRIMARY KEY, stream TEXT NOT NULL, settings TEXT NOT NULL, from_file INTEGER NOT NULL);
+-- Without a signal it is a maintenance window.
+CREATE TABLE mutes (
+  id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL, signal TEXT, start INTEGER NOT NULL,
+  end INTEGER, note TEXT NOT NULL, who TEXT NOT NULL, created INTEGER NOT NULL);
+CREATE INDEX mutes_of_stream ON mutes (stream);
+
+-- The fault began by `onset`. `lesson` says how training takes it as normal.
+ALTER TABLE incidents ADD onset INTEGER;
+ALTER TABLE incidents ADD past INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE incidents ADD of_young_model INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE incidents ADD provisional INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE incidents ADD withdrawn INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE incidents ADD is_void INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE incidents ADD silenced TEXT;
+ALTER TABLE incidents ADD accepted_by TEXT;
+ALTER TABLE incidents ADD lesson TEXT;
+CREATE INDEX incidents_by_start ON incidents (stream, start);
+CREATE INDEX false_alarms ON incidents (stream) WHERE false_alarm = 1;
+CREATE INDEX open_incidents ON incidents (id) WHERE closed IS NULL;
+
+CREATE TABLE cursors (
+  source TEXT NOT NULL, key TEXT NOT NULL, state TEXT NOT NULL, PRIMARY KEY (source, key));
+-- The fields that a rule's sink reads beside the URL. One of the settings file has neither.
+ALTER TABLE rules ADD options TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE rules ADD from_file INTEGER NOT NULL DEFAULT 0;
+)sql";
+
 }  // namespace
 
-std::span<const char* const> schema_steps() {
-  static constexpr std::array kSteps{kVersion1, kVersion2, kVersion3};
+std::span<const SchemaStep> schema_steps() {
+  static constexpr std::array kSteps{SchemaStep{kVersion1}, SchemaStep{kVersion2},
+                                     SchemaStep{kVersion3},
+                                     SchemaStep{kVersion4, move_values_to_chunks}};
   return kSteps;
 }
 
-void migrate(Sql& sql, std::span<const char* const> steps, const std::string& name) {
+void migrate(Sql& sql, std::span<const SchemaStep> steps, const std::string& name) {
   const auto number = [&](const char* query) { return sql.integer(query).value_or(0); };
-  const std::int64_t version = number("SELECT user_version AS value FROM pragma_user_version");
-  const bool ours =
-      number("SELECT application_id AS value FROM pragma_application_id") == kApplicationId;
-  if (version < 0 ||
-      (!ours && version + number("SELECT count(*) AS value FROM sqlite_schema") > 0)) {
+  const std::int64_t version = number("SELECT user_version FROM pragma_user_version");
+  const bool ours = number("SELECT application_id FROM pragma_application_id") == kApplicationId;
+  if (version < 0 || (!ours && version + number("SELECT count(*) FROM sqlite_schema") > 0)) {
     refuse("{} is another program's database. Choose another --data.", name);
   }
   if (version > std::ssize(steps)) {
@@ -174,7 +270,10 @@ void migrate(Sql& sql, std::span<const char* const> steps, const std::string& na
            name, version, steps.size());
   }
   if (version == std::ssize(steps)) return;
-  for (const char* step : steps.subspan(static_cast<size_t>(version))) sql.run_script(step);
+  for (const auto& [script, then] : steps.subspan(static_cast<size_t>(version))) {
+    sql.run_script(script);
+    if (then != nullptr) then(sql);
+  }
   sql.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId,
                              steps.size()));
 }

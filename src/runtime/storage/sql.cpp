@@ -35,12 +35,6 @@ Json Cursor::object() const {
   return fields;
 }
 
-Json Cursor::objects() {
-  Json rows = Json::array();
-  while (next()) rows.push_back(object());
-  return rows;
-}
-
 Json page_of(Cursor& rows, const char* name, size_t limit,
              const std::function<Json(const Cursor&)>& item_at) {
   Json items = Json::array();

@@ -39,7 +39,14 @@ class Cursor {
 
   bool is_null(const char* column) const { return statement_.getColumn(column).isNull(); }
   std::int64_t integer(const char* column) const { return statement_.getColumn(column).getInt64(); }
+  std::optional<std::int64_t> optional(const char* column) const {
+    return is_null(column) ? std::nullopt : std::optional(integer(column));
+  }
   double real(const char* column) const { return statement_.getColumn(column).getDouble(); }
+  std::optional<std::int64_t> first_integer() const {
+    const SQLite::Column column = statement_.getColumn(0);
+    return column.isNull() ? std::nullopt : std::optional<std::int64_t>(column.getInt64());
+  }
   /// Or a blob's bytes.
   std::string text(const char* column) const { return statement_.getColumn(column).getString(); }
   template <class T>
@@ -53,8 +60,6 @@ class Cursor {
 
   /// The row, by its columns' names. Those named "x:flag" and "x:instant" become such an "x".
   Json object() const;
-  /// All rows that are left, likewise.
-  Json objects();
 
  private:
   SQLite::Statement& statement_;
@@ -99,12 +104,11 @@ class Sql {
     return database_.getLastInsertRowid();
   }
 
-  /// The first row's column "value", unless there is no row or that is null.
+  /// The first row's first column, unless there is no row or that is null.
   template <class... Values>
   std::optional<std::int64_t> integer(const std::string& text, const Values&... values) {
     Cursor row = query(text, values...);
-    if (!row.next() || row.is_null("value")) return std::nullopt;
-    return row.integer("value");
+    return row.next() ? row.first_integer() : std::nullopt;
   }
 
   /// The first row as `Cursor::object` gives it, or null.
@@ -112,6 +116,14 @@ class Sql {
   Json object(const std::string& text, const Values&... values) {
     Cursor row = query(text, values...);
     return row.next() ? row.object() : Json();
+  }
+
+  /// All rows, likewise.
+  template <class... Values>
+  Json objects(const std::string& text, const Values&... values) {
+    Json rows = Json::array();
+    for (Cursor row = query(text, values...); row.next();) rows.push_back(row.object());
+    return rows;
   }
 
   void run_script(const std::string& text) { database_.exec(text); }

@@ -5,12 +5,13 @@
 namespace mscred::runtime {
 
 std::int64_t stream_id(Sql& sql, const std::string& name) {
-  const auto known = sql.integer("SELECT id AS value FROM streams WHERE name = ?", name);
+  const auto known = sql.integer("SELECT id FROM streams WHERE name = ?", name);
   return known ? *known : sql.insert("INSERT INTO streams (name) VALUES (?)", name);
 }
 
 Json list_streams(Sql& sql) {
-  return sql.query("SELECT id, name FROM streams").objects();
+  return sql.objects(R"(SELECT id, name, in_use AS "in_use:flag",
+      in_use OR head IS NOT NULL AS "has_readings:flag" FROM streams)");
 }
 
 void claim_for_records(Sql& sql, std::int64_t stream) {
@@ -20,7 +21,6 @@ void claim_for_records(Sql& sql, std::int64_t stream) {
     throw Conflict(
         "rows without dates are stored under this name. Give the classifier's file another.");
   }
-  drop_state(sql, stream);
 }
 
 bool has_batch_key(Sql& sql, std::int64_t stream, const BatchKey& key) {
@@ -36,53 +36,86 @@ void store_batch_key(Sql& sql, std::int64_t stream, const BatchKey& key) {
           seconds_now());
 }
 
-StoredStream load_stream(Sql& sql, std::int64_t stream) {
-  Cursor saved = sql.query(R"(SELECT *, state_rows + (SELECT count(*) FROM rows
-                                WHERE stream = ?1 AND time > ifnull(state_time, -1e19)) AS all_rows
-                              FROM streams WHERE id = ?1)",
-                           stream);
-  saved.next();
-  StoredStream stored{.state = saved.text("state"), .rows = saved.integer("all_rows")};
-  if (!saved.is_null("time_kind")) stored.kind = static_cast<TimeKind>(saved.integer("time_kind"));
-  Cursor row = sql.query(R"(SELECT readings.* FROM streams CROSS JOIN readings ON stream = id
-                            WHERE id = ? AND time >= ifnull(state_time, -1e19)
-                              AND number > state_reading ORDER BY number)",
-                         stream);
-  while (row.next()) {
-    stored.unsaved.push_back({row.integer("time"), row.integer("partial") != 0,
-                              row.integer("has_twin") != 0, row.array<Sample::Reading>("cells")});
+void delete_batch_keys(Sql& sql, std::int64_t stream) {
+  sql.run("DELETE FROM batch_keys WHERE stream = ?", stream);
+}
+
+Progress Progress::load(Sql& sql, std::int64_t stream) {
+  Cursor row = sql.query("SELECT * FROM streams WHERE id = ?", stream);
+  row.next();
+  const std::optional<std::int64_t> kind = row.optional("time_kind");
+  return {.in_use = row.integer("in_use") != 0,
+          .kind = kind ? std::optional(static_cast<TimeKind>(*kind)) : std::nullopt,
+          .head = row.optional("head"),
+          .scored_until = row.optional("scored_until").value_or(kEarliest),
+          .rescore_from = row.optional("rescore_from"),
+          .final_until = row.optional("final_until").value_or(kEarliest),
+          .rows = row.integer("rows"),
+          .received = row.optional("received"),
+          .file_checksum = row.text("file_checksum"),
+          .training_age = row.optional("training_age"),
+          .training_time = row.optional("training_time")};
+}
+
+void Progress::save(Sql& sql, std::int64_t stream) const {
+  sql.run(R"(UPDATE streams SET in_use = ?, time_kind = ?, head = ?, scored_until = ?,
+               rescore_from = ?, final_until = ?, rows = ?, received = ?, file_checksum = ?,
+               training_age = ?, training_time = ? WHERE id = ?)",
+          in_use, kind, head, scored_until, rescore_from, final_until, rows, received,
+          file_checksum, training_age, training_time, stream);
+}
+
+Json load_feed(Sql& sql, std::int64_t stream) {
+  Cursor row = sql.query("SELECT state FROM feeds WHERE stream = ?", stream);
+  return row.next() ? Json::parse(row.text("state")) : Json();
+}
+
+void store_feed(Sql& sql, std::int64_t stream, const Json& feed) {
+  sql.run("REPLACE INTO feeds VALUES (?, ?)", stream, json_text(feed));
+}
+
+std::optional<Checkpoint> checkpoint_before(Sql& sql, std::int64_t stream, std::int64_t time) {
+  Cursor row = sql.query(
+      "SELECT * FROM checkpoints WHERE stream = ? AND time < ? ORDER BY time DESC LIMIT 1", stream,
+      time);
+  if (!row.next()) return std::nullopt;
+  return Checkpoint{row.integer("time"), row.integer("period"), row.text("state")};
+}
+
+void store_checkpoint(Sql& sql, std::int64_t stream, const Checkpoint& checkpoint) {
+  sql.run("REPLACE INTO checkpoints VALUES (?, ?, ?, ?)", stream, checkpoint.time,
+          checkpoint.period, Blob::of(checkpoint.state));
+}
+
+void delete_checkpoints(Sql& sql, std::int64_t stream, TimeSpan span) {
+  sql.run("DELETE FROM checkpoints WHERE stream = ? AND time > ? AND time <= ?", stream, span.after,
+          span.until);
+}
+
+std::optional<std::int64_t> thin_checkpoints(Sql& sql, std::int64_t stream, std::int64_t oldest) {
+  // So a late reading is rescored from at most four times as far back as it is late.
+  constexpr double kGapOverAge = 3;
+  std::vector<std::int64_t> times;
+  for (Cursor row =
+           sql.query("SELECT time FROM checkpoints WHERE stream = ? ORDER BY time DESC", stream);
+       row.next();)
+    times.push_back(row.integer("time"));
+  std::int64_t later = times.empty() ? 0 : times[0];
+  for (size_t i = 0; i < times.size(); ++i) {
+    if (times[i] <= oldest) {
+      delete_checkpoints(sql, stream, {kEarliest, times[i] - 1});
+      return times[i];
+    }
+    const bool is_spare =
+        i + 1 < times.size() && later < times[0] && ticks_between(oldest, times[i + 1]) > 0 &&
+        ticks_between(times[i + 1], later) <= kGapOverAge * ticks_between(later, times[0]);
+    if (is_spare) {
+      delete_checkpoints(sql, stream, {times[i] - 1, times[i]});
+    } else {
+      later = times[i];
+    }
   }
-  stored.last_reading = saved.integer("state_reading") + std::ssize(stored.unsaved);
-  return stored;
-}
-
-void save_stream(Sql& sql, std::int64_t stream, const StoredStream& stored,
-                 std::optional<std::int64_t> last_row) {
-  sql.run(R"(UPDATE streams SET time_kind = ?, state_reading = ?, state_rows = ?, state_time = ?,
-               state = ? WHERE id = ?)",
-          stored.kind, stored.last_reading, stored.rows, last_row, Blob::of(stored.state), stream);
-}
-
-void reset_stream(Sql& sql, std::int64_t stream, std::int64_t last_reading) {
-  sql.run("UPDATE streams SET state_reading = ?, state_rows = 0, state_time = NULL WHERE id = ?",
-          last_reading, stream);
-  drop_state(sql, stream);
-}
-
-void journal_sample(Sql& sql, std::int64_t stream, std::int64_t number, const Sample& sample) {
-  sql.run("INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", stream, sample.time, number,
-          seconds_now(), sample.partial, sample.has_twin, Blob::of(sample.readings));
-}
-
-bool journal_has(Sql& sql, std::int64_t stream, const Sample& sample) {
-  return sql
-      .integer("SELECT 1 AS value FROM readings WHERE stream = ? AND time = ? AND cells = ?",
-               stream, sample.time, Blob::of(sample.readings))
-      .has_value();
-}
-
-void drop_state(Sql& sql, std::int64_t stream) {
-  sql.run("UPDATE streams SET state = NULL WHERE id = ?", stream);
+  return std::nullopt;
 }
 
 }  // namespace mscred::runtime

@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "core/lists.h"
 #include "data/refuse.h"
 #include "runtime/errors.h"
 #include "runtime/log.h"
@@ -43,7 +44,9 @@ void ModelFolder::look_at(const std::filesystem::path& file) {
   if (std::exchange(sightings_[name], now).stamp == now.stamp) return;
   try {
     auto loaded = load_model_or_classifier(file);
-    Entry fresh{.loaded = seconds_now(), .bytes = static_cast<std::uintmax_t>(status.st_size)};
+    Entry fresh{.path = file,
+                .loaded = seconds_now(),
+                .bytes = static_cast<std::uintmax_t>(status.st_size)};
     if (auto* const model = std::get_if<Model>(&loaded)) {
       fresh.model = std::make_shared<const Model>(std::move(*model));
     } else {
@@ -69,6 +72,12 @@ std::map<std::string, ModelFolder::Entry> ModelFolder::entries() const {
   return entries_;
 }
 
+ModelFolder::Entry ModelFolder::find(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = entries_.find(name);
+  return found == entries_.end() ? Entry() : found->second;
+}
+
 std::shared_ptr<const Model> ModelFolder::get(const std::string& name) const {
   if (auto model = entry(name).model) return model;
   throw NotFound(fmt::format("{} is a classifier, which takes records at its stream's /records.",
@@ -88,9 +97,7 @@ ModelFolder::Entry ModelFolder::entry(const std::string& name) const {
     throw NotFound(
         fmt::format("the model {} could not be loaded. The server's log says why.", quote(name)));
   }
-  std::vector<std::string> names;
-  names.reserve(entries_.size());
-  for (const auto& [other, entry] : entries_) names.push_back(other);
+  const auto names = mapped(entries_, [](const auto& item) { return item.first; });
   not_found(fmt::format(
       "model {}{}", quote(name),
       names.empty() ? "" : ". The closest is " + quote(closest_name(name.substr(0, 255), names))));

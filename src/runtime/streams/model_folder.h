@@ -19,6 +19,7 @@ class ModelFolder {
     std::shared_ptr<const Model> model;
     std::shared_ptr<const ClassifierModel> classifier;
     std::string error;  ///< why the file as it is now cannot
+    std::filesystem::path path;
     std::int64_t loaded = 0;
     std::uintmax_t bytes = 0;
 
@@ -34,6 +35,8 @@ class ModelFolder {
 
   const std::filesystem::path& path() const { return folder_; }
   std::map<std::string, Entry> entries() const;
+  /// An empty one if there is none.
+  Entry find(const std::string& name) const;
   /// Each throws `NotFound` that names the closest, or says that the model is of the other kind.
   Entry entry(const std::string& name) const;
   std::shared_ptr<const Model> get(const std::string& name) const;

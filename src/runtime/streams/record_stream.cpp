@@ -1,6 +1,7 @@
 #include "runtime/streams/record_stream.h"
 
 #include "runtime/storage/holds.h"
+#include "runtime/storage/incident_store.h"
 #include "runtime/storage/record_store.h"
 #include "store/judgement_forms.h"
 
@@ -8,7 +9,8 @@ namespace mscred::runtime {
 
 Json RecordStream::add_records(const std::function<RecordBatch(const ClassifierModel&)>& read,
                                const BatchKey& key, StopRequest abandoned) {
-  auto held = lock_for_batch();
+  auto held = lock_.wait();
+  if (!classifier_) refuse_while_loading(name_);
   const std::shared_ptr<const ClassifierModel> classifier = classifier_;
   RecordBatch batch = read(*classifier);
   std::vector<Judgement> judgements = runner_->judge(batch.table, abandoned);
@@ -44,15 +46,19 @@ Json RecordStream::add_records(const std::function<RecordBatch(const ClassifierM
           {"results", std::move(results)}};
 }
 
-void RecordStream::start_model(const ModelFolder::Entry& entry) {
+bool RecordStream::follow(const ModelFolder::Entry& entry) {
+  if (entry.classifier == classifier_) return classifier_ != nullptr;
+  if (!entry.classifier)
+    transact([](Sql& /*sql*/, IncidentBook& book) { book.close_all("The model was removed."); });
   runner_ = entry.classifier ? std::make_unique<ClassifierRunner>(*entry.classifier, tools_.backend)
                              : nullptr;
   classifier_ = entry.classifier;
   if (classifier_) window_detector_.use(*classifier_);
+  return classifier_ != nullptr;
 }
 
-void RecordStream::close_quiet_incidents() {
-  if (tools_.database.read([&](Sql& sql) { return IncidentBook(sql, source_).next_quiet(); }))
+void RecordStream::tend(const Preferences& /*preferences*/) {
+  if (tools_.database.read([&](Sql& sql) { return next_quiet_incident(sql, id_); }))
     transact([](Sql& /*sql*/, IncidentBook& book) { book.close_quiet(); });
 }
 

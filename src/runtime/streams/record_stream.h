@@ -14,9 +14,7 @@ class RecordStream final : public Stream {
  public:
   RecordStream(std::string name, StreamTools tools) : Stream(std::move(name), std::move(tools)) {}
 
-  std::shared_ptr<const void> model_in(const ModelFolder::Entry& entry) const override {
-    return entry.classifier;
-  }
+  bool takes_records() const override { return true; }
   /// Returns the receipt, once all is on the disk.
   Json add_records(const std::function<RecordBatch(const ClassifierModel&)>& read,
                    const BatchKey& key, StopRequest abandoned);
@@ -25,8 +23,8 @@ class RecordStream final : public Stream {
 
  private:
   const RowSource& source() const override { return source_; }
-  void start_model(const ModelFolder::Entry& entry) override;
-  void close_quiet_incidents() override;
+  bool follow(const ModelFolder::Entry& entry) override;
+  void tend(const Preferences& preferences) override;
   std::optional<std::int64_t> newest() override;
 
   const RowSource source_{.stream = id_, .kind = TimeKind::utc};

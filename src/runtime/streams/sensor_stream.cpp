@@ -1,21 +1,39 @@
 #include "runtime/streams/sensor_stream.h"
 
-#include <ranges>
-
+#include "data/align/aligner.h"
+#include "data/feed/sample_sets.h"
 #include "runtime/log.h"
-#include "runtime/storage/retention.h"
-#include "store/state_file.h"
 
 namespace mscred::runtime {
 namespace {
 
-// A state is the size of fifty rows, and a start after a crash scores the unsaved ones again.
-constexpr size_t kMostUnsaved = 200;
-constexpr size_t kHistoryRows = 300;
 constexpr size_t kListedTimes = 20;
-constexpr double kSilentSteps = 5;
+// An incident whose last alarm is older than this, when it is found, is past.
+constexpr std::int64_t kPresentSteps = 10;
+// The next page of a history comes well within this time, if it has any of the stream's series.
+constexpr double kPageSeconds = 60;
 
 }  // namespace
+
+Json Receipt::json() const {
+  const SampleBatch& batch = arrival.batch;
+  const auto texts = [&](std::span<const std::int64_t> times) {
+    return mapped(times.first(std::min(times.size(), kListedTimes)),
+                  [&](std::int64_t time) { return time_text(time, batch.kind); });
+  };
+  std::vector<std::string> notes = batch.notes;
+  notes.insert(notes.end(), admission.notes.begin(), admission.notes.end());
+  return {{"accepted", admission.accepted},
+          {"duplicates", admission.duplicates},
+          {"backlog", admission.backlog},
+          {"late", admission.late_times.size()},
+          {"late_times", texts(admission.late_times)},
+          {"future", admission.future},
+          {"waiting_times", texts(admission.waiting_times)},
+          {"missing", batch.missing},
+          {"notes", notes},
+          {"results", mapped(results, [&](const RowResult& one) { return one.json(batch.kind); })}};
+}
 
 SensorStream::SensorStream(std::string name, StreamTools tools)
     : Stream(std::move(name), std::move(tools)), now_{.name = name_, .source = {.stream = id_}} {
@@ -23,7 +41,21 @@ SensorStream::SensorStream(std::string name, StreamTools tools)
 }
 
 void SensorStream::show() {
-  if (monitor_) now_.follow(*monitor_);
+  if (scorer_) {
+    now_.source = scorer_->source();
+    const std::span<const Period> periods = history_->periods();
+    now_.follow(scorer_->monitor(),
+                !periods.empty() && now_.last && now_.last->time <= periods.back().since);
+    now_.in_use = progress().in_use;
+    now_.head = progress().head;
+    now_.is_rescoring = progress().rescore_from.has_value();
+    now_.rows = progress().rows;
+    now_.received = progress().received;
+    now_.usual_gap = feed_->times().usual_gap();
+    now_.waits.resize(feed_->signals().size());
+    for (size_t place = 0; place < now_.waits.size(); ++place)
+      now_.waits[place] = feed_->lags().wait(place);
+  }
   auto fresh = std::make_shared<const StreamSnapshot>(now_);
   const std::scoped_lock lock(showing_);
   shown_.swap(fresh);
@@ -34,6 +66,11 @@ std::shared_ptr<const StreamSnapshot> SensorStream::snapshot() const {
   return shown_;
 }
 
+std::shared_ptr<const StreamSnapshot> SensorStream::settled_snapshot() {
+  const auto lock = lock_.insist();
+  return snapshot();
+}
+
 void SensorStream::write(const std::function<void(Sql&)>& work) {
   try {
     tools_.database.write([&](Sql& sql) {
@@ -41,248 +78,265 @@ void SensorStream::write(const std::function<void(Sql&)>& work) {
       const OpenIncidents open = count_open_incidents(sql, id_);
       now_.open_incidents = open.count;
       now_.silent = open.silent;
+      has_dead_sensors_ = open.has_dead_sensors;
     });
   } catch (...) {
-    monitor_.reset();
+    unload();
     now_ = *snapshot();
     throw;
   }
   show();
 }
 
-Monitor& SensorStream::monitor() {
-  if (!monitor_) load();
-  return *monitor_;
+void SensorStream::unload() {
+  rescoring_.reset();
+  scorer_.reset();
+  feed_.reset();
+  history_.reset();
+  aged_at_.reset();
 }
 
+void SensorStream::load_history(const std::shared_ptr<const Model>& known) {
+  if (history_) return;
+  history_ =
+      std::make_unique<StreamHistory>(tools_.database, id_, known ? known : now_.source.model);
+  now_.source.kind = history_->present().kind;
+}
+
+// The rows since the last checkpoint are scored again, which changes none that is stored.
 void SensorStream::load() {
-  RowSource& source = now_.source;
-  StoredStream stored;
-  tools_.database.read([&](Sql& sql) {
-    stored = load_stream(sql, id_);
-    load_recent_rows(sql);
-  });
-  now_.started = stored.kind.has_value();
-  source.kind = stored.kind.value_or(TimeKind{});
-  now_.rows = stored.rows;
-  last_reading_ = stored.last_reading;
-  unsaved_ = 2 * stored.unsaved.size();
-  monitor_ = std::make_unique<Monitor>(*source.model, tools_.backend);
-  const bool whole =
-      stored.state.empty() ? !now_.last : restore(stored.state, std::move(stored.unsaved));
-  transact([&](Sql& sql, IncidentBook& book) {
-    source.layout = layout_id(sql, *source.model);
-    if (whole) return recall_leap(sql);
-    if (now_.last) {
-      const std::int64_t last = now_.last->time;
-      monitor_->resume(
-          source.kind, last,
-          stored_series(sql, source, last, std::max(kHistoryRows, source.model->warm_up_rows()))
-              .series);
-    }
-    recall_leap(sql);
-    book.close_anomalies("The model was replaced.");
-    save_state(sql);
-  });
-}
-
-bool SensorStream::restore(const std::string& state, std::vector<Sample> unsaved) {
-  const Model& model = *now_.source.model;
+  if (scorer_) return;
   try {
-    if (!restore_state(*monitor_, model, state)) return false;
-    monitor_->replay({now_.source.kind, std::move(unsaved)});
-    monitor_->take_events();
-    return true;
-  } catch (const InputError& error) {
-    log_line("{} goes on from its stored rows: {}", quote(now_.name), error.what());
-    monitor_ = std::make_unique<Monitor>(model, tools_.backend);
-    return false;
-  }
-}
-
-// A state of another model, or of an earlier release, does not say where the last leap began.
-void SensorStream::recall_leap(Sql& sql) {
-  const std::optional<std::int64_t> last = monitor_->intake().newest();
-  if (!last || monitor_->leaps().knows_a_leap()) return;
-  const auto [before, after] =
-      values_around(sql, id_, std::min(*last, LeapFilter::latest_possible(now_.source.kind)));
-  monitor_->leaps().recall_leap(before, std::min(after.value_or(*last), *last));
-}
-
-void SensorStream::load_recent_rows(Sql& sql) {
-  now_.recent.clear();
-  now_.last.reset();
-  now_.received.reset();
-  Cursor row = last_rows(sql, id_, StreamSnapshot::kRecentRows);
-  while (row.next()) {
-    now_.add(result_at(row));
-    now_.received = row.integer("received");
-  }
-}
-
-void SensorStream::start_model(const ModelFolder::Entry& entry) {
-  monitor_.reset();
-  now_.source.model = entry.model;
-  if (entry.model) return load();
-  show();
-}
-
-void SensorStream::finish_model() {
-  Change change{.must_save = true};
-  monitor().close_step(collect(change, {}));
-  commit(change);
-}
-
-Monitor::Sink SensorStream::collect(Change& change,
-                                    const std::function<void(size_t)>& progress) const {
-  return [&change, progress, model = now_.source.model](const LiveRow& row) {
-    if (progress) progress(change.rows.size() + 1);
-    const auto values = is_blank(row.values) ? std::span<const double>() : row.values;
-    change.rows.push_back(
-        {RowResult::of(row.time, row.score, *model), row.state, {values.begin(), values.end()}});
-  };
-}
-
-Json SensorStream::add_rows(const IncomingRows& incoming) {
-  const auto lock = lock_for_batch();
-  Change change{.batch = incoming.read(monitor().read_options(incoming.flags, /*strict=*/true)),
-                .must_save = !monitor_->intake().settled()};
-  change.samples = change.batch.samples.size();
-  if (came_before(incoming.key)) return receipt(change, true);
-  monitor_->require_fit(change.batch);
-  try {
-    change.delivery = monitor_->push(change.batch, collect(change, incoming.progress));
+    load_history();
+    feed_ = std::make_unique<StreamFeed>(tools_.database, *history_);
+    tools_.database.read([&](Sql& sql) {
+      silence_seconds_ = Preferences::load(sql).silence_seconds;
+      const OpenIncidents open = count_open_incidents(sql, id_);
+      now_.silent = open.silent;
+      has_dead_sensors_ = open.has_dead_sensors;
+    });
+    const std::int64_t until =
+        std::min(progress().scored_until, progress().head.value_or(kEarliest));
+    Rescoring replay(*history_, tools_.backend, until + 1);
+    while (!scorer_) rescore_slice(replay, until, kLatest, past_before(until));
   } catch (...) {
-    monitor_.reset();
+    unload();
     throw;
   }
-  if (change.has_readings()) change.key = incoming.key;
-  if (change.has_readings() || monitor_->must_serialize()) commit(change);
-  return receipt(change, false);
 }
 
-void SensorStream::commit(const Change& change) {
+Receipt SensorStream::add_rows(const IncomingRows& incoming) {
+  const auto lock = lock_.wait();
+  load();
+  Arrival arrival;
+  try {
+    arrival = incoming.series != nullptr ? feed_->read(*incoming.series, incoming.may_add_series)
+                                         : feed_->read(incoming.flags, incoming.read);
+    if (came_before(incoming.key)) return {arrival, {.duplicates = arrival.batch.samples.size()}};
+    if (feed_->has_clock_been_set(arrival.batch)) delete_from(kEarliest, "The clock was set.");
+    feed_->require_fit(arrival.batch);
+    check_rows(arrival.batch, incoming);
+  } catch (const InputError&) {
+    now_.counts.refused += std::max<std::int64_t>(std::ssize(arrival.batch.samples), 1);
+    show();
+    throw;
+  }
+  try {
+    const std::optional<std::int64_t> newest = feed_->times().newest();
+    const std::optional<std::int64_t> stored_until = feed_->times().upper_bound();
+    awaits_history_ = incoming.more_follows;
+    Admission admission = feed_->admit(arrival);
+    now_.counts.late += static_cast<std::int64_t>(admission.backlog);
+    now_.counts.refused += static_cast<std::int64_t>(admission.future + admission.conflicts);
+    if (admission.fresh.empty()) {
+      show();
+      return {std::move(arrival), std::move(admission)};
+    }
+    std::vector<RowResult> results =
+        take(admission, arrival.batch.kind, newest, stored_until, incoming);
+    publish(results);
+    return {std::move(arrival), std::move(admission), std::move(results)};
+  } catch (...) {
+    unload();
+    throw;
+  }
+}
+
+// A gap makes rows too, and those of a backlog are made after its batch is answered.
+void SensorStream::check_rows(const SampleBatch& batch, const IncomingRows& incoming) const {
+  const RowSource& own = now_.source;
+  if (!incoming.progress || !own.model || !steps_compare(own.model->alignment.kind, batch.kind))
+    return;
+  const Alignment& alignment = own.model->alignment;
+  const auto longest = static_cast<double>(kLongestOutageRows + usual_silence(alignment));
+  double rows = 0;
+  for (size_t i = 1; i < batch.samples.size(); ++i) {
+    const double ticks = ticks_between(batch.samples[i - 1].time, batch.samples[i].time);
+    rows += std::min(ticks / static_cast<double>(alignment.step), longest);
+  }
+  incoming.progress(static_cast<size_t>(rows));
+}
+
+std::vector<RowResult> SensorStream::take(const Admission& admission, TimeKind kind,
+                                          std::optional<std::int64_t> newest,
+                                          std::optional<std::int64_t> stored_until,
+                                          const IncomingRows& incoming) {
+  Progress& own = progress();
+  if (!own.in_use && !now_.source.model)
+    own.final_until = std::max(own.final_until, own.scored_until);
+  if (!std::exchange(own.kind, kind)) {
+    scorer_ = std::make_unique<HistoryScorer>(*history_, tools_.backend, own.scored_until + 1);
+    now_.source.kind = kind;
+  }
+  own.in_use = true;
+  own.head = feed_->times().head();
+  own.received = seconds_now();
+  const std::int64_t head = own.head.value_or(kEarliest);
+  const std::int64_t scored_before = std::min(own.scored_until, head);
+  const bool goes_back = head < own.scored_until;
+  const std::optional<std::int64_t> changed = first_changed(admission.fresh);
+  const bool rescores_now = changed && !own.rescore_from && is_quick_to_rescore(*changed);
+  if (changed) {
+    own.rescore_from = std::min(own.rescore_from.value_or(kLatest), *changed);
+    if (rescoring_) rescoring_->note_late(*changed);
+  }
+  if (admission.backlog > 0 || goes_back) aged_at_.reset();
+  // A history that comes a sensor at a time was not whole when it was learnt.
+  if (admission.has_new_signals && now_.source.model && !now_.source.is_from_file &&
+      admission.fresh.front().time <
+          now_.source.steps_after(history_->periods().back().since, -kPresentSteps))
+    own.training_age = 0;
+  Scored scored = score_until(rescores_now ? kEarliest : feed_->complete_until(), stored_until,
+                              admission.fresh, incoming.progress);
+  const std::int64_t past = past_before(newest, incoming.present);
+  // A new time alone is no sign of life, nor are readings that change nothing.
+  const bool is_alive = std::ranges::any_of(admission.fresh, [&](const Sample& sample) {
+    return !sample.readings.empty() && sample.time > own.final_until;
+  });
+  const bool is_ahead = admission.fresh.back().time > head;
   const auto store = [&](Sql& sql, IncidentBook& book) {
-    if (const auto time = change.delivery.went_back_to) {
-      now_.rows -= void_rows_from(sql, now_.source, *time);
-      load_recent_rows(sql);
-      book.close_anomalies("The stream's last rows were wrongly dated.");
-    }
-    if (change.has_readings()) {
-      now_.source.kind = change.batch.kind;
-      store_samples(sql, change);
-      note_readings(change, book);
-    }
-    store_rows(sql, now_.source, change.rows);
-    for (const ScoredRow& row : change.rows) {
-      now_.add(row.result);
-      now_.alarms_since_start += row.result.alarm ? 1 : 0;
-    }
-    now_.rows += std::ssize(change.rows);
-    now_.rows_since_start += std::ssize(change.rows);
-    for (const LiveEvent& event : monitor_->take_events()) book.record(event, tools_.backend);
-    unsaved_ += change.rows.size();
-    if (change.must_save || monitor_->must_serialize() || unsaved_ >= kMostUnsaved) save_state(sql);
+    Chunks(sql, id_).add(admission.fresh);
+    if (goes_back) begin_periods_by(sql, id_, head);
+    store_scored(sql, scored);
+    book.record(scored.events, past, tools_.backend);
+    for (const ScoredRow& row : scored.rows) note_new_row(row.result);
+    if (is_alive &&
+        (is_ahead || rescores_now || !now_.last || now_.last->status != Status::no_data))
+      end_silence(book, std::max(head, admission.fresh.back().time));
+    store_progress(sql, book);
   };
-  transact(store, change.key);
-  tools_.live.rows(now_.name, change.rows.size(), [&](size_t row) {
-    return charted_result(change.rows[row].result, now_.source.kind);
-  });
-}
-
-void SensorStream::store_samples(Sql& sql, const Change& change) {
-  for (const Sample& sample : change.delivery.taken) {
-    journal_sample(sql, id_, ++last_reading_, sample);
-    ++unsaved_;
+  transact(store, incoming.key);
+  std::vector<RowResult> results = mapped(scored.rows, &ScoredRow::result);
+  if (goes_back && !history_->periods().empty() && history_->periods().back().since > head) {
+    unload();
+    ++changes_;
+    log_failure_of("going back", [&] { load(); });
+    return results;
   }
-  now_.started = true;
-  now_.received = seconds_now();
+  // The readings are stored, so the batch has succeeded even if this fails.
+  if (rescores_now) log_failure_of("rescoring", [&] { results = rescore(scored_before, past); });
+  return results;
 }
 
-// Rows that come without values are no sign of life.
-void SensorStream::note_readings(const Change& change, IncidentBook& book) {
-  const std::optional<RowResult> last = change.rows.empty() ? now_.last : change.rows.back().result;
-  const std::vector<std::int64_t>& waiting = change.delivery.waiting;
-  if (waiting.empty() && last && last->status == Status::no_data) return;
-  restart_silence_timer();
-  if (now_.silent)
-    book.close_silence(waiting.empty() ? monitor_->intake().newest().value_or(0) : waiting.back());
+Scored SensorStream::score_until(std::int64_t time, std::optional<std::int64_t> stored_until,
+                                 std::span<const Sample> fresh,
+                                 const HistoryScorer::RowLimit& limit) {
+  const TimeSpan span{scorer_->position(), time};
+  Scored scored{.span = {span.after, span.after}};
+  if (time <= span.after) return scored;
+  const auto first = std::ranges::upper_bound(fresh, span.after, {}, &Sample::time);
+  const auto end = std::ranges::upper_bound(fresh, span.until, {}, &Sample::time);
+  std::vector<Sample> stored;
+  if (stored_until > span.after) stored = history_->samples(span);
+  scorer_->add(united(stored, {first, end}), scored, limit);
+  progress().scored_until = scorer_->position();
+  return scored;
 }
 
-void SensorStream::save_state(Sql& sql) {
-  save_stream(sql, id_,
-              {monitor_->intake().kind(), state_bytes(*monitor_, *now_.source.model), last_reading_,
-               now_.rows},
-              monitor_->last_row());
-  unsaved_ = 0;
-}
-
-Json SensorStream::receipt(const Change& change, bool repeated) const {
-  const Delivery& delivery = change.delivery;
-  const size_t accepted = repeated ? 0 : change.accepted();
-  size_t late = 0;
-  Json late_times = Json::array();
-  if (!delivery.late.empty()) {
-    tools_.database.read([&](Sql& sql) {
-      for (const Sample& sample : delivery.late) {
-        if (journal_has(sql, id_, sample)) continue;
-        if (++late <= kListedTimes) late_times.push_back(time_text(sample.time, change.batch.kind));
-      }
-    });
+void SensorStream::store_scored(Sql& sql, Scored& scored) {
+  std::erase_if(scored.events,
+                [&](const StreamEvent& one) { return feed_->is_mere_lag(one.live, one.source); });
+  if (scored.span.until > scored.span.after) {
+    progress().rows += replace_rows(sql, id_, now_.source.kind, scored.span, scored.rows);
+    delete_checkpoints(sql, id_, scored.span);
   }
-  Json waiting_times = Json::array();
-  for (const std::int64_t time : delivery.waiting | std::views::take(kListedTimes))
-    waiting_times.push_back(time_text(time, change.batch.kind));
-  std::vector<std::string> notes = change.batch.notes;
-  notes.insert(notes.end(), delivery.notes.begin(), delivery.notes.end());
-  if (!delivery.waiting.empty()) notes.push_back(delivery.waiting_note(change.batch.kind));
-  if (late > 0 && accepted == 0) {
-    notes.push_back(
-        fmt::format("the stream is at {} already. If that time was wrong, DELETE its rows with "
-                    "?from= and the first wrong time.",
-                    time_text(monitor_->intake().newest().value_or(0), change.batch.kind)));
+  for (const Checkpoint& checkpoint : scored.checkpoints) store_checkpoint(sql, id_, checkpoint);
+  has_new_checkpoints_ = has_new_checkpoints_ || !scored.checkpoints.empty();
+}
+
+void SensorStream::store_progress(Sql& sql, IncidentBook& book) {
+  Progress& own = progress();
+  if (!own.rescore_from && own.head) {
+    watch_values(sql, book);
+    watch_sensors(sql, book);
+    if (std::exchange(has_new_checkpoints_, false)) {
+      // Without dates, a day is 1,440 rows.
+      const double minute =
+          has_dates(now_.source.kind) ? 60.0 * kTicksPerUnit : feed_->times().usual_gap();
+      const std::int64_t oldest = narrowed(
+          *own.head - static_cast<WideTicks>(kRescoredTicks / (60.0 * kTicksPerUnit) * minute));
+      own.final_until =
+          std::max(own.final_until, thin_checkpoints(sql, id_, oldest).value_or(kEarliest));
+    }
   }
-  Json results = Json::array();
-  for (const ScoredRow& row : change.rows) results.push_back(row.result.json(change.batch.kind));
-  return {{"accepted", accepted},
-          {"duplicates", change.samples - accepted - late - delivery.future},
-          {"late", late},
-          {"late_times", late_times},
-          {"future", delivery.future},
-          {"waiting_times", waiting_times},
-          {"missing", change.batch.missing},
-          {"notes", notes},
-          {"results", std::move(results)}};
+  own.save(sql, id_);
+  feed_->save(sql);
 }
 
-double SensorStream::longest_usual_gap_seconds() const {
-  const Model& model = *now_.source.model;
-  // Even the liveliest signal may be one that is logged only on change.
-  const auto usual_steps = static_cast<double>(std::ranges::min(model.alignment.holds));
-  return (usual_steps + kSilentSteps) * model.record.step_seconds;
+void SensorStream::note_new_row(const RowResult& result) {
+  now_.add(result);
+  ++now_.counts.rows;
+  now_.counts.alarms += result.alarm ? 1 : 0;
+  if (result.status != Status::no_data) last_sound_ = result.time;
 }
 
-std::optional<std::int64_t> SensorStream::newest() {
-  if (!now_.started) return std::nullopt;
-  return monitor().intake().newest().value_or(0);
+void SensorStream::publish(std::span<const RowResult> results) const {
+  tools_.live.rows(name_, results.size(),
+                   [&](size_t row) { return charted_result(results[row], now_.source.kind); });
 }
 
-void SensorStream::forget(double from) {
-  const auto lock = lock_for_batch();
-  monitor();
-  transact([&](Sql& sql, IncidentBook& book) {
-    reset_stream(sql, id_, last_reading_);
-    book.close_all("The stream's rows were deleted.");
-  });
-  monitor_.reset();
-  delete_rows_from(tools_.database, now_.source, ticks_of_chart_time(from, now_.source.kind, -1));
-  monitor();
+std::int64_t SensorStream::past_before(std::optional<std::int64_t> newest,
+                                       std::optional<std::int64_t> present) const {
+  present = std::max(present, std::min(newest, feed_->times().head()));
+  if (!present) return kEarliest;
+  const double step = now_.source.has_steps() ? static_cast<double>(now_.source.step())
+                                              : feed_->times().usual_gap();
+  double wait = 0;
+  for (size_t place = 0; place < feed_->signals().size(); ++place)
+    wait = std::max(wait, feed_->lags().wait(place));
+  return narrowed(*present - static_cast<WideTicks>(wait + kPresentSteps * step));
+}
+
+void SensorStream::tend(const Preferences& preferences) {
+  silence_seconds_ = preferences.silence_seconds;
+  if (progress().head > progress().scored_until && quiet_seconds() > feed_->longest_wait()) {
+    try {
+      Scored scored = score_until(progress().head.value_or(kEarliest), kLatest, {}, {});
+      transact([&](Sql& sql, IncidentBook& book) {
+        store_scored(sql, scored);
+        book.record(scored.events, kEarliest, tools_.backend);
+        for (const ScoredRow& row : scored.rows) note_new_row(row.result);
+        store_progress(sql, book);
+      });
+      publish(mapped(scored.rows, &ScoredRow::result));
+    } catch (...) {
+      unload();
+      throw;
+    }
+  }
+  if (!awaits_history_ || quiet_seconds() > kPageSeconds) schedule_training(preferences);
 }
 
 void SensorStream::save() {
   const auto lock = lock_.insist();
-  if (monitor_ && unsaved_ > 0)
-    transact([&](Sql& sql, IncidentBook& /*book*/) { save_state(sql); });
+  if (scorer_) save_checkpoint();
+}
+
+void SensorStream::save_checkpoint() {
+  Scored scored;
+  scorer_->add_checkpoint(scored);
+  if (!scored.checkpoints.empty())
+    write([&](Sql& sql) { store_checkpoint(sql, id_, scored.checkpoints[0]); });
 }
 
 }  // namespace mscred::runtime

@@ -1,6 +1,10 @@
 #include "runtime/streams/stream.h"
 
+#include <fmt/format.h>
+
+#include "core/duration.h"
 #include "core/text.h"
+#include "runtime/storage/mute_store.h"
 
 namespace mscred::runtime {
 
@@ -8,12 +12,6 @@ Stream::Stream(std::string name, StreamTools tools)
     : name_(std::move(name)),
       tools_(std::move(tools)),
       id_(tools_.database.write([&](Sql& sql) { return stream_id(sql, name_); })) {}
-
-StreamLock::Held Stream::lock_for_batch() {
-  StreamLock::Held held = lock_.wait();
-  if (!model_) refuse_while_loading(name_);
-  return held;
-}
 
 bool Stream::came_before(const BatchKey& key) const {
   return !key.digest.empty() &&
@@ -37,41 +35,34 @@ bool Stream::transact(const std::function<void(Sql&, IncidentBook&)>& work, cons
   return !repeated;
 }
 
-void Stream::poll(const ModelFolder::Entry& entry, std::int64_t silence_seconds) {
+void Stream::poll(const ModelFolder::Entry& entry, const Preferences& preferences) {
   const auto held = lock_.if_free();
-  if (!held) return;
-  if (model_in(entry) != model_) swap_model(entry);
-  if (!model_) return;
-  close_quiet_incidents();
-  if (silence_seconds > 0) check_silence(silence_seconds);
+  if (!held || !follow(entry)) return;
+  tend(preferences);
+  if (preferences.silence_seconds > 0) check_silence(preferences.silence_seconds);
 }
 
-void Stream::swap_model(const ModelFolder::Entry& entry) {
-  if (model_) finish_model();
-  if (!model_in(entry))
-    transact([&](Sql& sql, IncidentBook& book) { close_for_removed_model(sql, book, id_); });
-  start_model(entry);
-  model_ = model_in(entry);
+double Stream::quiet_seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count();
 }
 
 void Stream::check_silence(std::int64_t allowed_seconds) {
-  const double quiet =
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - heard_).count();
-  if (quiet <= std::max(static_cast<double>(allowed_seconds), longest_usual_gap_seconds()) ||
-      tools_.database.read([&](Sql& sql) { return count_open_incidents(sql, id_).silent; }))
-    return;
-  if (const std::optional<std::int64_t> last = newest())
-    transact(
-        [&, time = *last](Sql& /*sql*/, IncidentBook& book) { book.open_silence(time, quiet); });
+  const double quiet = quiet_seconds();
+  if (quiet <= std::max(static_cast<double>(allowed_seconds), longest_usual_gap_seconds())) return;
+  const std::optional<std::int64_t> last = newest();
+  if (!last) return;
+  const std::int64_t now = narrowed(*last + static_cast<WideTicks>(quiet * kTicksPerUnit));
+  const bool is_known = tools_.database.read([&](Sql& sql) {
+    return count_open_incidents(sql, id_).silent || is_muted(sql, id_, std::nullopt, now);
+  });
+  if (is_known) return;
+  transact([&, time = *last](Sql& /*sql*/, IncidentBook& book) {
+    book.open_silence(time, fmt::format("No new row has come for {}.", duration_text(quiet)));
+  });
 }
 
 void refuse_while_loading(const std::string& name) {
   throw Busy("the model " + quote(name) + " is being loaded.");
-}
-
-void close_for_removed_model(Sql& sql, IncidentBook& book, std::int64_t stream) {
-  book.close_all("The model was removed.");
-  drop_state(sql, stream);
 }
 
 }  // namespace mscred::runtime

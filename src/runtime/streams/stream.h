@@ -1,13 +1,41 @@
 #pragma once
 
+#include <atomic>
+#include <mutex>
+
+#include "runtime/errors.h"
 #include "runtime/incidents/incidents.h"
 #include "runtime/storage/database.h"
+#include "runtime/storage/preferences.h"
 #include "runtime/storage/stream_store.h"
 #include "runtime/streams/live_broadcaster.h"
 #include "runtime/streams/model_folder.h"
-#include "runtime/streams/stream_lock.h"
 
 namespace mscred::runtime {
+
+/// A stream takes one batch at a time.
+class StreamLock {
+ public:
+  using Held = std::unique_lock<std::timed_mutex>;
+
+  /// Throws `Busy` rather than let one busy stream keep every thread waiting.
+  Held wait() {
+    constexpr int kMostLongWaiters = 2;
+    Held held(mutex_, std::chrono::milliseconds(500));
+    if (held) return held;
+    if (++long_waiters_ <= kMostLongWaiters) held.lock();
+    --long_waiters_;
+    if (!held) throw Busy("the stream is busy with another batch. Send this one again.");
+    return held;
+  }
+
+  Held if_free() { return {mutex_, std::try_to_lock}; }
+  Held insist() { return Held(mutex_); }
+
+ private:
+  std::timed_mutex mutex_;
+  std::atomic<int> long_waiters_ = 0;
+};
 
 struct StreamTools {
   Database& database;
@@ -16,7 +44,7 @@ struct StreamTools {
 };
 
 /// What streams of sensor rows and of records share: one batch at a time, transactions, repeated
-/// batches, silence, and models that come and go. It starts without a model.
+/// batches, silence, and models that come and go.
 class Stream {
  public:
   virtual ~Stream() = default;
@@ -24,32 +52,29 @@ class Stream {
   Stream& operator=(const Stream&) = delete;
 
   const std::string& name() const { return name_; }
-  /// The entry's model, if it is of this stream's kind.
-  virtual std::shared_ptr<const void> model_in(const ModelFolder::Entry& entry) const = 0;
+  virtual bool takes_records() const { return false; }
 
   /// Follows the entry, and looks for silence. A stream that is busy is left for the next call.
-  void poll(const ModelFolder::Entry& entry, std::int64_t silence_seconds);
+  void poll(const ModelFolder::Entry& entry, const Preferences& preferences);
 
  protected:
   Stream(std::string name, StreamTools tools);
 
-  /// Throws `Busy` if it waits too long, or has no model yet.
-  StreamLock::Held lock_for_batch();
   bool came_before(const BatchKey& key) const;
   /// Does the work and stores the key in one transaction, and then publishes the incidents that
   /// changed. Returns false, with nothing done, if the key came before. It needs no lock.
   bool transact(const std::function<void(Sql&, IncidentBook&)>& work, const BatchKey& key = {});
   void restart_silence_timer() { heard_ = std::chrono::steady_clock::now(); }
+  double quiet_seconds() const;
 
   virtual const RowSource& source() const = 0;
   /// Every transaction goes through it.
   virtual void write(const std::function<void(Sql&)>& work) { tools_.database.write(work); }
-  /// Stores what the model in use still holds back.
-  virtual void finish_model() {}
-  /// The entry may have none. If this throws, the next poll tries again.
-  virtual void start_model(const ModelFolder::Entry& entry) = 0;
-  /// Closes the incidents that time alone ends.
-  virtual void close_quiet_incidents() {}
+  /// Takes up the entry's model, or lets go of one that is gone. Returns whether the stream is in
+  /// use. If this throws, the next poll tries again.
+  virtual bool follow(const ModelFolder::Entry& entry) = 0;
+  /// Does what time alone brings about.
+  virtual void tend(const Preferences& preferences) = 0;
   /// A gap up to this long is no silence, whatever the preferences say.
   virtual double longest_usual_gap_seconds() const { return 0; }
   /// The time of the newest reading or record, if there has been one.
@@ -61,16 +86,12 @@ class Stream {
   StreamLock lock_;
 
  private:
-  void swap_model(const ModelFolder::Entry& entry);
   void check_silence(std::int64_t allowed_seconds);
 
-  std::shared_ptr<const void> model_;
   std::chrono::steady_clock::time_point heard_ = std::chrono::steady_clock::now();
 };
 
 /// Throws `Busy`.
 [[noreturn]] void refuse_while_loading(const std::string& name);
-/// Ends what a stream had under way with a model that is gone.
-void close_for_removed_model(Sql& sql, IncidentBook& book, std::int64_t stream);
 
 }  // namespace mscred::runtime

@@ -1,21 +1,29 @@
 #pragma once
 
+#include <stop_token>
+
 #include "runtime/streams/record_stream.h"
 #include "runtime/streams/sensor_stream.h"
 
 namespace mscred::runtime {
 
-/// All streams. Each model of the folder gets one.
+/// All streams: one for each model of the folder, and one for each other name that rows came for.
 class Streams {
  public:
-  /// Goes on from the database, and closes the incidents of streams that have lost their model.
+  /// Goes on from the database.
   Streams(ModelFolder& models, StreamTools tools);
 
-  /// Follows the folder, and looks for silent feeds. One thread calls it.
+  // One thread calls each of these.
+
+  /// Follows the folder, looks for silent feeds, queues the trainings that are due, and reminds.
   void poll();
+  /// Finishes the rescorings that were too long for their batches.
+  void rescore(const std::stop_token& stop);
+  /// Deletes what has been kept for long enough, or takes too much room.
+  void sweep(const std::stop_token& stop);
   void save();
 
-  /// Adds the stream if it is new. It needs no model, and takes one up when its file comes.
+  /// Adds the stream if it is new.
   template <class Kind>
   Kind& open(const std::string& name) {
     const std::scoped_lock adding(adding_);
@@ -25,12 +33,18 @@ class Streams {
     return static_cast<Kind&>(*streams_.emplace(name, std::move(stream))->second);
   }
 
-  /// These throw `NotFound` if there is no such model of that kind, and `Busy` until it is in use.
+  /// Makes the stream if it is new, and the batch is sound. Throws `InputError` for a bad name, and
+  /// `TooManyStreams`.
+  Receipt add_rows(const std::string& name, const IncomingRows& incoming);
+
+  /// These throw `NotFound` if there is no such stream of that kind, and `Busy` until it is in use.
   SensorStream& sensors(const std::string& name) const;
   RecordStream& records(const std::string& name) const;
   std::shared_ptr<const StreamSnapshot> snapshot(const std::string& name) const;
+  /// Likewise, and `Conflict` while it is learning.
+  std::shared_ptr<const StreamSnapshot> with_model(const std::string& name) const;
 
-  /// Of the sensor streams that have a model, by name.
+  /// Of the sensor streams that are in use, by name.
   std::vector<std::shared_ptr<const StreamSnapshot>> snapshots() const;
 
   /// By name.
@@ -44,7 +58,7 @@ class Streams {
     return found;
   }
 
- private:
+  /// Null if there is none.
   template <class Kind>
   Kind* find(const std::string& name) const {
     const std::scoped_lock lock(mutex_);
@@ -54,9 +68,13 @@ class Streams {
     return nullptr;
   }
 
+ private:
+  void make_room(std::int64_t most_bytes, const std::stop_token& stop);
+
   ModelFolder& models_;
   StreamTools tools_;
-  std::mutex adding_;  ///< A new stream waits for the disk, which must not hold up `find`.
+  std::mutex creating_;  ///< so that the limit holds
+  std::mutex adding_;    ///< A new stream waits for the disk, which must not hold up `find`.
   mutable std::mutex mutex_;
   /// None is ever removed, so that a name never has two of one kind.
   std::multimap<std::string, std::unique_ptr<Stream>> streams_;

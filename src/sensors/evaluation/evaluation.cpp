@@ -48,25 +48,55 @@ std::optional<size_t> incident_of(const Event& event, std::span<const RowRange> 
   return begun - 1;
 }
 
-void sum_up_incidents(Evaluation& evaluation) {
+/// Credits each incident that the event warns of, and returns the first.
+std::optional<size_t> credit_warning(const Event& event, const Timeline& times,
+                                     Evaluation& evaluation) {
+  std::optional<size_t> first;
+  for (size_t i = 0; evaluation.horizon > 0 && i < evaluation.incidents.size(); ++i) {
+    IncidentOutcome& incident = evaluation.incidents[i];
+    const size_t onset = incident.rows.first;
+    if (onset <= event.start) continue;
+    const double gap = ticks_between(times.tick(event.end), times.tick(onset));
+    if (gap > static_cast<double>(evaluation.horizon)) break;
+    const Delay lead = delay_between(event.start, onset, times);
+    if (!incident.lead || lead.rows > incident.lead->rows) incident.lead = lead;
+    incident.delay = delay_between(onset, onset, times);
+    if (!first) first = i;
+  }
+  return first;
+}
+
+std::optional<Delay> mean_of(std::span<const IncidentOutcome> incidents,
+                             std::optional<Delay> IncidentOutcome::* length) {
   Delay total;
+  double count = 0;
+  for (const IncidentOutcome& incident : incidents) {
+    const std::optional<Delay>& own = incident.*length;
+    if (!own) continue;
+    ++count;
+    total.rows += own->rows;
+    if (own->seconds) total.seconds = total.seconds.value_or(0) + *own->seconds;
+  }
+  if (count == 0) return std::nullopt;
+  total.rows /= count;
+  if (total.seconds) *total.seconds /= count;
+  return total;
+}
+
+void sum_up_incidents(Evaluation& evaluation) {
   for (const IncidentOutcome& incident : evaluation.incidents) {
     if (incident.has_alarm) ++evaluation.incidents_with_alarm;
-    if (!incident.delay) continue;
-    ++evaluation.incidents_caught;
-    total.rows += incident.delay->rows;
-    if (const auto seconds = incident.delay->seconds) {
-      total.seconds = total.seconds.value_or(0) + *seconds;
-    }
+    if (incident.delay) ++evaluation.incidents_caught;
   }
-  if (evaluation.incidents_caught == 0) return;
-  const auto caught = static_cast<double>(evaluation.incidents_caught);
-  total.rows /= caught;
-  if (total.seconds) *total.seconds /= caught;
-  evaluation.mean_delay = total;
+  evaluation.mean_delay = mean_of(evaluation.incidents, &IncidentOutcome::delay);
+  evaluation.mean_lead = mean_of(evaluation.incidents, &IncidentOutcome::lead);
 }
 
 }  // namespace
+
+bool has_scores(const MemberScores& member) {
+  return std::ranges::any_of(member.scores, [](float score) { return score > 0; });
+}
 
 Evaluator::Evaluator(std::vector<std::uint8_t> labels,
                      std::optional<std::vector<KnownCause>> causes)
@@ -109,8 +139,8 @@ BlameQuality Evaluator::judge_blame() const {
   return quality;
 }
 
-Evaluation Evaluator::evaluate(const Detection& detection, const Timeline& times,
-                               size_t vus_buffer) const {
+Evaluation Evaluator::evaluate(const Detection& detection, const Timeline& times, size_t vus_buffer,
+                               std::int64_t horizon) const {
   const std::vector<RowRange> incidents = incidents_of(labels_);
   const auto with_data = [&]<class T>(const std::vector<T>& by_row) {
     std::vector<T> kept;
@@ -123,19 +153,23 @@ Evaluation Evaluator::evaluate(const Detection& detection, const Timeline& times
   Evaluation evaluation{.rows = count_rows(labels, with_data(alarms_)),
                         .ranking = judge_ranking(labels, with_data(detection.scores), vus_buffer),
                         .vus_buffer = vus_buffer,
-                        .incidents = judge_incidents(incidents, detection.events, alarms_, times)};
-  sum_up_incidents(evaluation);
+                        .incidents = judge_incidents(incidents, detection.events, alarms_, times),
+                        .horizon = horizon};
   if (detection.members.size() > 1) {
     for (const MemberScores& member : detection.members) {
+      if (!has_scores(member)) continue;
       evaluation.members.push_back(
           {member.name, judge_ranking(labels, with_data(member.scores), vus_buffer)});
     }
   }
   for (const Event& event : detection.events) {
-    if (!evaluation.event_incidents.emplace_back(incident_of(event, incidents))) {
-      ++evaluation.false_events;
-    }
+    std::optional<size_t> incident = incident_of(event, incidents);
+    // The alarm of one incident is no foresight of the next.
+    if (!incident) incident = credit_warning(event, times, evaluation);
+    if (!incident) ++evaluation.false_events;
+    evaluation.event_incidents.push_back(incident);
   }
+  sum_up_incidents(evaluation);
   // The time that the logger or the machine was off could raise no event.
   const double days =
       static_cast<double>(labels_.size() - idle_rows_) * times.step_seconds() / 86'400;

@@ -34,6 +34,7 @@ struct IncidentOutcome {
   RowRange rows;
   std::optional<Delay> delay;  ///< to the first event that belongs to it; empty if it was missed
   bool has_alarm = false;
+  std::optional<Delay> lead;  ///< from its first warning, if it had one. Its delay is then 0.
 };
 
 struct BlameQuality {
@@ -47,17 +48,23 @@ struct Evaluation {
   AlarmCounts rows;
   RankingQuality ranking;
   size_t vus_buffer = 0;
-  std::vector<MemberQuality> members;  ///< as in the detection, if it has two or more
+  std::vector<MemberQuality> members;  ///< those with scores, if the detection has several
   std::vector<IncidentOutcome> incidents;
-  /// For each event, the last incident that it belongs to; empty for a false event.
+  /// For each event, the last incident that it belongs to, or else the first that it warns of;
+  /// empty for a false event.
   std::vector<std::optional<size_t>> event_incidents;
   size_t incidents_caught = 0;
   size_t incidents_with_alarm = 0;
   std::optional<Delay> mean_delay;
+  std::int64_t horizon = 0;        ///< in ticks; 0 if no event counts as a warning
+  std::optional<Delay> mean_lead;  ///< of the incidents that had a warning
   size_t false_events = 0;
   std::optional<double> false_events_per_day;
   std::optional<BlameQuality> blame;  ///< if causes were given
 };
+
+/// A member that only explains events, or found nothing to learn, has none.
+bool has_scores(const MemberScores& member);
 
 /// Follows the scoring of a series, and then judges the outcome.
 class Evaluator {
@@ -68,7 +75,9 @@ class Evaluator {
   /// Takes each row's result, in order.
   void add(const RowScore& score);
 
-  Evaluation evaluate(const Detection& detection, const Timeline& times, size_t vus_buffer) const;
+  /// An event that is open within `horizon` ticks before an incident is a warning of it.
+  Evaluation evaluate(const Detection& detection, const Timeline& times, size_t vus_buffer,
+                      std::int64_t horizon = 0) const;
 
  private:
   struct BlameSum {

@@ -24,27 +24,44 @@ Explainer::Explainer(const Model& model, const Series& series,
 void Explainer::fill_rows() {
   SignalAvailability availability(model_.alignment, series_.signals());
   RowFiller filler(model_);
+  TransformTrack transforms(model_.transforms, model_.alignment);
+  std::vector<double> readings(series_.signals());
+  std::vector<double> taken(readings.size());
   scaled_.reserve(series_.values.size());
   for (const Series* part : {series_.earlier.get(), &series_}) {
     ends_.clear();
     for (size_t row = 0; part != nullptr && row < part->rows(); ++row) {
-      availability.add(part->slice(row, 1), part->state(row));
-      const auto filled = filler.fill(part->slice(row, 1), availability);
+      std::ranges::copy(part->slice(row, 1), readings.begin());
+      transforms.apply(readings, part->times.tick(row), part->times.kind, taken);
+      availability.add(readings, part->state(row));
+      const auto filled = filler.fill(readings, availability);
       if (!is_blank(part->slice(row, 1))) std::ranges::copy(filled, std::back_inserter(scaled_));
       ends_.push_back(scaled_.size());
     }
   }
 }
 
-Explanation Explainer::explain(size_t row, size_t signal) {
+std::span<const float> Explainer::rows_until(size_t row) {
   if (ends_.empty()) fill_rows();
+  return std::span(scaled_).first(ends_[row]);
+}
+
+Explanation Explainer::explain(size_t row, size_t signal) {
+  return explain(rows_until(row), signal);
+}
+
+Explanation Explainer::explain(std::span<const float> scaled, size_t signal) const {
   size_t group = 0;
   while (!std::ranges::binary_search(model_.groups.at(group).signals, signal)) ++group;
-  return pairs_.explain(std::span(scaled_).first(ends_[row]), group);
+  return pairs_.explain(scaled, group);
 }
 
 std::vector<BrokenPair> Explainer::broken_pairs(const Event& event) {
-  if (!pairs_.explain) return {};
+  return pairs_.explain ? broken_pairs(event, rows_until(event.peak)) : std::vector<BrokenPair>();
+}
+
+std::vector<BrokenPair> Explainer::broken_pairs(const Event& event,
+                                                std::span<const float> scaled) const {
   const std::span<const Blame> suspects = event.suspects();
   const double count_above = pairs_.count_above;
   const double least = count_above > 0 ? std::sqrt(count_above) : kBrokenDeviations;
@@ -52,7 +69,7 @@ std::vector<BrokenPair> Explainer::broken_pairs(const Event& event) {
   Explanation at_peak;
   for (auto suspect = suspects.begin(); suspect != suspects.end(); ++suspect) {
     if (!std::ranges::binary_search(at_peak.signals, suspect->signal))
-      at_peak = explain(event.peak, suspect->signal);
+      at_peak = explain(scaled, suspect->signal);
     const size_t size = at_peak.signals.size();
     const auto i = static_cast<size_t>(std::ranges::find(at_peak.signals, suspect->signal) -
                                        at_peak.signals.begin());

@@ -17,9 +17,13 @@ class Explainer {
   Explanation explain(size_t row, size_t signal);
   /// The few pairs with a suspect in them that stand out most in the shortest window at the peak.
   std::vector<BrokenPair> broken_pairs(const Event& event);
+  /// The same without the series, from the scaled rows up to the peak.
+  std::vector<BrokenPair> broken_pairs(const Event& event, std::span<const float> scaled) const;
 
  private:
   void fill_rows();
+  std::span<const float> rows_until(size_t row);
+  Explanation explain(std::span<const float> scaled, size_t signal) const;
 
   const Model& model_;
   const Series& series_;

@@ -8,6 +8,8 @@ namespace mscred {
 namespace {
 
 constexpr size_t kBlamedSignals = 5;
+// Without evidence to go by, an event this long is a lasting one.
+constexpr size_t kLongEventRows = 100;
 // A main signal has this much of the most blamed one's share, and more than an even one.
 constexpr double kMainShare = 0.4;
 // A forecast is as surprised by a fault's end as by its start, but the end is no odd reading.
@@ -36,9 +38,8 @@ void Excursion::serialize(StateArchive& archive) {
   archive.keep("excursion.expected", expected);
 }
 
-OpenEvent::OpenEvent(const Model& model, size_t start, bool inside_another)
+OpenEvent::OpenEvent(const Model& model, size_t start)
     : model_(&model),
-      inside_another_(inside_another),
       event_{.start = start, .end = start, .peak = start},
       blame_(model.signals.size()),
       excursions_(blame_.size()) {}
@@ -47,12 +48,12 @@ void OpenEvent::note_severity(const RowScore& score) {
   member_severity_ = std::max(member_severity_, score.severity);
 }
 
-void OpenEvent::add_alarm(const RowScore& score, std::span<const Excursion> excursions) {
-  const auto blame = inside_another_ ? score.fresh_contributions : score.contributions;
+void OpenEvent::add_alarm(const RowScore& score, std::span<const float> blame,
+                          std::span<const Excursion> excursions, bool may_peak) {
   note_severity(score);
   event_.end = score.row;
   event_.severity = member_severity_;
-  if (score.score > event_.peak_score) {
+  if (may_peak && score.score > event_.peak_score) {
     event_.peak = score.row;
     event_.peak_score = score.score;
   }
@@ -81,6 +82,7 @@ bool OpenEvent::is_undone(size_t signal, const RowScore& score) const {
 
 Event OpenEvent::close() const {
   Event event = event_;
+  event.kind = event.end - event.start < kLongEventRows ? EventKind::sudden : EventKind::lasting;
   if (!model_->conventions.rates_severity) {
     event.severity = severity_of(event.peak_score, model_->threshold());
   }

@@ -24,14 +24,17 @@ struct Excursion {
 /// An event that is still gathering alarms.
 class OpenEvent {
  public:
-  /// The model must outlive it. An event inside another blames what is fresh.
-  OpenEvent(const Model& model, size_t start, bool inside_another);
+  /// The model must outlive it.
+  OpenEvent(const Model& model, size_t start);
 
-  /// `excursions` has one for each signal.
-  void add_alarm(const RowScore& score, std::span<const Excursion> excursions);
+  /// `blame` and `excursions` have one for each signal.
+  void add_alarm(const RowScore& score, std::span<const float> blame,
+                 std::span<const Excursion> excursions, bool may_peak = true);
   /// A member's severity may rise between two alarms.
   void note_severity(const RowScore& score);
 
+  size_t start() const { return event_.start; }
+  size_t end() const { return event_.end; }
   float peak_score() const { return event_.peak_score; }
   /// Whether the signal is one of those that this event is mainly about.
   bool is_about(size_t signal) const;
@@ -43,7 +46,6 @@ class OpenEvent {
 
  private:
   const Model* model_;
-  bool inside_another_;
   Event event_;
   Severity member_severity_ = Severity::low;  ///< with the rows since the last alarm
   std::vector<double> blame_;

@@ -4,15 +4,15 @@
 
 #include "core/moments.h"
 #include "core/view.h"
+#include "sensors/fitting/bands.h"
 #include "sensors/fitting/grouping.h"
+#include "sensors/fitting/tolerances.h"
 #include "sensors/score_limits.h"
 #include "sensors/scoring/fusion.h"
 
 namespace mscred {
 namespace {
 
-// With groups, so many signals make a statistic's score.
-constexpr size_t kLeadingSignals = 8;
 // A signal's variance grows by this times the square of the share that is wander.
 constexpr double kWanderWeight = 30;
 // The top of the normal range, for a contribution and for a statistic.
@@ -20,6 +20,8 @@ constexpr double kTopQuantile = 0.995;
 // How many times the top of plain noise a signal's contribution may reach undamped.
 constexpr float kSpikeAllowance = 3;
 constexpr size_t kQuantileSamples = 8192;
+// The held-out rows that simulated offsets last for.
+constexpr size_t kTrialRows = 1000;
 
 /// Runs the model over its held-out training rows, as often as calibration needs.
 struct Replay {
@@ -39,6 +41,7 @@ struct Replay {
     const size_t rows_per_load = rows_per_block(signals);
     Ensemble ensemble(model, {backend}, fits);
     Fusion fusion(model, ensemble);
+    std::vector<Presence> presence(signals);
     size_t index = 0;
     for (size_t row = 0; row < history.rows(); ++row) {
       if (row % rows_per_load == 0) {
@@ -50,9 +53,9 @@ struct Replay {
         ensemble.restart();
         fusion.restart();
       }
-      ensemble.advance(history.times.ticks[row], history.times.kind);
-      if (row < first_row || history.depth[row] < model.warm_up_rows()) continue;
-      fusion.add();
+      ensemble.advance(history.times.ticks[row], history.times.kind, presence, fusion.suspicions());
+      if (row < first_row || history.depth[row] < model.statistics_warm_up_rows()) continue;
+      fusion.add(presence, history.depth[row]);
       visit(index++, fusion);
     }
   }
@@ -94,11 +97,27 @@ void choose_statistics(Model& model) {
   normalise_weights(model.statistics);
 }
 
-void measure_deviations(Model& model, const Replay& replay) {
+/// The least deviation of a signal's residual, in its standard deviations, if it hardly ever moves.
+/// One stray count in a month must not outweigh all else, but some in a row do count.
+float least_deviation(const Model& model, const Statistic& statistic, size_t signal) {
+  constexpr float kOfConstant = 0.2F;
+  constexpr float kConstantSpreads = 2;
+  constexpr float kOfRange = 1.0F / 6;
+  if (!model.needs.judges_signals) return 0;
+  const bool in_spreads = !model.predictor_of(statistic).symptoms.empty();
+  if (model.scaler.scale[signal] == 0) return in_spreads ? kConstantSpreads : kOfConstant;
+  const bool is_rare = model.normal_low[signal] == model.normal_high[signal];
+  return is_rare && !in_spreads && statistic.residual_rows == 1
+             ? kOfRange / model.scaler.deviation[signal]
+             : 0;
+}
+
+void measure_deviations(Model& model, const Replay& replay, ToleranceFit& tolerances) {
   const size_t rows = replay.rows_from(0);
   const size_t unseen = replay.rows_from(model.settings.fit_rows(model.record.rows));
   std::vector<ResidualSums> cells(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
+    tolerances.add_symptoms(row, fusion);
     const size_t part = row * kHistoryParts / rows;
     auto cell = cells.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
@@ -110,11 +129,14 @@ void measure_deviations(Model& model, const Replay& replay) {
       }
     }
   });
+  tolerances.set_units();
   auto cell = cells.begin();
   for (Statistic& statistic : model.statistics) {
-    for (float& deviation : statistic.deviation) {
+    for (size_t signal = 0; signal < model.signals.size(); ++signal) {
+      float& deviation = statistic.deviation[signal];
       deviation = deviation_of(*cell++, model.predictor_of(statistic), static_cast<double>(rows),
                                static_cast<double>(unseen));
+      deviation = std::max(deviation, least_deviation(model, statistic, signal));
     }
   }
 }
@@ -149,31 +171,50 @@ float damping_of(const std::vector<float>& contributions, const Statistic& stati
   return std::max(1.0F, high / of_noise);
 }
 
-void measure_damping(Model& model, const Replay& replay) {
+void measure_damping(Model& model, const Replay& replay, ToleranceFit& tolerances) {
   constexpr size_t kMostSamplesOfAll = 4'000'000;
   const size_t kept =
       std::clamp(kMostSamplesOfAll / model.signals.size(), kQuantileSamples / 4, kQuantileSamples);
   const size_t stride = ceil_div(replay.rows_from(0), kept);
   std::vector<std::vector<float>> samples(model.statistics.size() * model.signals.size());
   replay.run([&](size_t row, const Fusion& fusion) {
+    tolerances.add_averages(row, fusion);
     if (row % stride != 0) return;
     auto of_signal = samples.begin();
     for (const StatisticTrack& track : fusion.tracks()) {
       for (const float contribution : track.contributions()) (of_signal++)->push_back(contribution);
     }
   });
+  tolerances.set_tolerances();
   auto of_signal = samples.begin();
   for (Statistic& statistic : model.statistics) {
     for (float& damping : statistic.damping) damping = damping_of(*of_signal++, statistic);
   }
 }
 
-std::vector<float> measure_tops(Model& model, const Replay& replay) {
+HeldOutRow symptoms_of(const Model& model, const Fusion& fusion) {
+  HeldOutRow row{std::vector<Prediction>(model.predictors.size())};
+  for (size_t place = 0; place < model.predictors.size(); ++place) {
+    const Prediction& prediction = fusion.predictions()[place];
+    if (!model.predictors[place].symptoms.empty())
+      row.predictions[place] = {.residuals = prediction.residuals, .spreads = prediction.spreads};
+  }
+  return row;
+}
+
+HeldOutScores measure_tops(Model& model, const Replay& replay) {
   const size_t stride = ceil_div(replay.rows_from(0), kQuantileSamples);
   std::vector<std::vector<double>> samples(model.statistics.size());
-  std::vector<float> scores;
+  HeldOutScores scores;
+  const size_t rows = replay.rows_from(0);
+  BandFit bands(model, rows);
   replay.run([&](size_t row, const Fusion& fusion) {
-    scores.push_back(static_cast<float>(fusion.geometric_mean()));
+    scores.statistics.push_back(static_cast<float>(fusion.geometric_mean()));
+    if (!model.evidence.empty()) {
+      scores.evidence.push_back(std::ranges::max(fusion.evidence().evidence()));
+      bands.add(row, fusion.predictions());
+      if (row + kTrialRows >= rows) scores.last_rows.push_back(symptoms_of(model, fusion));
+    }
     if (row % stride != 0) return;
     for (size_t i = 0; i < samples.size(); ++i) samples[i].push_back(fusion.tracks()[i].score());
   });
@@ -184,7 +225,8 @@ std::vector<float> measure_tops(Model& model, const Replay& replay) {
     statistic.top = quantile(samples[i], kTopQuantile);
     factor *= std::pow(statistic.top, statistic.weight);
   }
-  for (float& score : scores) score = static_cast<float>(score / factor);
+  for (float& score : scores.statistics) score = static_cast<float>(score / factor);
+  if (!model.evidence.empty()) bands.set_bands();
   return scores;
 }
 
@@ -193,7 +235,7 @@ std::vector<float> own_scores(const Replay& replay) {
   std::vector<float> scores;
   Assessment assessment;
   replay.run([&](size_t /*row*/, Fusion& fusion) {
-    fusion.assess(presence, assessment);
+    fusion.assess({.presence = presence}, assessment);
     scores.push_back(assessment.score);
   });
   return scores;
@@ -201,7 +243,8 @@ std::vector<float> own_scores(const Replay& replay) {
 
 std::vector<float> with_repeats(std::span<const float> scores, const Replay& replay) {
   const TrainingRows& history = replay.history;
-  const size_t warm_up = replay.model.warm_up_rows();
+  if (scores.empty()) return {};
+  const size_t warm_up = replay.model.statistics_warm_up_rows();
   std::vector<float> all;
   auto score = scores.begin();
   for (size_t row = replay.first_row; row < history.rows(); ++row) {
@@ -213,23 +256,30 @@ std::vector<float> with_repeats(std::span<const float> scores, const Replay& rep
 }  // namespace
 
 size_t first_calibration_row(const Model& model) {
-  return model.needs.cross_validates ? model.warm_up_rows()
+  return model.needs.cross_validates ? model.statistics_warm_up_rows()
                                      : model.settings.fit_rows(model.record.rows);
 }
 
-std::vector<float> calibrate(Model& model, const TrainingRows& rows,
-                             std::span<const FitResult> fits,
-                             const std::shared_ptr<const Backend>& backend, StopRequest stop) {
+HeldOutScores calibrate(Model& model, const TrainingRows& rows, std::span<const FitResult> fits,
+                        const std::shared_ptr<const Backend>& backend, StopRequest stop) {
   Replay replay{model, rows, fits, first_calibration_row(model), backend, stop};
   for (const FitResult& fit : fits) replay.first_row = std::max(replay.first_row, fit.first_row);
   choose_statistics(model);
-  if (!model.is_fused()) return with_repeats(own_scores(replay), replay);
-  measure_deviations(model, replay);
+  ToleranceFit tolerances(model, rows, replay.rows_from(0));
+  if (!model.is_fused() && model.evidence.empty())
+    return {with_repeats(own_scores(replay), replay)};
+  measure_deviations(model, replay, tolerances);
   for (const FitResult& fit : fits) {
-    if (fit.doubt_relations) apply_doubt(model, fit.doubt_relations(model.statistics));
+    if (!fit.doubt_relations) continue;
+    const RelationDoubt doubt = fit.doubt_relations(model.statistics);
+    apply_doubt(model, doubt);
+    tolerances.doubt_groups(doubt.trust);
   }
-  measure_damping(model, replay);
-  return with_repeats(measure_tops(model, replay), replay);
+  measure_damping(model, replay, tolerances);
+  HeldOutScores scores = measure_tops(model, replay);
+  scores.statistics = with_repeats(scores.statistics, replay);
+  scores.evidence = with_repeats(scores.evidence, replay);
+  return scores;
 }
 
 }  // namespace mscred

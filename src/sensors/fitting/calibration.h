@@ -11,11 +11,20 @@ namespace mscred {
 /// If one member holds out every row in turn, all rows calibrate. Otherwise only the last do.
 size_t first_calibration_row(const Model& model);
 
-/// Sets the statistics of a model whose members are fitted, from its training rows, and
-/// returns the scores of those that are held out, before the model's unit. Each stretch is warmed
-/// up for, as in scoring.
-std::vector<float> calibrate(Model& model, const TrainingRows& rows,
-                             std::span<const FitResult> fits,
-                             const std::shared_ptr<const Backend>& backend, StopRequest stop);
+struct HeldOutRow {
+  std::vector<Prediction> predictions;  ///< empty for a predictor without symptoms
+};
+
+/// What a model made of its held-out rows, before its units.
+struct HeldOutScores {
+  std::vector<float> statistics;
+  std::vector<float> evidence;        ///< the highest of each row; empty if it has none
+  std::vector<HeldOutRow> last_rows;  ///< likewise
+};
+
+/// Sets the statistics, evidence and bands of a model whose members are fitted. Each stretch is
+/// warmed up for, as in scoring.
+HeldOutScores calibrate(Model& model, const TrainingRows& rows, std::span<const FitResult> fits,
+                        const std::shared_ptr<const Backend>& backend, StopRequest stop);
 
 }  // namespace mscred

@@ -24,9 +24,11 @@ using ProgressSink = std::function<void(std::string_view member, const TrainingP
 
 /// What a member is fitted on.
 struct Training {
-  const Model& model;  ///< It has its scaler and groups.
+  const Model& model;      ///< It has its scaler and groups.
+  const Series& readings;  ///< as they were read
   const TrainingRows& rows;
-  std::span<const float> standard;  ///< the same rows
+  std::span<const float> standard;       ///< the same rows
+  std::span<const float> least_spreads;  ///< see `least_spread`
   size_t first_calibration_row = 0;
   TrainingRun& run;
   TrainingRecord& record;

@@ -6,6 +6,8 @@ namespace mscred {
 
 /// Up to this many signals stay in one group.
 inline constexpr std::size_t kMostUngroupedSignals = 60;
+/// With groups, so many signals make a statistic's score.
+constexpr size_t kLeadingSignals = 8;
 
 Group group_of_all(std::size_t signals);
 

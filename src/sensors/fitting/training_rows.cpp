@@ -9,6 +9,7 @@ namespace {
 
 // Beyond the warm-up. So many at the end also leave the networks some held-out scores.
 constexpr size_t kFewestScoredRows = 10;
+constexpr size_t kFewestJudgedRows = 4;
 
 TrainingRows gather_stretches(const Series& series, const Model& model,
                               std::span<const Plausible> plausible, size_t most_gone) {
@@ -16,7 +17,9 @@ TrainingRows gather_stretches(const Series& series, const Model& model,
   kept.scaled.reserve(series.values.size());
   std::uint32_t depth = 0;
   const auto end_stretch = [&] {
-    const bool too_short = depth < model.warm_up_rows() + kFewestScoredRows;
+    const bool too_short =
+        depth <
+        model.warm_up_rows() + (model.needs.judges_signals ? kFewestJudgedRows : kFewestScoredRows);
     kept.depth.resize(kept.rows() - (too_short ? depth : 0));
     kept.repeats.resize(kept.rows());
     kept.times.ticks.resize(kept.rows());
@@ -67,7 +70,7 @@ TrainingRows TrainingRows::of(const Series& series, const Model& model,
 }
 
 size_t TrainingRows::warm_rows(const Model& model, size_t first_row) const {
-  const size_t warm_up = model.warm_up_rows();
+  const size_t warm_up = model.statistics_warm_up_rows();
   return static_cast<size_t>(std::ranges::count_if(std::span(depth).subspan(first_row),
                                                    [&](size_t rows) { return rows >= warm_up; }));
 }

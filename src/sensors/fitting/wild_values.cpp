@@ -78,6 +78,16 @@ bool have_a_witness(const FarRows& far) {
   return false;
 }
 
+/// Whether they are so brief and so far apart from the rest that scoring can pass
+/// them over.
+bool are_usual_spikes(const FarRows& far) {
+  const auto is_near = [&](size_t row) { return far.octave(row) < kNearestSpikeOctave; };
+  const auto lasts = [&](size_t row) { return far.has(row - 1) && far.has(row - 2); };
+  return far.rows.size() >= kFewestUsualSpikes && std::ranges::none_of(far.rows, is_near) &&
+         20 * std::ranges::count_if(far.rows, lasts) <= std::ssize(far.rows) &&
+         !keep_a_schedule(far) && !have_a_witness(far);
+}
+
 bool are_wild(const FarRows& far) {
   const auto is_code = [&](size_t row) {
     return is_error_code(far.value(row)) || (far.value(row) == 0 && !far.lasts(row));
@@ -87,21 +97,11 @@ bool are_wild(const FarRows& far) {
   const auto is_extreme = [&](size_t row) {
     return std::abs(far.usual[far.signal].distance(far.value(row))) >= kFarthestHabitRanges;
   };
-  if (far.mostly(is_extreme))
+  if (far.mostly(is_extreme) && !are_usual_spikes(far))
     return !far.mostly([&](size_t row) { return far.lasts(row); }) || !have_a_witness(far);
   const auto spikes =
       std::ranges::count_if(far.rows, [&](size_t row) { return !far.has(row - 1); });
   return std::cmp_less(spikes, spikes_of_a_habit(far.series.rows())) && !have_a_witness(far);
-}
-
-/// Of believed rows: whether they are so brief and so far apart from the rest that scoring can pass
-/// them over.
-bool are_usual_spikes(const FarRows& far) {
-  const auto is_near = [&](size_t row) { return far.octave(row) < kNearestSpikeOctave; };
-  const auto lasts = [&](size_t row) { return far.has(row - 1) && far.has(row - 2); };
-  return far.rows.size() >= kFewestUsualSpikes && std::ranges::none_of(far.rows, is_near) &&
-         20 * std::ranges::count_if(far.rows, lasts) <= std::ssize(far.rows) &&
-         !keep_a_schedule(far) && !have_a_witness(far);
 }
 
 /// From the usual range, in the signal's unit.

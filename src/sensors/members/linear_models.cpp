@@ -27,11 +27,6 @@ class LinearStream : public MemberStream {
     ++next_row_;
   }
 
-  float own_score(const MovingAverages& averages, std::span<const Presence> presence,
-                  RowBlame& blame) const override {
-    return member_.own_score(averages, presence, blame);
-  }
-
  private:
   const LinearModels& member_;
   const Model& model_;
@@ -43,6 +38,8 @@ class LinearStream : public MemberStream {
 };
 
 }  // namespace
+
+LinearModels::LinearModels(const Settings& settings) : beside_context_(settings.has("context")) {}
 
 void LinearModels::GroupRow::whiten(const AffineMap& map, Prediction& prediction) const {
   map.apply(values, scratch);

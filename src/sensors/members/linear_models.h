@@ -20,17 +20,18 @@ class LinearModels : public Member {
     void whiten(const AffineMap& map, Prediction& prediction) const;
   };
 
-  MemberNeeds needs() const override { return {.cross_validates = true}; }
+  explicit LinearModels(const Settings& settings);
+
+  /// The averages are plain means at first, which do for a forecast but not for the range member.
+  MemberNeeds needs() const override {
+    return {.warm_up_rows = beside_context_ ? 2 : MovingAverages::kWarmUpRows,
+            .cross_validates = true};
+  }
   std::unique_ptr<MemberStream> stream(const Model& model,
                                        const StreamOptions& options) const override;
 
   virtual void predict(const LinearMaps& maps, const GroupRow& row,
                        std::span<Prediction> predictions) const = 0;
-  /// As `MemberStream::own_score`.
-  virtual float own_score(const MovingAverages& /*averages*/,
-                          std::span<const Presence> /*presence*/, RowBlame& /*blame*/) const {
-    return 0;
-  }
 
  protected:
   using Fits = std::shared_ptr<const std::vector<LinearFit>>;
@@ -46,6 +47,7 @@ class LinearModels : public Member {
   }
 
   std::vector<LinearMaps> maps_;  ///< for each group
+  bool beside_context_;
 };
 
 }  // namespace mscred

@@ -2,8 +2,6 @@
 
 #include <limits>
 
-#include "sensors/events/event_tracker.h"
-#include "sensors/events/explainer.h"
 #include "sensors/warnings.h"
 
 namespace mscred {
@@ -22,38 +20,85 @@ Series read_for(const Model& model, const ReadOptions& flags,
   return series;
 }
 
+PartwiseDetection::PartwiseDetection(const Model& model,
+                                     const std::shared_ptr<const Backend>& backend, size_t stride)
+    : model_(model),
+      scorer_(model, {backend, stride}),
+      tracker_(EventTracker::of(model)),
+      explainer_(model, no_rows_, backend) {}
+
+void PartwiseDetection::add(const Series& part, const Scorer::Sink& each_row) {
+  if (part.earlier) scorer_.warm_up(*part.earlier, [&](const RowScore& score) { remember(score); });
+  alarm_ends_.clear();
+  const Scorer::Sink record = [&](const RowScore& score) {
+    ++detection_.rows;
+    detection_.scored_rows += score.status == Status::ok ? 1 : 0;
+    detection_.alarm_rows += score.alarm ? 1 : 0;
+    remember(score);
+    tracker_->add(score);
+    each_row(score);
+  };
+  const size_t block_rows = rows_per_block(part.signals());
+  for (size_t row = 0; row < part.rows(); row += block_rows) {
+    scorer_.push(part, row, std::min(block_rows, part.rows() - row), record);
+    explain_ended_events();
+  }
+}
+
+void PartwiseDetection::remember(const RowScore& score) {
+  if (!explainer_.pairs().explain) return;
+  scaled_.insert(scaled_.end(), score.scaled.begin(), score.scaled.end());
+  if (score.alarm) alarm_ends_[score.row] = scaled_.size();
+}
+
+void PartwiseDetection::explain_ended_events() {
+  const size_t cells = explainer_.pairs().rows * model_.signals.size();
+  const auto rows_until = [&](size_t peak) {
+    const auto end = alarm_ends_.find(peak);
+    if (end == alarm_ends_.end()) return peaks_.at(peak);
+    const auto rows = std::span(scaled_).first(end->second).last(std::min(end->second, cells));
+    return std::vector(rows.begin(), rows.end());
+  };
+  for (Event& event : tracker_->take_ended()) {
+    if (cells > 0) event.pairs = explainer_.broken_pairs(event, rows_until(event.peak));
+    detection_.events.push_back(std::move(event));
+  }
+  if (cells == 0) return;
+  std::map<size_t, std::vector<float>> still_needed;
+  for (const Event& event : tracker_->open_events())
+    still_needed[event.peak] = rows_until(event.peak);
+  peaks_ = std::move(still_needed);
+  alarm_ends_.clear();
+  if (scaled_.size() > cells)
+    scaled_.erase(scaled_.begin(), scaled_.end() - static_cast<std::ptrdiff_t>(cells));
+}
+
+Detection PartwiseDetection::finish() {
+  tracker_->finish();
+  explain_ended_events();
+  std::ranges::sort(detection_.events, {}, &Event::start);
+  return std::move(detection_);
+}
+
 Detection detect(const Model& model, const Series& series,
                  const std::shared_ptr<const Backend>& backend, size_t stride,
                  const Scorer::Sink& each_row) {
-  Detection detection{.scores =
-                          std::vector(series.rows(), std::numeric_limits<float>::quiet_NaN())};
+  std::vector scores(series.rows(), std::numeric_limits<float>::quiet_NaN());
+  std::vector<MemberScores> members;
   for (const MemberKind* kind : model.settings.members) {
-    if (model.members.size() > 1)
-      detection.members.push_back({std::string(kind->label()), detection.scores});
+    if (model.members.size() > 1) members.push_back({std::string(kind->label()), scores});
   }
-  EventTracker tracker(model);
-  const Scorer::Sink record = [&](const RowScore& score) {
+  PartwiseDetection parts(model, backend, stride);
+  parts.add(series, [&](const RowScore& score) {
     if (score.status == Status::ok) {
-      detection.scores[score.row] = score.score;
-      for (size_t i = 0; i < detection.members.size(); ++i) {
-        detection.members[i].scores[score.row] = score.members[i];
-      }
-      ++detection.scored_rows;
+      scores[score.row] = score.score;
+      for (size_t i = 0; i < members.size(); ++i) members[i].scores[score.row] = score.members[i];
     }
-    if (score.alarm) ++detection.alarm_rows;
-    tracker.add(score);
     each_row(score);
-  };
-  Scorer scorer(model, {backend, stride});
-  if (series.earlier) scorer.warm_up(*series.earlier);
-  const size_t block_rows = rows_per_block(series.signals());
-  for (size_t row = 0; row < series.rows(); row += block_rows)
-    scorer.push(series, row, std::min(block_rows, series.rows() - row), record);
-  tracker.finish();
-  detection.events = tracker.take_ended();
-  std::ranges::sort(detection.events, {}, &Event::start);
-  Explainer explainer(model, series, backend);
-  for (Event& event : detection.events) event.pairs = explainer.broken_pairs(event);
+  });
+  Detection detection = parts.finish();
+  detection.scores = std::move(scores);
+  detection.members = std::move(members);
   return detection;
 }
 

@@ -6,7 +6,8 @@ Ensemble::Ensemble(const Model& model, const StreamOptions& options,
                    std::span<const FitResult> fits)
     : model_(model),
       predictions_(model.predictors.size(), {std::vector<float>(model.signals.size())}),
-      averages_(model.signals.size()) {
+      averages_(model.signals.size()),
+      periods_(model.periods()) {
   streams_.reserve(model.members.size());
   for (size_t i = 0; i < model.members.size(); ++i) {
     streams_.push_back(i < fits.size() && fits[i].held_out_stream
@@ -20,8 +21,16 @@ void Ensemble::load(std::span<const float> scaled) {
   for (const auto& stream : streams_) stream->load({scaled, standard_});
 }
 
-void Ensemble::advance(std::int64_t time, TimeKind kind) {
-  const TimedRow row{time, kind, rows_left_.first(model_.signals.size()), averages_};
+void Ensemble::advance(std::int64_t time, TimeKind kind, std::span<const Presence> presence,
+                       std::span<const Suspicion> suspicions) {
+  time_ = time;
+  time_kind_ = kind;
+  const TimedRow row{time,      kind,     rows_left_.first(presence.size()),
+                     averages_, presence, suspicions};
+  for (const Angle& angle : model_.transforms.angles) {
+    if (const float period = periods_[angle.signal]; period > 0)
+      averages_.unwrap(angle.signal, period, row.standard[angle.signal]);
+  }
   std::span predictions = predictions_;
   for (size_t member = 0; member < streams_.size(); ++member) {
     const auto count = static_cast<size_t>(

@@ -18,13 +18,16 @@ class Ensemble {
   /// Takes the next rows, [count, signals] and scaled, which must stay until the next call.
   void load(std::span<const float> scaled);
   /// Moves on to the next of them.
-  void advance(std::int64_t time, TimeKind kind);
+  void advance(std::int64_t time, TimeKind kind, std::span<const Presence> presence,
+               std::span<const Suspicion> suspicions);
   /// Forgets the rows so far.
   void restart();
   /// Once `advance` has been through all rows.
   void serialize(StateArchive& archive);
 
   std::span<const std::unique_ptr<MemberStream>> streams() const { return streams_; }
+  std::int64_t time() const { return time_; }
+  TimeKind time_kind() const { return time_kind_; }
   /// One for each of the model's predictors.
   std::span<const Prediction> predictions() const { return predictions_; }
   /// Each signal's slowest average, before the current row.
@@ -37,9 +40,12 @@ class Ensemble {
   std::vector<std::unique_ptr<MemberStream>> streams_;
   std::vector<Prediction> predictions_;
   MovingAverages averages_;
+  std::vector<float> periods_;
   std::vector<float> levels_;
   std::vector<float> standard_;
   std::span<const float> rows_left_;
+  std::int64_t time_ = 0;
+  TimeKind time_kind_ = TimeKind::row_number;
 };
 
 }  // namespace mscred

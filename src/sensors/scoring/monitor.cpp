@@ -4,20 +4,11 @@
 #include <numeric>
 #include <utility>
 
+#include "core/lists.h"
 #include "sensors/scoring/detection.h"
 
 namespace mscred {
 namespace {
-
-/// A running total has none: the model knows only how fast it rises.
-std::vector<std::optional<FeedNumbers::Range>> normal_ranges(const Model& model) {
-  std::vector<std::optional<FeedNumbers::Range>> ranges(model.signals.size());
-  for (size_t signal = 0; signal < model.normal_low.size(); ++signal) {
-    ranges[signal] = {model.normal_low[signal], model.normal_high[signal], model.units[signal]};
-  }
-  for (const size_t signal : model.alignment.totals) ranges[signal].reset();
-  return ranges;
-}
 
 /// Whether a state from before leaps were recorded has had just one row since a gap.
 bool has_lone_row(const StateArchive& archive, const Model& model) {
@@ -28,6 +19,15 @@ bool has_lone_row(const StateArchive& archive, const Model& model) {
 }
 
 }  // namespace
+
+std::vector<std::optional<FeedNumbers::Range>> normal_ranges(const Model& model) {
+  std::vector<std::optional<FeedNumbers::Range>> ranges(model.signals.size());
+  for (size_t signal = 0; signal < model.normal_low.size(); ++signal) {
+    ranges[signal] = {model.normal_low[signal], model.normal_high[signal], model.units[signal]};
+  }
+  for (const size_t signal : model.alignment.totals) ranges[signal].reset();
+  return ranges;
+}
 
 std::vector<Blame> leading_blame(const RowScore& score, size_t count) {
   const double total = std::accumulate(score.contributions.begin(), score.contributions.end(), 0.0);
@@ -42,10 +42,11 @@ std::vector<Blame> leading_blame(const RowScore& score, size_t count) {
   return all;
 }
 
-Monitor::Monitor(const Model& model, std::shared_ptr<const Backend> backend)
+Monitor::Monitor(const Model& model, std::shared_ptr<const Backend> backend, size_t reorder_steps)
     : model_(model),
       backend_(std::move(backend)),
       numbers_(normal_ranges(model)),
+      reorder_(model.alignment, reorder_steps),
       leaps_(model.alignment),
       intake_(model.alignment,
               [this](std::int64_t time, std::span<const double> values, RowState state) {
@@ -54,7 +55,7 @@ Monitor::Monitor(const Model& model, std::shared_ptr<const Backend> backend)
                 waiting_.states.push_back(state);
                 if (waiting_.states.size() == rows_per_block(values.size())) score_waiting_rows();
               }),
-      tracker_(std::make_unique<EventTracker>(model)),
+      tracker_(EventTracker::of(model)),
       drift_(model),
       waiting_{.names = model.signals} {
   restart_scorer();
@@ -79,14 +80,17 @@ void Monitor::require_fit(const SampleBatch& batch) const {
 Delivery Monitor::push(SampleBatch& batch, const Sink& sink) {
   intake_.require_fit(batch);
   const bool starts_afresh = intake_.has_clock_been_set(batch);
-  if (starts_afresh) leaps_.reset();
+  if (starts_afresh) {
+    reorder_.reset();
+    leaps_.reset();
+  }
   std::vector<Sample> samples = std::exchange(batch.samples, {});
   if (!samples.empty() && !unfinished_.empty()) {
     if (samples[0].follows(unfinished_.back()))
       samples.insert(samples.begin(), unfinished_.begin(), unfinished_.end());
     unfinished_.clear();
   }
-  Delivery delivery = leaps_.filter(batch.kind, std::move(samples));
+  Delivery delivery = leaps_.filter(batch.kind, reorder_.add(batch.kind, std::move(samples)));
   if (starts_afresh) delivery.went_back_to = 0;
   if (delivery.went_back_to) go_back(*delivery.went_back_to);
   align_and_score(batch.kind, delivery, sink);
@@ -104,17 +108,16 @@ Delivery Monitor::push_unfinished(SampleBatch batch, const Sink& sink) {
   return delivery;
 }
 
-void Monitor::replay(SampleBatch batch) {
-  for (const Sample& sample : batch.samples) leaps_.follow(batch.kind, sample);
+void Monitor::add(SampleBatch batch, const Sink& sink) {
   Delivery delivery{.taken = std::move(batch.samples)};
-  align_and_score(batch.kind, delivery, [](const LiveRow& /*known*/) {});
+  align_and_score(batch.kind, delivery, sink);
 }
 
 void Monitor::go_back(std::int64_t time) {
   intake_.reset();
   reported_rows_ = 0;
   restart_scorer();
-  tracker_ = std::make_unique<EventTracker>(model_);
+  tracker_ = EventTracker::of(model_);
   alarm_times_.clear();
   last_row_ = time - 1;
 }
@@ -135,8 +138,11 @@ void Monitor::align_and_score(TimeKind kind, Delivery& delivery, const Sink& sin
 }
 
 void Monitor::close_step(const Sink& sink) {
-  Delivery delivery = leaps_.release();
-  align_and_score(intake_.kind().value_or(TimeKind::row_number), delivery, sink);
+  const TimeKind kind = intake_.kind().value_or(TimeKind::row_number);
+  Delivery delivery = leaps_.filter(kind, reorder_.release());
+  if (delivery.went_back_to) go_back(*delivery.went_back_to);
+  std::ranges::move(leaps_.release().taken, std::back_inserter(delivery.taken));
+  align_and_score(kind, delivery, sink);
   intake_.close();
   score_waiting_rows();
 }
@@ -195,16 +201,31 @@ std::vector<LiveEvent> Monitor::take_events() {
   return events;
 }
 
-void Monitor::resume(TimeKind kind, std::int64_t last_row, const Series& history) {
-  intake_.resume(kind, last_row, /*same_grid=*/history.rows() > 0);
+std::vector<LiveEvent> Monitor::open_events() const {
+  return mapped(tracker_->open_events(), [&](const Event& one) { return with_times(one, true); });
+}
+
+void Monitor::carry_events(
+    const std::function<std::optional<std::int64_t>(const Event&)>& start_for) {
+  for (const Event& event : tracker_->open_events()) {
+    if (const std::optional<std::int64_t> start = start_for(event)) {
+      alarm_times_[event.start] = *start;
+    } else {
+      tracker_->drop(event.start);
+    }
+  }
+}
+
+void Monitor::resume(TimeKind kind, std::int64_t last_row) {
+  intake_.resume(kind, last_row);
   leaps_.resume(kind, last_row, /*alone=*/false);
   last_row_ = last_row;
-  scorer_->push(history, 0, history.rows(), [](const RowScore& /*known*/) {});
 }
 
 void Monitor::serialize_feed(StateArchive& archive) {
   intake_.serialize(archive);
   numbers_.serialize(archive);
+  reorder_.serialize(archive);
   if (archive.predates("leaps.newest")) {
     const std::optional<TimeKind> kind = intake_.kind();
     const std::optional<std::int64_t> newest = intake_.newest();

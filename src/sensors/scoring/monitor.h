@@ -8,6 +8,7 @@
 #include "data/feed/feed_numbers.h"
 #include "data/feed/intake.h"
 #include "data/feed/leap_filter.h"
+#include "data/feed/reorder_window.h"
 #include "sensors/events/event_tracker.h"
 #include "sensors/scoring/drift.h"
 
@@ -32,13 +33,16 @@ struct LiveEvent {
 /// The signals with the most blame for a row, in order; none if it has no score.
 std::vector<Blame> leading_blame(const RowScore& score, size_t count);
 
+/// For each signal. A running total has none: the model knows only how fast it rises.
+std::vector<std::optional<FeedNumbers::Range>> normal_ranges(const Model& model);
+
 /// Follows one feed with one model, through the same aligner, scorer and tracker as `detect`.
 class Monitor {
  public:
   using Sink = std::function<void(const LiveRow&)>;
 
-  /// The model must outlive it.
-  Monitor(const Model& model, std::shared_ptr<const Backend> backend);
+  /// The model must outlive it. `push` puts samples in order within `reorder_steps`.
+  Monitor(const Model& model, std::shared_ptr<const Backend> backend, size_t reorder_steps = 0);
   Monitor(const Monitor&) = delete;
   Monitor& operator=(const Monitor&) = delete;
 
@@ -53,27 +57,31 @@ class Monitor {
   /// For a line that may be cut short. It is used only if the feed goes on after it, and does not
   /// bring it again.
   Delivery push_unfinished(SampleBatch batch, const Sink& sink);
-  /// Takes again the samples that `push` took after the last `serialize`, unless `must_serialize`.
-  void replay(SampleBatch batch);
-  bool must_serialize() const { return leaps_.changed() || numbers_.changed(); }
+  /// In place of `push`, for whole samples that are in order and whose times are trusted.
+  void add(SampleBatch batch, const Sink& sink);
+  /// Whether it has changed in a way that gave no row.
+  bool must_serialize() const {
+    return reorder_.changed() || leaps_.changed() || numbers_.changed();
+  }
   /// Reports the rows that still wait, for readings or for their time to be confirmed.
   void close_step(const Sink& sink);
   /// Likewise, at the end of the feed.
   void finish(const Sink& sink);
   /// The events that have ended or had an alarm since the last call, the ended ones first.
   std::vector<LiveEvent> take_events();
+  /// Once the events are taken.
+  std::vector<LiveEvent> open_events() const;
+  /// Likewise. Drops each open event, unless `start_for` gives it a time to have begun at.
+  void carry_events(const std::function<std::optional<std::int64_t>(const Event&)>& start_for);
 
-  /// Goes on where a monitor of another model stopped. `history` has this model's signals, and
-  /// spares the warm-up; it may be empty.
-  void resume(TimeKind kind, std::int64_t last_row, const Series& history);
+  /// Goes on after the last row of another model's monitor.
+  void resume(TimeKind kind, std::int64_t last_row);
   /// Once the events are taken.
   void serialize(StateArchive& archive);
 
   const Intake& intake() const { return intake_; }
-  LeapFilter& leaps() { return leaps_; }
   const Drift& drift() const { return drift_; }
   const RowScore& last_score() const { return scorer_->last(); }
-  std::optional<std::int64_t> last_row() const { return last_row_; }
 
  private:
   void restart_scorer();
@@ -88,6 +96,7 @@ class Monitor {
   std::shared_ptr<const Backend> backend_;
   FeedNumbers numbers_;
   std::vector<Sample> unfinished_;
+  ReorderWindow reorder_;
   LeapFilter leaps_;
   Intake intake_;
   std::unique_ptr<Scorer> scorer_;

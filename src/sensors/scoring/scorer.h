@@ -26,6 +26,13 @@ struct RowScore {
   std::span<const float> fresh_contributions;
   std::span<const double> observed;  ///< NaN where a value is missing
   std::span<const double> expected;
+  /// About 99% of normal readings lie between these.
+  std::span<const double> low;
+  std::span<const double> high;
+  std::span<const float> evidence;  ///< empty unless the model judges signals
+  std::span<const SignalState> states;
+  /// As the members got it, also while they warm up. Empty if they did not.
+  std::span<const float> scaled;
 };
 
 /// The one scoring path. A row's result depends only on the model and the rows up to it, however
@@ -39,10 +46,10 @@ class Scorer {
 
   /// Scores `count` rows from `first` on, in which NaN is no reading. `sink` is called once for
   /// each, in order. A blank row repeats the last score, which counts toward an alarm. After rows
-  /// that are `off` or `no_data`, the scorer warms up again.
+  /// that are `off` or `no_data`, a model that needs to warms up again.
   void push(const Series& series, size_t first, size_t count, const Sink& sink);
-  /// As `push`, for rows that are neither reported nor counted.
-  void warm_up(const Series& series);
+  /// As `push`, for rows that are not counted.
+  void warm_up(const Series& series, const Sink& sink = [](const RowScore& /*unwanted*/) {});
   /// Between two pushes.
   void serialize(StateArchive& archive);
   /// The result that a blank row would repeat.
@@ -51,21 +58,30 @@ class Scorer {
  private:
   /// The rows hold no outage, and `scaled_` and `presence_` have those that are not blank.
   void score_stretch(const Series& series, size_t first, size_t end, const Sink& sink);
-  RowScore score_row(std::span<const double> values, std::span<const Presence> presence);
-  RowScore standing_result() const;
+  /// Gets a row ready for the members, and returns whether it can be scored.
+  bool prepare(const Series& series, size_t row);
+  RowScore score_row(std::span<const double> values, const RowCondition& row);
+  RowScore standing_result();
   void restart();
 
   const Model& model_;
   size_t stride_;
   SignalAvailability availability_;
+  TransformTrack transforms_;
   RowFiller filler_;
   Ensemble ensemble_;
   Fusion fusion_;
   AlarmGate gate_;
   std::vector<float> scaled_;
   std::vector<Presence> presence_;  ///< likewise [rows, signals]
-  Assessment assessment_;           ///< stands until the next, like the values below
+  std::vector<SignalState> sensors_;
+  std::vector<double> sound_readings_;
+  std::vector<double> taken_;
+  std::vector<double> readings_;  ///< of the row that is being prepared
+  Assessment assessment_;         ///< stands until the next, like the values below
   std::vector<double> observed_;
+  std::vector<double> low_;
+  std::vector<double> high_;
   RowScore last_;
   size_t next_row_ = 0;
   size_t rows_since_restart_ = 0;  ///< blank ones aside

@@ -24,6 +24,13 @@ std::size_t SignalAvailability::late_rows(std::size_t signal) const {
 bool SignalAvailability::add(std::span<const double> row, RowState state) {
   late_ = gone_ = 0;
   for (std::size_t signal = 0; signal < row.size(); ++signal) {
+    // Nearly all are so, and need no closer look.
+    if (Record& record = records_[signal];
+        record.empty_rows == 0 && record.settling_rows == 0 && !std::isnan(row[signal])) {
+      ++record.steady_rows;
+      presence_[signal] = Presence::judged;
+      continue;
+    }
     presence_[signal] = follow(signal, !std::isnan(row[signal]));
     late_ += is_late(signal) ? 1 : 0;
     gone_ += is_gone(signal) ? 1 : 0;

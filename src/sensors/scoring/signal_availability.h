@@ -9,7 +9,8 @@
 
 namespace mscred {
 
-enum class Presence : std::uint8_t {
+/// As wide as a float, so that one vector loop can take both.
+enum class Presence : std::int32_t {  // NOLINT(performance-enum-size)
   judged,  ///< It has a reading, or holds one for no longer than is usual for it.
   paused,  ///< It is a few rows late, or just back from that: its part of the score stands.
   absent,  ///< It is gone, or not long back: it has no part in the score.

@@ -10,10 +10,11 @@ class SlowAverage {
  public:
   explicit SlowAverage(float start = 0) : recent_(start), level_(start) {}
 
-  void add(float value) {
-    constexpr float kRate = 1.0F / 35;
-    level_ += kRate * (recent_ - level_);
-    recent_ += kRate * (value - recent_);
+  /// With a weight of 0 it stands still.
+  void add(float value, float weight = 1) {
+    const float rate = weight * (1.0F / 35);
+    level_ += rate * (recent_ - level_);
+    recent_ += rate * (value - recent_);
   }
 
   float level() const { return level_; }

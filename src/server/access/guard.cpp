@@ -1,12 +1,11 @@
 #include "server/access/guard.h"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
+#include <sodium.h>
 
 #include "core/text.h"
 #include "data/table/cell.h"
 #include "net/http_client.h"
-#include "server/http_error.h"
 
 namespace mscred::server {
 namespace {
@@ -16,6 +15,7 @@ constexpr std::string_view kCookieStart = "mscred_session=";
 bool allows(Access access, Role role) {
   switch (access) {
     case Access::ingest:
+    case Access::writer:
       return role == Role::ingest || role == Role::admin;
     case Access::viewer:
       return role >= Role::viewer;
@@ -28,16 +28,36 @@ bool allows(Access access, Role role) {
   }
 }
 
-bool names_this_computer(const std::string& host) {
-  in_addr address{};
-  if (inet_pton(AF_INET, host.c_str(), &address) == 1) return host.starts_with("127.");
-  return host == "localhost" || host == "[::1]";
+std::string basic_password(std::string_view encoded) {
+  std::string pair(encoded.size(), '\0');
+  size_t length = 0;
+  if (sodium_base642bin(reinterpret_cast<unsigned char*>(pair.data()), pair.size(), encoded.data(),
+                        encoded.size(), nullptr, &length, nullptr,
+                        sodium_base64_VARIANT_ORIGINAL) != 0)
+    return "";
+  pair.resize(length);
+  return pair.substr(pair.find(':') + 1);
+}
+
+/// Elsewhere a password is that of a proxy, which a browser sends beside its session.
+std::optional<std::string> token_of(const Request& request, Access access) {
+  const std::string authorization = request.header("authorization");
+  const size_t space = authorization.find(' ');
+  const std::string scheme = space == kNowhere ? "" : lower_case(authorization.substr(0, space));
+  if (scheme == "bearer" || scheme == "token") return authorization.substr(space + 1);
+  if (access != Access::writer) return std::nullopt;
+  if (request.query.contains("p")) return request.parameter("p");
+  if (scheme == "basic") return basic_password(authorization.substr(space + 1));
+  return std::nullopt;
 }
 
 }  // namespace
 
-Guard::Guard(Database& database, bool on_loopback, const std::string& public_url)
-    : database_(database), on_loopback_(on_loopback), public_origin_(lower_case(public_url)) {}
+Guard::Guard(Database& database, bool on_loopback, const std::string& public_url, bool is_tls)
+    : database_(database),
+      on_loopback_(on_loopback),
+      is_tls_(is_tls),
+      public_origin_(lower_case(public_url)) {}
 
 void Guard::check_site(const Request& request, bool has_token) const {
   const std::string host = lower_case(request.header("host"));
@@ -64,10 +84,9 @@ void Guard::check_site(const Request& request, bool has_token) const {
 
 std::optional<Caller> Guard::admit(const Request& request, Access access) const {
   if (access == Access::probes) return std::nullopt;
-  constexpr std::string_view kBearer = "bearer ";
-  const std::string authorization = request.header("authorization");
-  const bool has_token = lower_case(authorization).starts_with(kBearer);
-  const std::string secret = has_token ? authorization.substr(kBearer.size()) : session_of(request);
+  const std::optional<std::string> token = token_of(request, access);
+  const bool has_token = token.has_value();
+  const std::string secret = token.value_or(session_of(request));
   std::optional<Caller> caller;
   if (!secret.empty()) {
     caller = database_.read(
@@ -105,8 +124,8 @@ std::string Guard::session_of(const Request& request) {
 
 std::string Guard::cookie(const Request& request, const std::string& session) const {
   // A browser drops a Secure cookie that comes over plain HTTP, as it does past the proxy.
-  const bool secure =
-      public_origin_.starts_with("https:") && !request.header("origin").starts_with("http:");
+  const bool secure = (is_tls_ || public_origin_.starts_with("https:")) &&
+                      !request.header("origin").starts_with("http:");
   return fmt::format("{}{}; Path=/; Max-Age={}; HttpOnly; SameSite=Strict{}", kCookieStart, session,
                      session.empty() ? 0 : kSessionSeconds, secure ? "; Secure" : "");
 }

@@ -7,13 +7,23 @@
 namespace mscred::server {
 
 /// Who may use a route. An admin may use all. `probes` is everyone, under any host name.
-enum class Access : std::uint8_t { probes, everyone, any_role, ingest, viewer, operator_, admin };
+/// `writer` is `ingest`, for clients that may know a token only as a password.
+enum class Access : std::uint8_t {
+  probes,
+  everyone,
+  any_role,
+  ingest,
+  writer,
+  viewer,
+  operator_,
+  admin
+};
 
 /// Decides who a request is from, and whether a browser was tricked into sending it.
 class Guard {
  public:
   /// `public_url` is where browsers reach the server through a proxy; it may be empty.
-  Guard(Database& database, bool on_loopback, const std::string& public_url);
+  Guard(Database& database, bool on_loopback, const std::string& public_url, bool is_tls = false);
 
   /// Throws a 401 or a 403. Returns nobody only where everyone has access.
   std::optional<Caller> admit(const Request& request, Access access) const;
@@ -29,6 +39,7 @@ class Guard {
 
   Database& database_;
   bool on_loopback_;
+  bool is_tls_;
   std::string public_origin_;
 };
 

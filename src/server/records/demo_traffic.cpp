@@ -1,18 +1,17 @@
-#include "server/records/demo_traffic.h"
-
 #include <fmt/format.h>
 
 #include "core/random.h"
 #include "records/classifier_fit.h"
 #include "runtime/storage/rules.h"
+#include "server/demo.h"
 #include "server/streams/ingest.h"
 #include "store/classifier_file.h"
 
 namespace mscred::server {
 namespace {
 
-constexpr std::string_view kConnectionColumns =
-    "service,state,seconds,bytes_in,bytes_out,failed_logins,recent";
+constexpr std::array kConnectionColumns{"service",   "state",         "seconds", "bytes_in",
+                                        "bytes_out", "failed_logins", "recent"};
 constexpr std::array kCommonServices{"https", "https", "https", "https", "https", "http",
                                      "http",  "dns",   "dns",   "smtp",  "ssh"};
 constexpr std::array kRareServices{"ftp", "ldap", "ntp", "rdp", "smb", "snmp", "sql", "telnet"};
@@ -33,14 +32,29 @@ constexpr Conduct kGuessing{"reset", 3, 1500, 2000, 4, 6};
 /// Training never sees it.
 constexpr Conduct kLeak{"closed", 900, 900, 9e7, 0, 2};
 
-std::string connection(const Conduct& conduct, const char* service, Random& random) {
+/// With the names of a connection's columns, and then `others`.
+std::shared_ptr<Cells> connection_table(std::initializer_list<const char*> others) {
+  auto cells = std::make_shared<Cells>(kDemoGateway, 0);
+  cells->add_row(1, std::vector<Field>(kConnectionColumns.begin(), kConnectionColumns.end()));
+  for (const char* name : others) cells->extend_first_row(Field(name));
+  return cells;
+}
+
+void add_connection(Cells& table, const Conduct& conduct, const char* service, Random& random,
+                    std::initializer_list<Field> others) {
   const double size = std::exp(0.7 * random.normal());
-  const auto around = [&](double usual) { return usual * std::exp(0.3 * random.normal()); };
-  const double seconds = around(conduct.seconds * size);
-  const double bytes_in = around(conduct.bytes_in * size);
-  const double bytes_out = around(conduct.bytes_out * size);
-  return fmt::format("{},{},{:.3f},{:.0f},{:.0f},{},{:.0f}", service, conduct.state, seconds,
-                     bytes_in, bytes_out, conduct.failed_logins, around(conduct.recent));
+  const auto around = [&](double usual, double parts = 1) {
+    return Field(std::round(usual * std::exp(0.3 * random.normal()) * parts) / parts);
+  };
+  std::vector row{Field(service),
+                  Field(conduct.state),
+                  around(conduct.seconds * size, 1000),
+                  around(conduct.bytes_in * size),
+                  around(conduct.bytes_out * size),
+                  Field(std::int64_t{conduct.failed_logins}),
+                  around(conduct.recent)};
+  row.insert(row.end(), others);
+  table.add_row(table.rows().size() + 1, std::move(row));
 }
 
 const char* any_service(Random& random, double rare_share) {
@@ -50,13 +64,13 @@ const char* any_service(Random& random, double rare_share) {
 }
 
 /// It depends on the second alone, so that a demo goes on after a restart.
-void add_second_of_traffic(std::string& csv, std::int64_t second) {
+void add_second_of_traffic(Cells& table, std::int64_t second) {
   Random random(static_cast<std::uint64_t>(second), 100);
-  const std::string time = instant_text(second);
+  const Field time(second * kTicksPerUnit, Field::Type::utc_time);
   const auto add = [&](const std::string& source, const std::string& destination,
                        const Conduct& conduct, const char* service) {
-    csv += fmt::format("{},{},{},{}\n", time, source, destination,
-                       connection(conduct, service, random));
+    add_connection(table, conduct, service, random,
+                   {time, table.keep(source), table.keep(destination)});
   };
   for (int i = 0; i < 3; ++i) {
     const size_t client = random.below(18);
@@ -81,13 +95,16 @@ void add_second_of_traffic(std::string& csv, std::int64_t second) {
 void train_demo_gateway(const std::filesystem::path& file,
                         const std::shared_ptr<const Backend>& backend) {
   Random random(0);
-  Document history{kDemoGateway, fmt::format("{},class\n", kConnectionColumns)};
+  const auto table = connection_table({"class"});
+  const auto add = [&](const Conduct& conduct, const char* service, const char* name) {
+    add_connection(*table, conduct, service, random, {Field(name)});
+  };
   for (int i = 0; i < 30'000; ++i) {
-    history.text += connection(kOrdinary, any_service(random, 0.01), random) + ",normal\n";
-    if (i % 10 == 0)
-      history.text += connection(kFlood, any_service(random, 0), random) + ",flood\n";
-    if (i % 20 == 0) history.text += connection(kGuessing, "ssh", random) + ",password guessing\n";
+    add(kOrdinary, any_service(random, 0.01), "normal");
+    if (i % 10 == 0) add(kFlood, any_service(random, 0), "flood");
+    if (i % 20 == 0) add(kGuessing, "ssh", "password guessing");
   }
+  const Document history = demo_table(kDemoGateway, table);
   RecordTable records = read_labelled_records({&history, 1}, {"class"});
   const ClassifierSettings settings{
       .label = "class", .normal = "normal", .hidden = {32}, .suspect_share = 0.001};
@@ -106,9 +123,9 @@ void feed_demo_gateway(Streams& streams, Database& database) {
              RuleType::response);
     return now - kHour;
   });
-  std::string csv = fmt::format("time,source,destination,{}\n", kConnectionColumns);
-  for (std::int64_t second = first; second <= now; ++second) add_second_of_traffic(csv, second);
-  if (first <= now) ingest(streams.records(kDemoGateway), Upload(csv));
+  const auto table = connection_table({"time", "source", "destination"});
+  for (std::int64_t second = first; second <= now; ++second) add_second_of_traffic(*table, second);
+  if (first <= now) ingest(streams.records(kDemoGateway), Upload(demo_table(kDemoGateway, table)));
 }
 
 }  // namespace mscred::server

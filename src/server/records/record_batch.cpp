@@ -1,10 +1,9 @@
-#include "server/records/record_batch.h"
-
 #include "data/refuse.h"
 #include "data/table/cell.h"
 #include "data/time/time_parser.h"
 #include "data/time/time_zone.h"
 #include "net/ip_network.h"
+#include "server/streams/ingest.h"
 
 namespace mscred::server {
 namespace {
@@ -49,9 +48,9 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
   for (const size_t row : timed) parser.add(column.at(row), batch.table.lines[row]);
   const Timeline times = parser.finish(numbers, batch.notes);
   if (!has_dates(times.kind)) {
-    batch.notes.push_back(
-        fmt::format("column {} holds no dates, so the records have the time of their arrival.",
-                    quote(column.name)));
+    add_note(batch.notes,
+             "column {} holds no dates, so the records have the time of their arrival.",
+             quote(column.name));
     return;
   }
   const TimeZone zone(times.kind == TimeKind::utc || flags.timezone.empty() ? "UTC"

@@ -36,37 +36,34 @@ void remove_token(Sql& sql, const Call& call) {
   delete_token(sql, call.id());
 }
 
-Response show_settings(ServerContext& context, Call& /*call*/) {
-  return json_response(context.database.read(Preferences::load).json());
+Json show_settings(Sql& sql, const Call& /*call*/) {
+  return Preferences::load(sql).json();
 }
 
 Response change_settings(ServerContext& context, Call& call) {
-  const Fields fields(call.request.body, {"retention_days", "silence_seconds", "signup"});
+  const Fields fields(call.request.body,
+                      {"retention_days", "storage_megabytes", "silence_seconds", "reminder_seconds",
+                       "max_streams", "max_series", "signup"});
   return context.database.write([&](Sql& sql) {
-    Preferences chosen = Preferences::load(sql);
-    if (fields.has("retention_days"))
-      chosen.retention_days = fields.whole("retention_days", 1, 36'500);
-    if (fields.has("silence_seconds"))
-      chosen.silence_seconds = fields.whole("silence_seconds", 0, 365 * kDay);
-    if (fields.has("signup")) chosen.signup = fields.flag("signup");
-    chosen.save(sql);
-    return json_response(chosen.json());
+    for (const auto& [name, value, least, most] : Preferences::kNumbers) {
+      if (fields.has(name)) Preferences::store(sql, name, fields.whole(name, least, most));
+    }
+    if (fields.has("signup")) Preferences::store(sql, "signup", fields.flag("signup") ? 1 : 0);
+    return json_response(Preferences::load(sql).json());
   });
 }
 
 }  // namespace
 
-void add_admin_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/users", Access::admin, listing(context, "users", list_users)},
-       {"PATCH", "/api/v1/users/{id}", Access::admin, with(context, change_user), Effort::slow},
-       {"DELETE", "/api/v1/users/{id}", Access::admin, deleting(context, remove_user)},
-       {"GET", "/api/v1/tokens", Access::admin, listing(context, "tokens", list_tokens)},
-       {"POST", "/api/v1/tokens", Access::admin, with(context, add_token)},
-       {"DELETE", "/api/v1/tokens/{id}", Access::admin, deleting(context, remove_token)},
-       {"GET", "/api/v1/settings", Access::viewer, with(context, show_settings)},
-       {"PATCH", "/api/v1/settings", Access::admin, with(context, change_settings)}});
+Routes admin_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/users", Access::admin, listing(context, "users", list_users)},
+          {"PATCH", "/api/v1/users/{id}", Access::admin, with(context, change_user), Effort::slow},
+          {"DELETE", "/api/v1/users/{id}", Access::admin, deleting(context, remove_user)},
+          {"GET", "/api/v1/tokens", Access::admin, listing(context, "tokens", list_tokens)},
+          {"POST", "/api/v1/tokens", Access::admin, with(context, add_token)},
+          {"DELETE", "/api/v1/tokens/{id}", Access::admin, deleting(context, remove_token)},
+          {"GET", "/api/v1/settings", Access::viewer, showing(context, show_settings)},
+          {"PATCH", "/api/v1/settings", Access::admin, with(context, change_settings)}};
 }
 
 }  // namespace mscred::server

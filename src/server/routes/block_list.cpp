@@ -5,8 +5,8 @@
 namespace mscred::server {
 namespace {
 
-Response show_blocks(ServerContext& context, Call& /*call*/) {
-  return json_response(context.database.read(blocks_json));
+Json show_blocks(Sql& sql, const Call& /*call*/) {
+  return blocks_json(sql);
 }
 
 Response show_block_list(ServerContext& context, Call& /*call*/) {
@@ -33,24 +33,21 @@ void remove_allowed(Sql& sql, const Call& call) {
   disallow_network(sql, call.id(), call.caller_name());
 }
 
-Response show_audit(ServerContext& context, Call& call) {
-  const auto limit = static_cast<size_t>(call.whole("limit", 1, 1000).value_or(100));
-  return json_response(context.database.read(
-      [&](Sql& sql) { return audit_page(sql, call.whole("before"), limit); }));
+Json show_audit(Sql& sql, const Call& call) {
+  const size_t limit = call.page_size();
+  return audit_page(sql, call.whole("before"), limit);
 }
 
 }  // namespace
 
-void add_block_list_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/blocks", Access::viewer, with(context, show_blocks)},
-       {"DELETE", "/api/v1/blocks/{id}", Access::operator_, deleting(context, remove_block)},
-       {"GET", "/api/v1/blocklist.txt", Access::viewer, with(context, show_block_list)},
-       {"GET", "/api/v1/allowlist", Access::viewer, listing(context, "allowed", list_allowed)},
-       {"POST", "/api/v1/allowlist", Access::admin, with(context, add_allowed)},
-       {"DELETE", "/api/v1/allowlist/{id}", Access::admin, deleting(context, remove_allowed)},
-       {"GET", "/api/v1/audit", Access::viewer, with(context, show_audit)}});
+Routes block_list_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/blocks", Access::viewer, showing(context, show_blocks)},
+          {"DELETE", "/api/v1/blocks/{id}", Access::operator_, deleting(context, remove_block)},
+          {"GET", "/api/v1/blocklist.txt", Access::viewer, with(context, show_block_list)},
+          {"GET", "/api/v1/allowlist", Access::viewer, listing(context, "allowed", list_allowed)},
+          {"POST", "/api/v1/allowlist", Access::admin, with(context, add_allowed)},
+          {"DELETE", "/api/v1/allowlist/{id}", Access::admin, deleting(context, remove_allowed)},
+          {"GET", "/api/v1/audit", Access::viewer, showing(context, show_audit)}};
 }
 
 }  // namespace mscred::server

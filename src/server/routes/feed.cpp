@@ -1,5 +1,6 @@
 #include <limits>
 
+#include "core/text.h"
 #include "data/refuse.h"
 #include "runtime/storage/feed.h"
 #include "runtime/storage/trends.h"
@@ -26,20 +27,17 @@ FeedFilter feed_filter(const Call& call) {
           .before = call.whole("before").value_or(std::numeric_limits<std::int64_t>::max())};
 }
 
-Response show_feed(ServerContext& context, Call& call) {
+Json show_feed(Sql& sql, const Call& call) {
   const FeedFilter filter = feed_filter(call);
-  const auto limit = static_cast<size_t>(call.whole("limit", 1, 1000).value_or(100));
   Json rows = Json::array();
-  const auto next = context.database.read([&](Sql& sql) {
-    return scan_feed(sql, filter, limit, kMostRowsLookedAt, [&](const FeedRow& row) {
-      Json item = charted_result(row.result, row.kind);
-      item["id"] = row.id;
-      item["stream"] = row.stream;
-      item.update(row.record);
-      rows.push_back(std::move(item));
-    });
-  });
-  return json_response({{"rows", std::move(rows)}, {"next", next ? Json(*next) : Json()}});
+  const auto next =
+      scan_feed(sql, filter, call.page_size(), kMostRowsLookedAt, [&](const FeedRow& row) {
+        Json& item = rows.emplace_back(charted_result(row.result, row.kind));
+        item["id"] = row.id;
+        item["stream"] = row.stream;
+        item.update(row.record);
+      });
+  return {{"rows", std::move(rows)}, {"next", next ? Json(*next) : Json()}};
 }
 
 std::string record_cells(const Json& record) {
@@ -78,21 +76,17 @@ Response export_feed(ServerContext& context, Call& call) {
   return csv_download(std::move(csv), "feed.csv");
 }
 
-Response show_trends(ServerContext& context, Call& call) {
-  const auto span =
-      static_cast<TrendSpan>(call.choice("range", {"hour", "day", "week", "month"}).value_or(1));
-  return json_response(
-      context.database.read([&](Sql& sql) { return trends_json(sql, span, call.text("stream")); }));
+Json show_trends(Sql& sql, const Call& call) {
+  const size_t span = call.choice("range", {"hour", "day", "week", "month", "year"}).value_or(1);
+  return trends_json(sql, static_cast<TrendSpan>(span), call.text("stream"));
 }
 
 }  // namespace
 
-void add_feed_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/feed", Access::viewer, with(context, show_feed), Effort::slow},
-       {"GET", "/api/v1/feed.csv", Access::viewer, with(context, export_feed), Effort::slow},
-       {"GET", "/api/v1/trends", Access::viewer, with(context, show_trends), Effort::slow}});
+Routes feed_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/feed", Access::viewer, showing(context, show_feed), Effort::slow},
+          {"GET", "/api/v1/feed.csv", Access::viewer, with(context, export_feed), Effort::slow},
+          {"GET", "/api/v1/trends", Access::viewer, showing(context, show_trends), Effort::slow}};
 }
 
 }  // namespace mscred::server

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "core/text.h"
 #include "server/routes/routes.h"
 
 namespace mscred::server {
@@ -44,7 +45,7 @@ class Graph {
                                   suspects.contains(ends.first) != suspects.contains(ends.second));
     for (const Json& pair : incident.at("pairs")) {
       const auto known = [&](const char* end) {
-        return std::ranges::count(model_.signals, pair.at(end).get<std::string>()) > 0;
+        return is_listed(model_.signals, pair.at(end).get<std::string>());
       };
       if (known("first") && known("second"))
         link(pair.at("first"), pair.at("second")).broken = true;
@@ -86,7 +87,7 @@ class Graph {
 };
 
 Response show_graph(ServerContext& context, Call& call) {
-  const auto snapshot = context.streams.snapshot(call.subject);
+  const auto snapshot = context.streams.with_model(call.subject);
   const std::optional<std::int64_t> chosen = call.whole("incident");
   Graph graph(*snapshot->source.model);
   Json ids = Json::array();
@@ -103,9 +104,8 @@ Response show_graph(ServerContext& context, Call& call) {
 
 }  // namespace
 
-void add_graph_route(Routes& routes, ServerContext& context) {
-  routes.push_back(
-      {"GET", "/api/v1/streams/{model}/graph", Access::viewer, with(context, show_graph)});
+Routes graph_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/streams/{model}/graph", Access::viewer, with(context, show_graph)}};
 }
 
 }  // namespace mscred::server

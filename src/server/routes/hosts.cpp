@@ -9,9 +9,8 @@ TalkQuery talk_query(const Call& call) {
   return {call.text("stream"), call.address("source"), call.whole("hours", 1, 720).value_or(24)};
 }
 
-Response show_hosts(ServerContext& context, Call& call) {
-  return json_response(
-      context.database.read([&](Sql& sql) { return hosts_json(sql, talk_query(call)); }));
+Json show_hosts(Sql& sql, const Call& call) {
+  return hosts_json(sql, talk_query(call));
 }
 
 struct PlaceSums {
@@ -68,11 +67,9 @@ Response show_places(ServerContext& context, Call& call) {
 
 }  // namespace
 
-void add_host_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/hosts", Access::viewer, with(context, show_hosts), Effort::slow},
-       {"GET", "/api/v1/places", Access::viewer, with(context, show_places), Effort::slow}});
+Routes host_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/hosts", Access::viewer, showing(context, show_hosts), Effort::slow},
+          {"GET", "/api/v1/places", Access::viewer, with(context, show_places), Effort::slow}};
 }
 
 }  // namespace mscred::server

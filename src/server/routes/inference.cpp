@@ -6,12 +6,13 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "data/align/align.h"
-#include "data/align/alignment_plan.h"
 #include "data/align/condition.h"
 #include "data/refuse.h"
+#include "formats/json/json_format.h"
 #include "sensors/scoring/detection.h"
 #include "server/http_error.h"
 #include "server/routes/routes.h"
+#include "server/streams/upload.h"
 
 namespace mscred::server {
 namespace {
@@ -22,8 +23,7 @@ constexpr double kAbsent = std::numeric_limits<double>::quiet_NaN();
 std::vector<std::string> input_columns(const Model& model) {
   std::vector<std::string> columns = model.signals;
   for (const std::string& text : model.alignment.off_when) {
-    if (const std::string column = Condition(text).column();
-        std::ranges::count(columns, column) == 0)
+    if (const std::string column = Condition(text).column(); !is_listed(columns, column))
       columns.push_back(column);
   }
   return columns;
@@ -49,7 +49,7 @@ Json model_metadata(const std::string& name, const Model& model) {
           {"parameters",
            {{"columns", columns},
             {"threshold", model.threshold()},
-            {"warm_up_rows", model.warm_up_rows()}}}};
+            {"warm_up_rows", model.statistics_warm_up_rows()}}}};
 }
 
 std::vector<double> json_numbers(const Json& data) {
@@ -102,8 +102,7 @@ Series series_of(std::span<const double> values, const Model& model) {
   for (std::int64_t row = 0; row < rows; ++row) readings.clocks[0].push_back(row * kTicksPerUnit);
   const auto channel = [&](const std::string& name) {
     Piece piece;
-    for (auto at = static_cast<size_t>(std::ranges::find(columns, name) - columns.begin());
-         at < values.size(); at += columns.size())
+    for (size_t at = place_in(columns, name); at < values.size(); at += columns.size())
       piece.values.push_back(values[at]);
     return Channel{.name = name, .pieces = {std::move(piece)}};
   };
@@ -126,8 +125,7 @@ Json infer(const Json& request, std::string_view binary, const Model& model,
     if (asked.size() > outputs.size()) refuse("an output is asked for twice.");
   }
   std::array<Json, 4> data;
-  const size_t blamed =
-      asked.empty() || std::ranges::count(asked, 3) > 0 ? model.signals.size() : 0;
+  const size_t blamed = asked.empty() || is_listed(asked, 3) ? model.signals.size() : 0;
   detect(model, series, backend, 0, [&](const RowScore& score) {
     abandoned.throw_if_requested();
     // The protocol has no value for none.
@@ -152,7 +150,7 @@ Response answer_inference(const Call& call, const Model& model,
   size_t json_bytes = body.size();
   std::from_chars(stated.data(), stated.data() + stated.size(), json_bytes);
   if (json_bytes > body.size()) refuse("Inference-Header-Content-Length is longer than the body.");
-  const Json request = parse_json(body.substr(0, json_bytes));
+  const Json request = parse_json(body.substr(0, json_bytes), "the body");
   try {
     Json reply{{"model_name", call.subject}, {"id", request.value("id", "")}};
     reply["outputs"] =
@@ -165,8 +163,8 @@ Response answer_inference(const Call& call, const Model& model,
 
 }  // namespace
 
-void add_inference_routes(Routes& routes, const ModelFolder& models,
-                          const std::shared_ptr<const Backend>& backend) {
+Routes inference_routes(const ModelFolder& models, const std::shared_ptr<const Backend>& backend,
+                        const Database* database) {
   const auto fixed = [](const Json& body) {
     return [body](Call& /*call*/) { return json_response(body); };
   };
@@ -177,7 +175,9 @@ void add_inference_routes(Routes& routes, const ModelFolder& models,
     models.get(call.subject);
     return json_response({{"name", call.subject}, {"ready", true}});
   };
-  const auto any_ready = [&models](Call& /*call*/) {
+  const auto any_ready = [&models, database](Call& /*call*/) {
+    const std::string failure = database != nullptr ? database->failure() : "";
+    if (!failure.empty()) throw HttpError(503, failure + ".");
     const auto entries = models.entries();
     const auto failed = [](const auto& item) { return !item.second.in_use(); };
     if (!entries.empty() && std::ranges::all_of(entries, failed))
@@ -187,16 +187,15 @@ void add_inference_routes(Routes& routes, const ModelFolder& models,
   const auto answer = [&models, backend](Call& call) {
     return answer_inference(call, *models.get(call.subject), backend);
   };
-  routes.insert(
-      routes.end(),
-      {{"GET", "/v2/health/live", Access::probes, fixed({{"live", true}})},
-       {"GET", "/v2/health/ready", Access::probes, any_ready},
-       {"GET", "/v2", Access::any_role,
-        fixed({{"name", "mscred"}, {"version", program_version()}, {"extensions", Json::array()}})},
-       {"GET", "/v2/models/{model}", Access::any_role, metadata},
-       {"GET", "/v2/models/{model}/ready", Access::any_role, ready},
-       {"POST", "/v2/models/{model}/infer", Access::any_role, answer, Effort::slow,
-        kLargeBodyBytes}});
+  return {
+      {"GET", "/v2/health/live", Access::probes, fixed({{"live", true}})},
+      {"GET", "/v2/health/ready", Access::probes, any_ready},
+      {"GET", "/v2", Access::any_role,
+       fixed({{"name", "mscred"}, {"version", program_version()}, {"extensions", Json::array()}})},
+      {"GET", "/v2/models/{model}", Access::any_role, metadata},
+      {"GET", "/v2/models/{model}/ready", Access::any_role, ready},
+      {"POST", "/v2/models/{model}/infer", Access::any_role, answer, Effort::slow,
+       kLargeBodyBytes}};
 }
 
 }  // namespace mscred::server

@@ -1,67 +1,70 @@
-
-#include "runtime/storage/rules.h"
+#include "core/text.h"
 #include "data/refuse.h"
 #include "runtime/storage/holds.h"
 #include "runtime/storage/outbox.h"
 #include "server/routes/routes.h"
+#include "server/rule_fields.h"
 
 namespace mscred::server {
 namespace {
 
-/// `Fields` has refused those of the other type of rule.
-RuleFields read_rule_fields(const Fields& fields) {
-  RuleFields rule;
-  if (fields.has("name")) rule.name = fields.label("name", 64);
-  if (fields.has("stream")) rule.stream = fields.label("stream", 255);
-  if (fields.has("kind")) rule.kind = fields.text("kind");
-  if (fields.has("url")) rule.url = fields.label("url", 2000);
-  if (fields.has("enabled")) rule.enabled = fields.flag("enabled");
-  if (fields.has("severity"))
-    rule.severity = choose(quote("severity"), fields.text("severity"), {"low", "medium", "high"});
-  if (fields.has("trigger")) {
-    choose(quote("trigger"), fields.text("trigger"), {"block", "attack", "suspect", "host"});
-    rule.trigger = fields.text("trigger");
-  }
-  if (fields.has("minutes")) rule.minutes = fields.whole("minutes", 1, 525'600);
-  if (fields.has("dry_run")) rule.dry_run = fields.flag("dry_run");
-  return rule;
-}
-
-/// Throws, and so undoes the change, unless the rule's sink takes its URL.
+/// Throws, and so undoes the change, unless the rule's sink takes its destination.
 Json checked_rule(Sql& sql, const ServerContext& context, RuleType type, std::int64_t id) {
   Json rule = rule_json(sql, type, id);
   const std::string kind = rule.at(type == RuleType::alert ? "kind" : "action");
   if (type == RuleType::alert || kind != "blocklist") {
-    sink_of_kind(context.sinks, kind).check_url(rule_url(sql, id));
-  } else if (!rule_url(sql, id).empty()) {
+    sink_of_kind(context.sinks, kind).check(Fields(rule_destination(sql, id)));
+  } else if (!rule_destination(sql, id).at("url").get<std::string>().empty()) {
     refuse("a rule that keeps the block list takes no \"url\".");
   }
   return rule;
 }
 
-Fields alert_rule_fields(const Call& call) {
-  return Fields(call.request.body, {"name", "stream", "severity", "kind", "url", "enabled"});
+/// Throws unless it is one that the API may change.
+Json own_alert_rule(Sql& sql, const Call& call) {
+  Json rule = rule_json(sql, RuleType::alert, call.id());
+  if (rule.at("from_file").get<bool>())
+    throw Conflict("this rule is from the settings file. Change it there.");
+  return rule;
+}
+
+/// An option that is null is removed, and one that is left out stays.
+RuleFields with_options(const Fields& fields, Json options) {
+  RuleFields rule = read_rule_fields(fields);
+  Json given = destination_in(fields);
+  given.erase("url");
+  options.erase("url");
+  const Json before = options;
+  for (const auto& [name, value] : given.items()) {
+    options[name] = value;
+    if (value.is_null()) options.erase(name);
+  }
+  if (options != before || fields.has("kind")) rule.options = options;
+  return rule;
 }
 
 Response add_alert_rule(ServerContext& context, Call& call) {
-  const Fields fields = alert_rule_fields(call);
+  const Fields fields = Fields::parse(call.request.body);
   for (const char* needed : {"url", "kind", "name"}) fields.text(needed);
   return context.database.write([&](Sql& sql) {
-    const std::int64_t id = add_rule(sql, read_rule_fields(fields), RuleType::alert);
+    const std::int64_t id = add_rule(sql, with_options(fields, Json::object()), RuleType::alert);
     return json_response(checked_rule(sql, context, RuleType::alert, id), 201);
   });
 }
 
 Response change_alert_rule(ServerContext& context, Call& call) {
-  const Fields fields = alert_rule_fields(call);
+  const Fields fields = Fields::parse(call.request.body);
   return context.database.write([&](Sql& sql) {
-    change_rule(sql, call.id(), read_rule_fields(fields));
+    const std::string kind = own_alert_rule(sql, call).at("kind");
+    const Json options =
+        fields.text_or("kind", kind) == kind ? rule_destination(sql, call.id()) : Json::object();
+    change_rule(sql, call.id(), with_options(fields, options));
     return json_response(checked_rule(sql, context, RuleType::alert, call.id()));
   });
 }
 
 void delete_alert_rule(Sql& sql, const Call& call) {
-  rule_json(sql, RuleType::alert, call.id());
+  own_alert_rule(sql, call);
   delete_rule(sql, call.id());
 }
 
@@ -122,21 +125,19 @@ void delete_response(Sql& sql, const Call& call) {
 
 }  // namespace
 
-void add_rule_routes(Routes& routes, ServerContext& context) {
+Routes rule_routes(ServerContext& context) {
   const auto rules = [](Sql& sql) { return list_rules(sql, RuleType::alert); };
   const auto responses = [](Sql& sql) { return list_rules(sql, RuleType::response); };
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/rules", Access::viewer, listing(context, "rules", rules)},
-       {"POST", "/api/v1/rules", Access::admin, with(context, add_alert_rule)},
-       {"PATCH", "/api/v1/rules/{id}", Access::admin, with(context, change_alert_rule)},
-       {"DELETE", "/api/v1/rules/{id}", Access::admin, deleting(context, delete_alert_rule)},
-       {"POST", "/api/v1/rules/{id}/test", Access::admin, with(context, test_rule)},
-       {"GET", "/api/v1/alerts", Access::viewer, listing(context, "alerts", list_alerts)},
-       {"GET", "/api/v1/responses", Access::viewer, listing(context, "responses", responses)},
-       {"POST", "/api/v1/responses", Access::admin, with(context, add_response)},
-       {"PATCH", "/api/v1/responses/{id}", Access::admin, with(context, change_response)},
-       {"DELETE", "/api/v1/responses/{id}", Access::admin, deleting(context, delete_response)}});
+  return {{"GET", "/api/v1/rules", Access::viewer, listing(context, "rules", rules)},
+          {"POST", "/api/v1/rules", Access::admin, with(context, add_alert_rule)},
+          {"PATCH", "/api/v1/rules/{id}", Access::admin, with(context, change_alert_rule)},
+          {"DELETE", "/api/v1/rules/{id}", Access::admin, deleting(context, delete_alert_rule)},
+          {"POST", "/api/v1/rules/{id}/test", Access::admin, with(context, test_rule)},
+          {"GET", "/api/v1/alerts", Access::viewer, listing(context, "alerts", list_alerts)},
+          {"GET", "/api/v1/responses", Access::viewer, listing(context, "responses", responses)},
+          {"POST", "/api/v1/responses", Access::admin, with(context, add_response)},
+          {"PATCH", "/api/v1/responses/{id}", Access::admin, with(context, change_response)},
+          {"DELETE", "/api/v1/responses/{id}", Access::admin, deleting(context, delete_response)}};
 }
 
 }  // namespace mscred::server

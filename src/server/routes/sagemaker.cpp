@@ -1,6 +1,7 @@
 #include <cstdlib>
 #include <set>
 
+#include "core/text.h"
 #include "data/reader.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
@@ -8,6 +9,7 @@
 #include "records/classifier_runner.h"
 #include "sensors/scoring/detection.h"
 #include "server/routes/routes.h"
+#include "server/streams/upload.h"
 #include "store/detection_json.h"
 #include "store/judgement_forms.h"
 
@@ -82,8 +84,7 @@ void require_implied_order(const std::vector<std::string>& header,
   for (size_t i = 0; implied && i < header.size(); ++i) {
     const std::string& name = implied->names[i];
     if (header[i] == name || !classifier.features.has(name)) continue;
-    if (lower_case(header[i]) == lower_case(name) && std::ranges::count(header, name) == 0)
-      continue;
+    if (lower_case(header[i]) == lower_case(name) && !is_listed(header, name)) continue;
     refuse(
         "column {} is {}, but a batch transform needs {} there, as a split file's later pieces "
         "have no header. Put the columns in the order {}, or send JSON lines.",
@@ -95,7 +96,7 @@ void require_implied_order(const std::vector<std::string>& header,
 void require_labels(const TextColumn& cells, size_t place, const ClassifierModel& classifier) {
   const auto foreign = std::ranges::count_if(cells.codes, [&](std::uint32_t code) {
     const std::string& word = cells.words[code];
-    return parse_cell(word).kind == CellKind::number && !classifier.class_named(word);
+    return is_number(word) && !classifier.class_named(word);
   });
   if (2 * foreign <= std::ssize(cells.codes)) return;
   refuse("with no header, column {} must be the label, but it holds numbers that are no class.",
@@ -183,10 +184,8 @@ Response invoke(Call& call, const ClassifierModel& classifier,
     if (!has_header) csv.erase(0, csv.find('\n') + 1);
     return {.content_type = "text/csv", .body = std::move(csv)};
   }
-  std::vector<std::string> results;
-  results.reserve(judgements.size());
-  for (const Judgement& one : judgements)
-    results.push_back(json_text(judgement_json(one, classifier)));
+  const auto results = mapped(
+      judgements, [&](const Judgement& one) { return json_text(judgement_json(one, classifier)); });
   if (form == ReplyForm::json_lines)
     return {.content_type = "application/jsonlines",
             .body = fmt::format("{}{}", fmt::join(results, "\n"), records ? "\n" : "")};
@@ -266,7 +265,7 @@ Routes sagemaker_routes(const ModelFolder& models, const std::shared_ptr<const B
   Routes routes{{"GET", "/ping", Access::everyone, [](Call& /*call*/) { return Response{}; }},
                 {"GET", "/execution-parameters", Access::everyone, parameters},
                 {"POST", "/invocations", Access::everyone, answer, Effort::slow, kLargeBodyBytes}};
-  add_inference_routes(routes, models, backend);
+  std::ranges::move(inference_routes(models, backend), std::back_inserter(routes));
   return routes;
 }
 

@@ -107,15 +107,13 @@ Response add_user(ServerContext& context, Call& call) {
 
 }  // namespace
 
-void add_session_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/api/v1/session", Access::everyone, with(context, show_session)},
-       {"POST", "/api/v1/session", Access::everyone, with(context, sign_in), Effort::password},
-       {"DELETE", "/api/v1/session", Access::everyone, with(context, sign_out)},
-       {"PUT", "/api/v1/session/password", Access::viewer, with(context, change_password),
-        Effort::password},
-       {"POST", "/api/v1/users", Access::everyone, with(context, add_user), Effort::password}});
+Routes session_routes(ServerContext& context) {
+  return {{"GET", "/api/v1/session", Access::everyone, with(context, show_session)},
+          {"POST", "/api/v1/session", Access::everyone, with(context, sign_in), Effort::password},
+          {"DELETE", "/api/v1/session", Access::everyone, with(context, sign_out)},
+          {"PUT", "/api/v1/session/password", Access::viewer, with(context, change_password),
+           Effort::password},
+          {"POST", "/api/v1/users", Access::everyone, with(context, add_user), Effort::password}};
 }
 
 }  // namespace mscred::server

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "core/text.h"
 #include "core/version.h"
 #include "runtime/storage/outbox.h"
 #include "runtime/storage/rules.h"
@@ -8,8 +9,8 @@
 #include "server/assets.h"
 #include "server/metrics.h"
 #include "server/routes/routes.h"
+#include "server/streams/upload.h"
 #include "store/classifier_file.h"
-#include "store/model_summary.h"
 
 namespace mscred::server {
 namespace {
@@ -24,38 +25,18 @@ Response asset(const std::string& name) {
           .body = std::string(found->second)};
 }
 
-Json model_file_json(const std::string& name, const ModelFolder::Entry& entry) {
-  return {{"name", name}, {"loaded", instant_text(entry.loaded)}, {"bytes", entry.bytes}};
-}
-
 Response list_classifiers(ServerContext& context, Call& /*call*/) {
   Json classifiers = Json::array();
   context.database.read([&](Sql& sql) {
     for (const auto& [name, entry] : context.models.entries()) {
       if (!entry.classifier) continue;
-      Json& classifier = classifiers.emplace_back(model_file_json(name, entry));
+      Json& classifier = classifiers.emplace_back(
+          Json{{"name", name}, {"loaded", instant_text(entry.loaded)}, {"bytes", entry.bytes}});
       classifier.update(classifier_summary(*entry.classifier, name + ".mscred"));
       classifier.update(classifier_activity(sql, name));
     }
   });
   return json_response({{"classifiers", std::move(classifiers)}});
-}
-
-Response list_models(ServerContext& context, Call& /*call*/) {
-  Json models = Json::array();
-  Json failed = Json::array();
-  context.database.read([&](Sql& sql) {
-    for (const auto& [name, entry] : context.models.entries()) {
-      if (!entry.error.empty())
-        failed.push_back({{"file", name + ".mscred"}, {"error", entry.error}});
-      if (!entry.model) continue;
-      Json model = model_file_json(name, entry);
-      model.update(model_summary(*entry.model, name + ".mscred"));
-      model.update(count_anomalies(sql, name));
-      models.push_back(std::move(model));
-    }
-  });
-  return json_response({{"models", std::move(models)}, {"failed", std::move(failed)}});
 }
 
 Json stated_limits() {
@@ -67,6 +48,8 @@ Json stated_limits() {
   add("Other bodies", fmt::format("{} KiB", kSmallBodyBytes >> 10U));
   add("Headers", fmt::format("{} KiB", kMostHeaderBytes >> 10U));
   add("Rows from one batch", fmt::to_string(fmt::group_digits(kMostRowsFromBatch)));
+  add("Unpacked body of series", fmt::format("{} MiB", sources::kMostUnpackedBytes >> 20U));
+  add("Series of one stream", fmt::to_string(fmt::group_digits(kMostSeriesInStream)));
   add("Connections", fmt::to_string(fmt::group_digits(kMostConnections)));
   add("Idle time", fmt::format("{} s", kIdleTime.count()));
   add("Time for a body", fmt::format("{} s", kTransferTime.count()));
@@ -89,12 +72,13 @@ Response show_status(ServerContext& context, Call& /*call*/) {
   }
   const auto snapshots = context.streams.snapshots();
   std::int64_t rows = 0;
-  for (const auto& snapshot : snapshots) rows += snapshot->rows_since_start;
+  for (const auto& snapshot : snapshots) rows += snapshot->counts.rows;
   for (const RecordStream* stream : context.streams.all<RecordStream>()) {
     for (const Verdict verdict : kVerdicts)
       rows += static_cast<std::int64_t>(stream->count(verdict));
   }
   const std::string failure = context.database.failure();
+  const auto refused = context.config_error.load();
   return json_response({{"version", program_version()},
                         {"uptime_seconds", (std::chrono::steady_clock::now() - context.started) /
                                                std::chrono::seconds(1)},
@@ -109,6 +93,7 @@ Response show_status(ServerContext& context, Call& /*call*/) {
                         {"pending_alerts", context.database.read(pending_alerts)},
                         {"failing_rules", context.database.read(failing_rules)},
                         {"storage_error", failure.empty() ? Json() : Json(failure)},
+                        {"config_error", refused ? Json(*refused) : Json()},
                         {"routes", std::move(routes)},
                         {"limits", stated_limits()}});
 }
@@ -120,17 +105,15 @@ Response show_metrics(ServerContext& context, Call& /*call*/) {
 
 }  // namespace
 
-void add_system_routes(Routes& routes, ServerContext& context) {
-  routes.insert(
-      routes.end(),
-      {{"GET", "/", Access::everyone, [](Call& /*call*/) { return asset("index.html"); }},
-       {"GET", "/assets/{file}", Access::everyone, [](Call& call) { return asset(call.subject); }},
-       {"GET", "/api/v1/openapi.json", Access::everyone,
-        [](Call& /*call*/) { return asset("openapi.json"); }},
-       {"GET", "/api/v1/models", Access::viewer, with(context, list_models)},
-       {"GET", "/api/v1/classifiers", Access::viewer, with(context, list_classifiers)},
-       {"GET", "/api/v1/status", Access::viewer, with(context, show_status)},
-       {"GET", "/metrics", Access::viewer, with(context, show_metrics)}});
+Routes system_routes(ServerContext& context) {
+  return {
+      {"GET", "/", Access::everyone, [](Call& /*call*/) { return asset("index.html"); }},
+      {"GET", "/assets/{file}", Access::everyone, [](Call& call) { return asset(call.subject); }},
+      {"GET", "/api/v1/openapi.json", Access::everyone,
+       [](Call& /*call*/) { return asset("openapi.json"); }},
+      {"GET", "/api/v1/classifiers", Access::viewer, with(context, list_classifiers)},
+      {"GET", "/api/v1/status", Access::viewer, with(context, show_status)},
+      {"GET", "/metrics", Access::viewer, with(context, show_metrics)}};
 }
 
 }  // namespace mscred::server

@@ -1,10 +1,10 @@
 #include "server/streams/upload.h"
 
+#include "core/lists.h"
 #include "core/sha256.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
 #include "data/table/delimited.h"
-#include "formats/encoding.h"
 #include "formats/json/json_format.h"
 #include "formats/unpack.h"
 #include "net/http_limits.h"
@@ -28,12 +28,6 @@ bool starts_with_bracket(std::string_view body) {
 }
 
 }  // namespace
-
-void limit_rows(size_t rows) {
-  if (rows <= kMostRowsFromBatch) return;
-  refuse("with any gaps, the batch makes more than the limit of {}. Send fewer at a time.",
-         counted(kMostRowsFromBatch, "row"));
-}
 
 Upload::Upload(Call& call)
     : key_(call.request.header("idempotency-key")), abandoned_(call.request.abandoned) {
@@ -74,9 +68,8 @@ bool Upload::supply_header(const std::vector<std::string>& names) {
       first.fields.size() != names.size() ||
       std::ranges::find_first_of(first.fields, names) != first.fields.end())
     return false;
-  std::vector<std::string> cells(names.size());
-  std::ranges::transform(names, cells.begin(), quoted_for_csv);
-  file_.text.insert(0, fmt::format("{}\n", fmt::join(cells, ",")));
+
+  file_.text.insert(0, fmt::format("{}\n", fmt::join(mapped(names, quoted_for_csv), ",")));
   has_own_header_ = false;
   return true;
 }

@@ -3,21 +3,17 @@
 #include "core/text.h"
 #include "data/read_options.h"
 #include "formats/document.h"
+#include "runtime/streams/incoming_rows.h"
 #include "server/call.h"
 
 namespace mscred::server {
-
-inline constexpr size_t kMostRowsFromBatch = 200'000;
-
-/// Throws `InputError` if a request makes too many.
-void limit_rows(size_t rows);
 
 /// The rows in a request's body.
 class Upload {
  public:
   /// Takes the body. Throws `InputError` for one that is in no known format.
   explicit Upload(Call& call);
-  explicit Upload(std::string csv) : file_{"the batch", std::move(csv)} {}
+  explicit Upload(Document file) : file_(std::move(file)) {}
 
   bool is_json() const { return is_json_; }
   bool is_text() const { return !file_.cells; }

@@ -1,13 +1,13 @@
 #include "store/s3/aws_settings.h"
 
-#include <arpa/inet.h>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
-#include <nlohmann/json.hpp>
 
+#include "core/refuse.h"
 #include "core/text.h"
 #include "net/http_client.h"
 #include "store/s3/retry.h"
@@ -27,7 +27,7 @@ std::string aws_variable(const char* name, const char* fallback = "") {
 /// A line break would end the header that carries it.
 std::string one_line_secret(std::string secret, std::string_view source) {
   if (std::ranges::any_of(secret, [](unsigned char letter) { return letter < ' '; }))
-    throw InputError(fmt::format("{} holds a line break or another control character.", source));
+    refuse("{} holds a line break or another control character.", source);
   return secret;
 }
 
@@ -37,10 +37,8 @@ std::string secret_variable(const char* name) {
 
 /// Loopback, or the agent of ECS or EKS.
 bool is_local_agent(const std::string& host) {
-  in_addr address{};
-  if (inet_pton(AF_INET, host.c_str(), &address) == 1 && host.starts_with("127.")) return true;
-  return host == "localhost" || host == "[::1]" || host == "169.254.170.2" ||
-         host == "169.254.170.23" || host == "[fd00:ec2::23]";
+  return names_this_computer(host) || host == "169.254.170.2" || host == "169.254.170.23" ||
+         host == "[fd00:ec2::23]";
 }
 
 std::string role_authorization() {
@@ -50,7 +48,7 @@ std::string role_authorization() {
   std::ifstream file(path);
   std::string token;
   if (!std::getline(file, token))
-    throw InputError(fmt::format("{} is {}, which is unreadable or empty.", kName, quote(path)));
+    refuse("{} is {}, which is unreadable or empty.", kName, quote(path));
   return one_line_secret(token, kName);
 }
 
@@ -80,10 +78,8 @@ AwsSettings AwsSettings::from_environment() {
                        .endpoint = aws_variable("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"),
                        .ca_file = aws_variable("AWS_CA_BUNDLE")};
   if (settings.region.empty()) settings.region = "us-east-1";
-  if (!could_name_region(settings.region)) {
-    throw InputError(fmt::format("{} is no region. Set AWS_REGION to one such as eu-west-1.",
-                                 quote(settings.region)));
-  }
+  if (!could_name_region(settings.region))
+    refuse("{} is no region. Set AWS_REGION to one such as eu-west-1.", quote(settings.region));
   std::string& endpoint = settings.endpoint;
   if (endpoint.empty()) return settings;
   if (host_of(endpoint).empty() || endpoint.find_first_of("?#@") != std::string::npos) {

@@ -3,12 +3,13 @@
 #include <fmt/format.h>
 #include <sodium/crypto_hash_sha256.h>
 #include <sodium/utils.h>
+#include <pugixml.hpp>
 
 #include <array>
 #include <cerrno>
-#include <pugixml.hpp>
 
 #include "core/path_name.h"
+#include "core/refuse.h"
 #include "core/sha256.h"
 #include "core/text.h"
 #include "store/s3/retry.h"
@@ -93,8 +94,8 @@ bool S3Client::download(const S3Url& object, const std::filesystem::path& file) 
   const auto receive = [&](std::string_view piece, std::uint64_t length) {
     received += piece.size();
     if (std::max(received, length) > kMostDownloadGiB << 30U) {
-      throw InputError(fmt::format("{} holds more than the limit of {} GiB. Split it up.",
-                                   shown_url(object), kMostDownloadGiB));
+      refuse("{} holds more than the limit of {} GiB. Split it up.", shown_url(object),
+             kMostDownloadGiB);
     }
     if (!copy) copy = open_copy(file, "wb");
     if (std::fwrite(piece.data(), 1, piece.size(), copy.get()) != piece.size()) fail_on_copy(file);
@@ -132,8 +133,8 @@ std::vector<S3Url> S3Client::list(const S3Url& prefix) {
       if (key.starts_with(prefix.key)) objects.push_back({prefix.bucket, key});
     }
     if (objects.size() > kMostListedKeys) {
-      throw InputError(fmt::format("{} holds more than the limit of {}.", shown_url(prefix),
-                                   counted(kMostListedKeys, "object")));
+      refuse("{} holds more than the limit of {}.", shown_url(prefix),
+             counted(kMostListedKeys, "object"));
     }
     if (!more) return objects;
     request.query = fmt::format("continuation-token={}&{}", percent_encoded(token), query);

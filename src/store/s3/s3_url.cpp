@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/refuse.h"
 #include "core/text.h"
 #include "net/http_client.h"
 
@@ -37,14 +38,11 @@ S3Url S3Url::parse(std::string_view text) {
   const std::size_t slash = rest.find('/');
   S3Url url{.bucket = std::string(rest.substr(0, slash))};
   if (slash != std::string::npos) url.key = rest.substr(slash + 1);
-  if (!could_name_bucket(url.bucket)) {
-    throw InputError(fmt::format("{} names no bucket. Write s3://BUCKET/KEY.", printable(text)));
-  }
+  if (!could_name_bucket(url.bucket))
+    refuse("{} names no bucket. Write s3://BUCKET/KEY.", printable(text));
   const std::string parts = "/" + url.key + "/";
-  if (parts.find("/../") != std::string::npos || parts.find("/./") != std::string::npos) {
-    throw InputError(
-        fmt::format("{} has . or .. in its key. Write the key without them.", printable(text)));
-  }
+  if (parts.find("/../") != std::string::npos || parts.find("/./") != std::string::npos)
+    refuse("{} has . or .. in its key. Write the key without them.", printable(text));
   return url;
 }
 

@@ -69,12 +69,13 @@ class AutoencoderStream : public MemberStream {
 
 MemberKind AutoencoderMember::kind() {
   const auto alone = [](Settings& settings) {
+    if (settings.members.size() > 1) return;
     settings.set("epochs", {kEpochsAlone})
         .set("batch", {kOwnBatchRows})
         .set("learning_rate", {kOwnLearningRate})
         .set("weight_decay", {kOwnWeightDecay});
   };
-  return {"autoencoder", make_member<AutoencoderMember>, true, network_options(), alone};
+  return {"autoencoder", make_member<AutoencoderMember>, false, network_options(), alone};
 }
 
 AutoencoderMember::AutoencoderMember(const Settings& settings)
@@ -140,6 +141,13 @@ std::unique_ptr<MemberStream> AutoencoderMember::stream(const Model& model,
 bool AutoencoderMember::uses(std::string_view setting) const {
   return is_one_of(setting, "|epochs|patience|holdout|seed|") ||
          (alone_ && is_one_of(setting, "|batch|learning_rate|weight_decay|"));
+}
+
+NetworkWork AutoencoderMember::work(size_t signals, size_t rows) const {
+  const double row = 2 * static_cast<double>(AutoencoderShape{signals}.parameter_layout().size());
+  const size_t per_epoch = std::min(rows, kAutoencoderBatchesPerEpoch * batch_);
+  return {kTrainingPasses * row * static_cast<double>(plan_.epochs * per_epoch),
+          row * static_cast<double>(rows)};
 }
 
 size_t AutoencoderMember::network_weights() const {

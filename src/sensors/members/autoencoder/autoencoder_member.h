@@ -19,6 +19,7 @@ class AutoencoderMember : public Member {
                                        const StreamOptions& options) const override;
   bool uses(std::string_view setting) const override;
   size_t network_weights() const override;
+  NetworkWork work(size_t signals, size_t rows) const override;
 
   const std::vector<float>& weights(size_t group) const { return weights_[group]; }
 

@@ -47,22 +47,32 @@ RelationDoubt doubt_relations(const Model& model, std::span<const LinearFit> fit
 }  // namespace
 
 std::vector<Predictor> LinearMember::predictors() const {
-  return {{.name = "forecast", .tolerates_wander = true},
-          {.name = "own", .tolerates_wander = true, .uses_relations = false},
+  return {{.name = "forecast", .tolerates_wander = true, .uses_past = true, .gives_band = true},
+          {.name = "own",
+           .tolerates_wander = true,
+           .uses_relations = false,
+           .uses_past = true,
+           .gives_band = true},
           {.name = "mahalanobis"}};
 }
 
 std::vector<Statistic> LinearMember::statistics() const {
   // name, source, residual rows, square rows, quadratic, leading, weight, blame weight
-  return {{"forecast", "forecast", 1, 4, false, 0, 4, 0.2},
-          {"jump", "own", 1, 2, true, 0, 0.6, 0},
-          {"shift", "own", 6, 1, true, 0, 0.8, 1},
-          {"mahalanobis", "mahalanobis", 1, 4, false, 0, 1, 0}};
+  if (!beside_context_) {
+    return {{"forecast", "forecast", 1, 4, false, 0, 4, 0.2},
+            {"jump", "own", 1, 2, true, 0, 0.6, 0},
+            {"shift", "own", 6, 1, true, 0, 0.8, 1},
+            {"mahalanobis", "mahalanobis", 1, 4, false, 0, 1, 0}};
+  }
+  // What lasts is then found by others, so these may be quicker.
+  return {{"forecast", "forecast", 1, 2.6F, false, 0, 5, 0.05},
+          {"jump", "own", 1, 2, true, 0, 0.6, 0.5},
+          {"shift", "own", 6, 1, true, 0, 1.1, 1},
+          {"mahalanobis", "mahalanobis", 1, 4, false, 0, 1.5, 0}};
 }
 
 FitResult LinearMember::fit(Training& training) {
   const Model& model = training.model;
-  guard_ = RangeGuard::fit(training.standard, model.signals.size());
   const Fits fits = fit_groups(training, {.forecasts = true});
   FitResult result = held_out(model, fits);
   result.doubt_relations = [&model, fits](std::span<const Statistic> calibrated) {
@@ -72,9 +82,6 @@ FitResult LinearMember::fit(Training& training) {
 }
 
 void LinearMember::serialize(ModelEntries& entries, const Model& model) {
-  entries.tensor("range.low", guard_.low, {model.signals.size()});
-  entries.tensor("range.high", guard_.high, {model.signals.size()});
-  entries.tensor("range.margin", guard_.margin, {model.signals.size()});
   maps_.resize(model.groups.size());
   for (size_t group = 0; group < maps_.size(); ++group) {
     const std::string prefix = model.group_prefix(group) + "linear.";
@@ -93,18 +100,6 @@ void LinearMember::predict(const LinearMaps& maps, const GroupRow& row,
   maps.own.apply(row.averages, row.scratch);
   predictions[1].expect(row.group, row.values, row.scratch);
   row.whiten(maps.mahalanobis, predictions[2]);
-}
-
-float LinearMember::own_score(const MovingAverages& averages, std::span<const Presence> presence,
-                              RowBlame& blame) const {
-  float highest = 0;
-  for (size_t signal = 0; signal < presence.size(); ++signal) {
-    if (presence[signal] == Presence::absent) continue;
-    const float excess = guard_.excess(signal, averages);
-    highest = std::max(highest, excess);
-    if (excess > 0) blame.whole[signal] += tamed_square(excess);
-  }
-  return highest;
 }
 
 }  // namespace mscred

@@ -6,7 +6,8 @@
 #include "kernels/operations.h"
 #include "models/mscred_objective.h"
 #include "sensors/fitting/fit.h"
-#include "sensors/scoring/scorer.h"
+#include "sensors/scoring/detection.h"
+#include "sensors/scoring/monitor.h"
 
 namespace mscred {
 namespace {
@@ -91,19 +92,25 @@ TimedBatch time_training(const MscredShape& shape, size_t repeats,
   });
 }
 
-std::vector<double> time_live_rows(size_t signals, Settings settings,
-                                   const std::shared_ptr<const Backend>& backend) {
+RowCosts time_rows(size_t signals, Settings settings,
+                   const std::shared_ptr<const Backend>& backend) {
   constexpr size_t kRows = 2000;
   settings.set("epochs", {1}).set("batch", {1});
   const Series series = synthesize({.signals = signals, .rows = kRows}).series;
   TrainingRun run = TrainingRun::start(series, settings);
   const Model model = fit(series, run, backend);
-  Scorer scorer(model, {backend});
-  std::vector<double> times;
+  const auto detect_all = [&] { detect(model, series, backend, 0, [](const RowScore&) {}); };
+  RowCosts times{.in_file = std::min(seconds_of(detect_all), seconds_of(detect_all)) / kRows};
+  Monitor monitor(model, backend);
   for (size_t row = 0; row < kRows; ++row) {
-    const double seconds =
-        seconds_of([&] { scorer.push(series, row, 1, [](const RowScore& /*score*/) {}); });
-    if (row >= model.warm_up_rows()) times.push_back(seconds);
+    SampleBatch batch{.kind = series.times.kind, .samples = {{.time = series.times.ticks[row]}}};
+    for (size_t signal = 0; signal < signals; ++signal)
+      batch.samples[0].readings.push_back({signal, series.values[row * signals + signal]});
+    const double seconds = seconds_of([&] {
+      monitor.add(std::move(batch), [](const LiveRow& /*row*/) {});
+      monitor.take_events();
+    });
+    if (row >= model.warm_up_rows()) times.live.push_back(seconds);
   }
   return times;
 }

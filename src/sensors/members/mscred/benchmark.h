@@ -20,9 +20,14 @@ TimedBatch time_scoring(const MscredShape& shape, size_t repeats,
 TimedBatch time_training(const MscredShape& shape, size_t repeats,
                          const std::shared_ptr<const TimedBackend>& backend);
 
-/// The seconds that each of some rows takes when they come one by one, for a model with these
-/// settings that was briefly trained on synthetic rows.
-std::vector<double> time_live_rows(size_t signals, Settings settings,
-                                   const std::shared_ptr<const Backend>& backend);
+/// In seconds, from a row's readings to its score and events.
+struct RowCosts {
+  std::vector<double> live;  ///< of each row, when they come one by one
+  double in_file = 0;        ///< the mean, when they come at once
+};
+
+/// For a model with these settings that was briefly trained on synthetic rows.
+RowCosts time_rows(size_t signals, Settings settings,
+                   const std::shared_ptr<const Backend>& backend);
 
 }  // namespace mscred

@@ -7,6 +7,7 @@ namespace {
 
 // Long histories are sampled, so that calibration takes a bounded time.
 constexpr size_t kResidualWindows = 4096;
+constexpr size_t kWindowsToExplain = 1024;
 constexpr size_t kHistoryCells = 36'000'000;
 constexpr size_t kMostHistoryWindows = 40'000;
 // A cell that hardly varies on normal rows would otherwise outweigh all the others.
@@ -67,7 +68,7 @@ class ReplayedWindows : public WindowFollower {
 FitResult MscredMember::fit(Training& training) {
   train(training);
   for (const Group& group : training.model.groups) cells.push_back(usual_cells(training, group));
-  return calibrate(training);
+  return only_explains_ ? FitResult() : calibrate(training);
 }
 
 void MscredMember::train(Training& training) {
@@ -92,8 +93,9 @@ MscredMember::Cells MscredMember::usual_cells(const Training& training, const Gr
   const Model& model = training.model;
   const size_t rows = model.settings.fit_rows(model.record.rows);
   Engine engine(training.backend);
-  MscredStream stream(engine, shape(group.size()), weights,
-                      ceil_div(rows, windows_per_group(model)));
+  const size_t windows =
+      std::min(windows_per_group(model), only_explains_ ? kWindowsToExplain : kResidualWindows);
+  MscredStream stream(engine, shape(group.size()), weights, ceil_div(rows, windows));
   std::vector<Moments> moments(shape(group.size()).frames(1).size());
   const auto fitted = std::span(training.rows.scaled).first(rows * model.signals.size());
   stream.push(group.columns_of(fitted, model.signals.size()),

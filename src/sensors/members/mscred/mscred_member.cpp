@@ -9,6 +9,10 @@ namespace {
 
 // A fixed number of batches keeps training time the same however long the history is.
 constexpr size_t kBatchesPerEpoch = 80;
+// To explain events, small and bold steps reach about the same loss in a third of the time.
+constexpr size_t kBatchesToExplain = 48;
+constexpr double kBatchToExplain = 8;
+constexpr double kRateToExplain = 0.015;
 // Consecutive windows share most of their frames.
 constexpr size_t kWindowsInARun = 8;
 // Room for more would only pay in a backfill, and a server has hundreds of streams.
@@ -70,18 +74,23 @@ MemberKind MscredMember::kind() {
       {"gap", "Rows between two frames", {4}, 1, 1000},
       {"steps", "Frames in a window", {5}, 1, 32}};
   std::ranges::move(network_options(), std::back_inserter(options));
-  return {"mscred", make_member<MscredMember>, true, std::move(options),
-          [](Settings& settings) { settings.set("epochs", {kEpochsAlone}); }};
+  const auto change_defaults = [](Settings& settings) {
+    if (settings.members.size() == 1) settings.set("epochs", {kEpochsAlone});
+    if (settings.has("context"))
+      settings.set("batch", {kBatchToExplain}).set("learning_rate", {kRateToExplain});
+  };
+  return {"mscred", make_member<MscredMember>, true, std::move(options), change_defaults};
 }
 
 MscredMember::MscredMember(const Settings& settings)
     : plan_(training_plan(settings)),
       sampling_{.batch = settings.count("batch"),
                 .run_length = kWindowsInARun,
-                .random_batches = kBatchesPerEpoch},
+                .random_batches = settings.has("context") ? kBatchesToExplain : kBatchesPerEpoch},
       shape_{.width = settings.count("width"),
              .gap = settings.count("gap"),
-             .steps = settings.count("steps")} {
+             .steps = settings.count("steps")},
+      only_explains_(settings.has("context")) {
   plan_.one_cycle = true;
   plan_.max_gradient_norm = 1;
   std::ranges::transform(settings.list("windows"), shape_.windows.begin(),
@@ -95,7 +104,21 @@ MscredShape MscredMember::shape(size_t signals) const {
   return sized;
 }
 
+MemberNeeds MscredMember::needs() const {
+  if (only_explains_) return {.warm_up_rows = 0, .fewest_rows = 2 * shape_.span()};
+  return {shape_.span() - 1, 0, shape_.gap};
+}
+
+NetworkWork MscredMember::work(size_t signals, size_t rows) const {
+  const double window = shape(signals).window_flops();
+  const size_t per_epoch =
+      sampling_.random_batches > 0 ? sampling_.random_batches * sampling_.batch : rows / shape_.gap;
+  return {kTrainingPasses * window * static_cast<double>(plan_.epochs * per_epoch),
+          only_explains_ ? 0 : window * static_cast<double>(ceil_div(rows, conventions().stride))};
+}
+
 std::vector<Predictor> MscredMember::predictors() const {
+  if (only_explains_) return {};
   return {{.name = "mscred",
            .tolerates_wander = true,
            .has_seen_history = true,
@@ -104,6 +127,7 @@ std::vector<Predictor> MscredMember::predictors() const {
 
 // It is not averaged, so that a stride does not change its value.
 std::vector<Statistic> MscredMember::statistics() const {
+  if (only_explains_) return {};
   return {{.name = "mscred", .source = "mscred", .weight = 0.4, .blame_weight = 0.05}};
 }
 
@@ -126,6 +150,7 @@ void MscredMember::serialize(ModelEntries& entries, const Model& model) {
 
 std::unique_ptr<MemberStream> MscredMember::stream(const Model& model,
                                                    const StreamOptions& options) const {
+  if (only_explains_) return std::make_unique<MemberStream>();
   return std::make_unique<LiveWindows>(*this, model, options);
 }
 
@@ -140,8 +165,12 @@ PairExplainer MscredMember::pair_explainer(const Model& model,
             .try_emplace(group.size(), look->engine, shape(group.size()), weights, shape_.gap, 1)
             .first->second;
     stream.reset();
-    stream.push(group.columns_of(scaled.last(shape_.span() * signals), signals),
-                [](std::span<const size_t> /*ends*/) {});
+    const auto no_windows = [](std::span<const size_t> /*ends*/) {};
+    // The first row stands in for those before it.
+    const size_t rows = std::min(shape_.span(), scaled.size() / signals);
+    for (size_t row = rows; row < shape_.span(); ++row)
+      stream.push(group.columns_of(scaled.first(signals), signals), no_windows);
+    stream.push(group.columns_of(scaled.last(rows * signals), signals), no_windows);
     Explanation result{.signals = group.signals,
                        .observed = observed_frames(look->engine, stream.network()),
                        .rebuilt = look->engine.download<float>(stream.network().rebuilt())};
@@ -152,7 +181,7 @@ PairExplainer MscredMember::pair_explainer(const Model& model,
     }
     return result;
   };
-  return {{shape_.windows.begin(), shape_.windows.end()}, count_above, explain};
+  return {{shape_.windows.begin(), shape_.windows.end()}, count_above, explain, shape_.span()};
 }
 
 }  // namespace mscred

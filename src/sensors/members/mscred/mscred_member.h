@@ -24,10 +24,11 @@ class MscredMember : public Member {
   void serialize(ModelEntries& entries, const Model& model) override;
   std::unique_ptr<MemberStream> stream(const Model& model,
                                        const StreamOptions& options) const override;
-  MemberNeeds needs() const override { return {shape_.span() - 1, 0, shape_.gap}; }
+  MemberNeeds needs() const override;
   Conventions conventions() const override;
   bool uses(std::string_view /*setting*/) const override { return true; }
   size_t network_weights() const override { return weights.size(); }
+  NetworkWork work(size_t signals, size_t rows) const override;
   PairExplainer pair_explainer(const Model& model,
                                const std::shared_ptr<const Backend>& backend) const override;
 
@@ -55,6 +56,8 @@ class MscredMember : public Member {
   FitResult calibrate(const Training& training);
 
   MscredShape shape_;
+  /// Beside the member context it finds nothing more, and is run only at the peaks of events.
+  bool only_explains_;
 };
 
 }  // namespace mscred

@@ -15,7 +15,7 @@ MemberKind PaperMember::kind() {
   };
   return {.name = "paper",
           .make = make_member<PaperMember>,
-          .change_defaults_alone = as_published,
+          .change_defaults = as_published,
           .preset_of = "mscred"};
 }
 

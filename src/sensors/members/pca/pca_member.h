@@ -8,8 +8,8 @@ namespace mscred {
 /// Expects a row near the principal components of the training rows.
 class PcaMember : public LinearModels {
  public:
-  static MemberKind kind() { return {"pca", make_member<PcaMember>, /*in_default=*/true}; }
-  explicit PcaMember(const Settings& /*settings*/) {}
+  static MemberKind kind() { return {"pca", make_member<PcaMember>}; }
+  using LinearModels::LinearModels;
 
   std::vector<Predictor> predictors() const override { return {{"pca"}}; }
   std::vector<Statistic> statistics() const override {

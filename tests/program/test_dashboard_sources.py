@@ -1,0 +1,45 @@
+"""Sources and the kinds of alert rule, as a browser shows them."""
+
+import test_dashboard
+from playwright.sync_api import expect
+from s3_servers import free_ports
+from services import MailServer
+from serving import wait_for
+from test_dashboard import add_users
+
+visit = test_dashboard.visit
+
+
+def test_a_source_that_is_down_shows_everywhere(visit, configured):
+    url = f"mqtt://plant:s3cr3t@127.0.0.1:{free_ports(1)[0]}"
+    server = configured(
+        f'[server]\nsilence_seconds = 1\n[[source]]\nname = "hall"\nkind = "mqtt"\nurl = "{url}"\n'
+        'topic = "{stream}"\n'
+    )
+    add_users(server, "ada")
+    wait_for(server.incidents)
+    server.reload("mistake")
+    tab = visit(server)
+    expect(tab.page.locator("main")).to_contain_text("No readings come from hall")
+    expect(tab.page.locator("main")).to_contain_text("mscred.toml line 1")
+    tab.go("incidents/1")
+    expect(tab.card("Diagnosis")).to_contain_text("Connection refused")
+    tab.go("incidents")
+    tab.page.get_by_role("link", name="source/hall").click()
+    expect(tab.card("Sources")).to_contain_text("MQTT at 127.0.0.1Down")
+    expect(tab.page.locator("main")).not_to_contain_text("s3cr3t")
+
+
+def test_a_rule_for_mail_is_made_and_keeps_its_fields_when_edited(visit, server, started):
+    mail = started(MailServer())
+    add_users(server, "ada")
+    tab = visit(server, "alerts")
+    tab.button("Add rule").click()
+    tab.field("Kind").select_option("Mail")
+    tab.submit("Save rule", Name="mail", URL=mail.url, To="a@example.com, b@example.com")
+    tab.button("Edit").click()
+    tab.submit("Save rule", From="mscred@example.com")
+    expect(tab.page.get_by_role("dialog")).to_have_count(0)
+    tab.button("Test").click()
+    assert wait_for(lambda: mail.mails)[0]["From"] == "mscred@example.com"
+    assert wait_for(lambda: mail.recipients == [["a@example.com"], ["b@example.com"]])
