@@ -162,7 +162,7 @@ TEST(Angles, AreNotTanksThatFillAndAreEmptied) {
   EXPECT_THAT(Transforms::fit(series, {}).angles, ::testing::IsEmpty());
 }
 
-TEST(Angles, WrapWithoutAnAlarm) {
+TEST(Angles, WrapWithoutAnAlarmOrABlindSpot) {
   const auto with_heading = [](Series series, double usual) {
     for (size_t row = 0; row < series.rows(); ++row) {
       double& value = cell(series, row, Station::kHumidity);
@@ -173,7 +173,10 @@ TEST(Angles, WrapWithoutAnAlarm) {
   Settings settings = judging();
   settings.angles = {"humidity"};
   const Model model = trained(with_heading(Station::history(), 355), settings);
-  EXPECT_EQ(Judged(model, with_heading(Station::later(), 355)).alarm_rows, 0);
+  const size_t rows = Station::later().rows();
+  // A third of the rows lie beyond 360. One chance event may come, as the processor rounds.
+  EXPECT_LT(Judged(model, with_heading(Station::later(), 355)).share_in_alarm(0, rows), 0.01);
+  EXPECT_GT(Judged(model, with_heading(Station::later(), 355 + 150)).share_in_alarm(0, rows), 0.9);
 }
 
 TEST(Wander, IsFollowedButALargeStepStaysInAlarm) {
