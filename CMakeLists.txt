@@ -24,10 +24,12 @@ if(MSCRED_FUZZ)
   add_compile_options(-g1 -fsanitize=fuzzer-no-link)
 endif()
 
-find_package(Boost 1.81)
+# Where scripts, pictures and time zones are looked for.
+set(MSCRED_PREFIXES ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH})
+
 find_package(CLI11)
 find_package(CURL)
-find_package(Eigen3 3.4 NO_MODULE)
+find_package(Eigen3 NO_MODULE)
 find_package(FastFloat)
 find_package(fmt)
 find_package(hwy)
@@ -46,10 +48,11 @@ find_library(JEMALLOC jemalloc)
 find_library(MAXMINDDB maxminddb)
 find_library(MOSQUITTO mosquitto)
 find_library(SODIUM sodium)
+find_path(BOOST boost/beast/core.hpp)
 find_path(PROTOZERO protozero/pbf_reader.hpp)
-mscred_require(Boost_FOUND CLI11_FOUND CURL_FOUND Eigen3_FOUND FastFloat_FOUND fmt_FOUND hwy_FOUND
+mscred_require(CLI11_FOUND CURL_FOUND Eigen3_FOUND FastFloat_FOUND fmt_FOUND hwy_FOUND
   LibArchive_FOUND nlohmann_json_FOUND OpenSSL_FOUND pugixml_FOUND Snappy_FOUND SQLiteCpp_FOUND TBB_FOUND
-  tomlplusplus_FOUND ZLIB_FOUND CCTZ CSV JEMALLOC MAXMINDDB MOSQUITTO PROTOZERO SODIUM)
+  tomlplusplus_FOUND ZLIB_FOUND BOOST CCTZ CSV MAXMINDDB MOSQUITTO PROTOZERO SODIUM)
 
 include(cmake/layers.cmake)
 mscred_layer(core LIBRARIES fmt::fmt TBB::tbb ${SODIUM})
@@ -67,12 +70,14 @@ mscred_layer(models USES nn LIBRARIES Eigen3::Eigen)
 mscred_layer(formats USES core
   LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 mscred_layer(data USES formats LIBRARIES FastFloat::fast_float ${CCTZ} ${CSV})
+include(cmake/time_zones.cmake)
 mscred_layer(sensors USES models data)
 foreach(layer models sensors)  # See core/vectorised.h.
   target_compile_options(mscred_${layer} PRIVATE -ffp-contract=off)
 endforeach()
 mscred_layer(records USES models data)
-mscred_layer(net USES formats LIBRARIES Boost::headers CURL::libcurl OpenSSL::SSL ${MAXMINDDB} ${MOSQUITTO})
+mscred_layer(net USES formats LIBRARIES CURL::libcurl OpenSSL::SSL ${MAXMINDDB} ${MOSQUITTO})
+target_include_directories(mscred_net SYSTEM PUBLIC "${BOOST}")
 mscred_layer(store USES sensors records net LIBRARIES nlohmann_json::nlohmann_json pugixml::pugixml)
 mscred_layer(report USES sensors records LIBRARIES nlohmann_json::nlohmann_json)
 include(cmake/report_page.cmake)
@@ -101,7 +106,7 @@ endif()
 add_executable(mscred src/main.cpp)
 target_link_libraries(mscred PRIVATE mscred_cli mscred_cuda)
 # Among a thousand streams' memory, the C library's allocator takes a quarter of a request's time.
-if(NOT MSCRED_SANITIZE)
+if(JEMALLOC AND NOT MSCRED_SANITIZE)
   target_link_libraries(mscred PRIVATE ${JEMALLOC})
 endif()
 

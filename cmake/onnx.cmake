@@ -2,7 +2,13 @@
 # one, which would add 3.6 MB to the GPU bundle and be loaded at every start.
 find_program(PROTOC protoc)
 find_path(ONNX_SCHEMA_FOLDER onnx.proto PATH_SUFFIXES onnx)
-find_library(PROTOBUF_LITE NAMES libprotobuf-lite.a protobuf-lite)
+# From version 22 it needs Abseil, and brings a package that says so.
+find_package(Protobuf CONFIG QUIET)
+if(TARGET protobuf::libprotobuf-lite)
+  set(PROTOBUF_LITE protobuf::libprotobuf-lite)
+else()
+  find_library(PROTOBUF_LITE NAMES libprotobuf-lite.a protobuf-lite)
+endif()
 mscred_require(PROTOC ONNX_SCHEMA_FOLDER PROTOBUF_LITE)
 
 # They are made now, as clang-tidy needs the header in a folder that is never built.

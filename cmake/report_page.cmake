@@ -1,9 +1,10 @@
 # Compiles the report's page, and the system's dygraphs, into mscred_report as the strings that
 # src/report/page.h declares. A change to any of these files configures the build again.
-find_path(DYGRAPHS_DIR dygraph.min.js PATHS /usr/share/javascript/dygraphs)
+find_path(DYGRAPHS_DIR dygraph.min.js PATHS ${MSCRED_PREFIXES}
+  PATH_SUFFIXES share/javascript/dygraphs lib/node_modules/dygraphs/dist)
 mscred_require(DYGRAPHS_DIR)
 find_file(DYGRAPHS_LICENCE NAMES LICENSE.txt copyright
-  PATHS "${DYGRAPHS_DIR}/.." /usr/share/doc/libjs-dygraphs NO_DEFAULT_PATH)
+  PATHS "${DYGRAPHS_DIR}/.." "${DYGRAPHS_DIR}/../../doc/libjs-dygraphs" NO_DEFAULT_PATH)
 
 # Sets `variable` to the text of the files that follow it.
 function(mscred_read_page_files variable)

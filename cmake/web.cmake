@@ -1,12 +1,14 @@
 # Compiles the dashboard, the system's dygraphs, d3 and picture of the world, and the OpenAPI
 # document into mscred_server, as src/server/assets.h declares them.
-find_file(D3_SCRIPT d3.min.js PATHS /usr/share/nodejs/d3/dist)
+find_file(D3_SCRIPT d3.min.js PATHS ${MSCRED_PREFIXES}
+  PATH_SUFFIXES share/nodejs/d3/dist lib/node_modules/d3/dist)
 mscred_require(D3_SCRIPT)
+cmake_path(GET D3_SCRIPT PARENT_PATH d3_folder)
 find_file(D3_LICENCE NAMES LICENSE copyright
-  PATHS /usr/share/nodejs/d3 /usr/share/doc/node-d3 NO_DEFAULT_PATH)
+  PATHS "${d3_folder}/.." "${d3_folder}/../../../doc/node-d3" NO_DEFAULT_PATH)
 # Without it, the map has no land.
-find_file(EARTH_PICTURE 50-natural-earth-1-downsampled.png
-  PATHS /usr/share/cartopy/data/raster/natural_earth)
+find_file(EARTH_PICTURE 50-natural-earth-1-downsampled.png PATHS ${MSCRED_PREFIXES}
+  PATH_SUFFIXES share/cartopy/data/raster/natural_earth)
 
 block()
   file(GLOB paths CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/web/*")

@@ -9,6 +9,7 @@
 
 #include "core/ascii.h"
 #include "core/version.h"
+#include "net/certificates.h"
 #include "net/url.h"
 
 namespace mscred {
@@ -81,8 +82,9 @@ void set_connection(const Transfer& transfer) {
     transfer.set(CURLOPT_LOW_SPEED_TIME, seconds);
   }
   if (request.direct) transfer.set(CURLOPT_NOPROXY, "*");
+  const std::string authorities = trusted_certificates(request.ca_file);
   for (const auto& [option, text] :
-       {std::pair(CURLOPT_CAINFO, &request.ca_file), std::pair(CURLOPT_SSLCERT, &request.cert_file),
+       {std::pair(CURLOPT_CAINFO, &authorities), std::pair(CURLOPT_SSLCERT, &request.cert_file),
         std::pair(CURLOPT_SSLKEY, &request.key_file),
         std::pair(CURLOPT_USERNAME, &request.username),
         std::pair(CURLOPT_PASSWORD, &request.password)}) {

@@ -5,6 +5,7 @@
 
 #include "core/ascii.h"
 #include "core/text.h"
+#include "net/certificates.h"
 
 namespace mscred {
 namespace {
@@ -108,7 +109,7 @@ MailReply send_mail(const Endpoint& server, bool start_tls, const Mail& mail,
   set(CURLOPT_USE_SSL, static_cast<long>(start_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
   set_if_given(CURLOPT_USERNAME, server.username);
   set_if_given(CURLOPT_PASSWORD, server.password);
-  set_if_given(CURLOPT_CAINFO, server.ca_file);
+  set_if_given(CURLOPT_CAINFO, trusted_certificates(server.ca_file));
   set(CURLOPT_MAIL_FROM, mail.from.c_str());
   set(CURLOPT_MAIL_RCPT, recipients.get());
   set(CURLOPT_UPLOAD, 1L);

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/text.h"
+#include "net/certificates.h"
 
 namespace mscred {
 namespace {
@@ -60,10 +61,11 @@ MqttClient::MqttClient(const Endpoint& broker, const std::string& session)
   check(mosquitto_username_pw_set(client, or_null(broker.username), or_null(broker.password)));
   const bool is_tls = broker.scheme == "mqtts";
   if (is_tls) {
+    const std::string authorities = trusted_certificates(broker.ca_file);
     const bool trusts_system = broker.ca_file.empty();
     mosquitto_int_option(client, MOSQ_OPT_TLS_USE_OS_CERTS, trusts_system ? 1 : 0);
     // It wants a place for authorities in any case. None is found under this one.
-    check(mosquitto_tls_set(client, or_null(broker.ca_file), trusts_system ? "/dev/null" : nullptr,
+    check(mosquitto_tls_set(client, or_null(authorities), trusts_system ? "/dev/null" : nullptr,
                             or_null(broker.cert_file), or_null(broker.key_file),
                             [](char*, int, int, void*) { return 0; }));
   }

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "data/refuse.h"
+#include "data/time/built_in_zones.h"
 #include "data/time/time_text.h"
 #include "data/time/timeline.h"
 
@@ -57,6 +58,7 @@ TimeZone::TimeZone(const std::string& name) {
   // cctz would also open any path, and a model file brings this name along.
   const bool plain = !name.starts_with('/') && name.find_first_of(".:") == std::string::npos &&
                      !name.empty() && name != "localtime";
+  use_built_in_zones();
   if (plain && cctz::load_time_zone(name, &zone_)) return;
   refuse("`timezone` {} is unknown. Give a name such as Europe/Brussels or UTC, or +01:00.",
          quote(name));
