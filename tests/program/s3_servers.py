@@ -26,7 +26,7 @@ logging.getLogger("werkzeug").setLevel(logging.ERROR)
 
 def plain_environment():
     """With nothing that could lead to AWS, a proxy or someone's credentials."""
-    return {
+    return dict.fromkeys(["AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE"], os.devnull) | {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("AWS_") and not name.lower().endswith("_proxy")

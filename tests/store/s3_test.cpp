@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "store/s3/aws_credentials.h"
 #include "store/s3/aws_settings.h"
 #include "store/s3/s3_url.h"
 

@@ -8,6 +8,7 @@
 #include <array>
 #include <cerrno>
 
+#include "core/child_process.h"
 #include "core/path_name.h"
 #include "core/refuse.h"
 #include "core/sha256.h"
@@ -16,8 +17,6 @@
 
 namespace mscred {
 namespace {
-
-using OpenFile = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 constexpr std::uint64_t kMostDownloadGiB = 4;  // the readers' own limit
 constexpr std::uint64_t kMostUploadGiB = 5;    // S3's limit for one request
@@ -84,9 +83,7 @@ std::string checksum_header(const std::string& hex_sha256) {
 }  // namespace
 
 S3Client::S3Client(StopRequest stop)
-    : stop_(stop),
-      settings_(AwsSettings::from_environment()),
-      credentials_(AwsCredentials::find(stop)) {}
+    : stop_(stop), settings_(AwsSettings::find("s3")), credentials_(AwsCredentials::find(stop)) {}
 
 bool S3Client::download(const S3Url& object, const std::filesystem::path& file) {
   OpenFile copy(nullptr, std::fclose);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "net/http_client.h"
+#include "store/s3/aws_credentials.h"
 #include "store/s3/aws_settings.h"
 #include "store/s3/s3_url.h"
 
