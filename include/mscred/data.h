@@ -3,7 +3,9 @@
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -25,12 +27,23 @@ struct Frame {
   std::vector<Column> columns;
 };
 
+/// A table that comes in pieces, so that it need not be held whole. About 100,000 cells suit a
+/// piece.
+struct Frames {
+  /// Gives the next piece, or none at the end. The first may have no rows, but names the columns.
+  using Next = std::function<std::optional<Frame>()>;
+
+  std::size_t rows = 0;  ///< of all pieces
+  /// Starts at the first piece. The table is read several times, and by any thread.
+  std::function<Next()> open;
+};
+
 /// CSV, JSON or Excel files, or folders or archives of them.
 struct Files {
   std::vector<std::filesystem::path> paths;
 };
 
-using Data = std::variant<Frame, Files>;
+using Data = std::variant<Frame, Files, Frames>;
 
 using Option = std::variant<std::int64_t, double, std::string, std::vector<std::int64_t>,
                             std::vector<std::string>>;

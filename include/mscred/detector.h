@@ -26,6 +26,7 @@ struct Scores {
     std::string first_mover;
     std::string summary;
     EventKind kind = EventKind::sudden;
+    bool open = false;  ///< in a `Stream`, while it may go on
   };
 
   TimeKind time_kind = TimeKind::row_number;
@@ -34,7 +35,7 @@ struct Scores {
   std::vector<std::uint8_t> alarms;
   std::vector<Status> statuses;
   double threshold = 1;
-  std::vector<Event> events;       ///< none from a `Stream`
+  std::vector<Event> events;       ///< none from `Stream::push`
   std::vector<std::string> notes;  ///< what the user should know
 
   // Each of these is empty unless `Extras` asks for it.
@@ -103,6 +104,8 @@ class Stream {
   Scores push(const Frame& rows);
   /// The row that is still waiting for readings, if there is one.
   Scores flush();
+  /// Those that are open, and the last 10,000 that this object saw end, in order of their starts.
+  std::vector<Scores::Event> events();
   /// As `watch --state` keeps it.
   std::string state();
 

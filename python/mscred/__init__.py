@@ -8,26 +8,37 @@ import os
 
 from . import _native
 from ._classifier import Classifier
+from ._client import Client, ServerError
 from ._detector import Detector
-from ._messages import DataWarning, DeviceWarning, InputError, in_python_terms
+from ._fleet import Fleet
+from ._messages import DataWarning, DeviceWarning, InputError, in_python_terms, not_fitted_error
 from ._report import Report
 from ._stream import Stream
 
 __all__ = [
     "Classifier",
+    "Client",
     "DataWarning",
     "DeviceWarning",
     "Detector",
+    "Fleet",
     "InputError",
     "Report",
+    "ServerError",
     "Stream",
     "load",
 ]
 __version__ = _native.version()
 
 # Pickles name a class by its module, and only this one is public.
-for _public in (Classifier, DataWarning, DeviceWarning, Detector, InputError, Report, Stream):
-    _public.__module__ = __name__
+for _public in __all__[:-1]:
+    globals()[_public].__module__ = __name__
+
+
+def __getattr__(name: str) -> type[Exception]:
+    if name == "NotFittedError":
+        return not_fitted_error()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def load(path: str | os.PathLike[str]) -> Detector | Classifier:

@@ -1,18 +1,25 @@
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._columns import class_name
 from ._estimator import Estimator, native_options
+from ._given import Given
 from ._messages import InputError, in_python_terms, warn
 from ._report import Report
 from ._results import cause_columns
-from ._tables import Given, Table, given
+from ._tables import Table, given, with_workbooks_read
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 VERDICTS = np.array(["pass", "suspect", "known", "block"])
 
@@ -42,13 +49,16 @@ class Classifier(Estimator[_native.Classifier]):
     ignore: str | Sequence[str] | None = None
     categorical: str | Sequence[str] | None = None
 
+    _estimator_type = "classifier"
+
     def fit(self, X: Table, y: str | ArrayLike) -> Self:
-        data = records(X, [y] if isinstance(y, str) else [], self.sheet)
+        data = records(X, y, [y] if isinstance(y, str) else [], self.sheet)
         label, labels = labelled(data, y)
         normal = None if self.normal is None else class_name(self.normal)
         options = native_options(self.get_params() | {"label": label, "normal": normal})
         with in_python_terms():
             self._adopt(_native.Classifier.fit(data.native(), options))
+        self._note_given_features(data, label)
         if labels is not None:
             self.classes_: NDArray[Any] = np.unique(labels)
         warn(self._trained.notes())
@@ -78,7 +88,7 @@ class Classifier(Estimator[_native.Classifier]):
                 **cause_columns(found.causes),
             }
         )
-        return data.result(frame if data.index is None else frame.set_axis(data.index))
+        return data.result_by_row(frame)
 
     def score(self, X: Table, y: str | ArrayLike) -> float:
         """The accuracy."""
@@ -86,29 +96,30 @@ class Classifier(Estimator[_native.Classifier]):
 
     def evaluate(self, X: Table, y: str | ArrayLike, **options: Any) -> dict[str, Any]:
         """The figures of `mscred classify evaluate --json`."""
-        data = self._given(X, options.get("sheet"))
+        data = self._given(X, options.get("sheet"), y)
         return dict(json.loads(self._run(data, label=labelled(data, y)[0], **options).evaluation))
 
     def report(self, X: Table, y: str | ArrayLike, **options: Any) -> Report:
         """The same as a page of HTML."""
-        data = self._given(X, options.get("sheet"))
+        data = self._given(X, options.get("sheet"), y)
         return Report(self._run(data, label=labelled(data, y)[0], **options).report)
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags
 
         tags = super().__sklearn_tags__()
-        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.classifier_tags = ClassifierTags()
         tags.target_tags.required = True
         return tags
 
     def _adopt(self, trained: _native.Classifier) -> None:
         super()._adopt(trained)
         self.classes_ = np.array(trained.classes(), dtype=object)
+        self._note_model_features(self.info()["columns"])
 
-    def _given(self, table: Table, sheet: str | None = None) -> Given:
+    def _given(self, table: Table, sheet: str | None = None, y: str | ArrayLike = "") -> Given:
         columns = self.info()["columns"]
-        return records(table, columns, sheet or self.sheet, columns)
+        return records(table, y, columns, sheet or self.sheet, columns)
 
     def _places(self) -> list[int]:
         """Where each of `classes_` is among the model's, which are sorted as text."""
@@ -126,19 +137,19 @@ class Classifier(Estimator[_native.Classifier]):
 
 
 def records(
-    table: Table, needed: Sequence[str], sheet: str | None, names: Sequence[str] | None = None
+    table: Table,
+    y: str | ArrayLike,
+    needed: Sequence[str],
+    sheet: str | None,
+    names: Sequence[str] | None = None,
 ) -> Given:
     """The index is no feature, since an id may give the class away, unless it is `needed`."""
     data = given(table, names, sheet=sheet)
+    if not isinstance(y, str):
+        data = with_workbooks_read(data, sheet)
     data.columns += [level for level in data.levels if level[0] in needed]
     data.levels = []
     return data
-
-
-def class_name(label: object) -> str:
-    """As a file would hold it. 1.0 is the class 1."""
-    is_whole = isinstance(label, float | np.floating) and float(label).is_integer()
-    return str(label).removesuffix(".0") if is_whole else " ".join(str(label).splitlines()).strip()
 
 
 def labelled(data: Given, y: str | ArrayLike) -> tuple[str, NDArray[Any] | None]:
@@ -147,8 +158,8 @@ def labelled(data: Given, y: str | ArrayLike) -> tuple[str, NDArray[Any] | None]
         column = next((each for each in data.columns if each[0] == y), None)
         if column is None:
             return y, None
-        data.columns = [each for each in data.columns if each is not column]
-        name, labels = y, column[1].to_numpy()
+        name, labels = y, data.values(y)
+        data.columns.remove(column)
     else:
         name, labels = str(getattr(y, "name", None) or "label"), data.labels(y)
     codes, classes = pd.factorize(labels)

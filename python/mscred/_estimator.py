@@ -1,18 +1,25 @@
 """scikit-learn's conventions, without importing it."""
 
+from __future__ import annotations
+
 import dataclasses
 import json
 import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from . import _native
-from ._messages import InputError, in_python_terms
-from ._tables import column_names
+from ._columns import column_names
+from ._given import Given
+from ._messages import InputError, in_python_terms, not_fitted_error
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 Trained = TypeVar("Trained", _native.Detector, _native.Classifier)
 
@@ -52,6 +59,9 @@ class Estimator(Generic[Trained]):
     encoding: str | None = None
     sheet: str | None = None
 
+    # scikit-learn reads this before version 1.6, and the tags from then on.
+    _estimator_type = ""
+
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
 
@@ -81,8 +91,11 @@ class Estimator(Generic[Trained]):
         return vars(self) | fitted
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        fitted = {"_model": _native.load_bytes(state["_model"])} if "_model" in state else {}
-        vars(self).update(state | fitted)
+        if "_model" in state:
+            trained: Any = _native.load_bytes(state["_model"])
+            self._adopt(trained)
+            state = state | {"_model": trained}
+        vars(self).update(state)
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_model" in vars(self)
@@ -91,17 +104,32 @@ class Estimator(Generic[Trained]):
         from sklearn.utils import InputTags, Tags, TargetTags
 
         inputs = InputTags(allow_nan=True, string=True)
-        return Tags(estimator_type=None, target_tags=TargetTags(required=False), input_tags=inputs)
+        targets = TargetTags(required=False)
+        return Tags(estimator_type=self._estimator_type, target_tags=targets, input_tags=inputs)
 
     @property
     def _trained(self) -> Trained:
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"this {type(self).__name__} is not fitted. Call fit first.")
+            raise not_fitted_error()(f"this {type(self).__name__} is not fitted. Call fit first.")
         trained: Trained = vars(self)["_model"]
         return trained
 
     def _adopt(self, trained: Trained) -> None:
         vars(self)["_model"] = trained
+
+    def _note_features(self, names: Sequence[str], are_given: bool) -> None:
+        self.n_features_in_ = len(names)
+        vars(self).pop("feature_names_in_", None)
+        if are_given:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _note_model_features(self, names: Sequence[str]) -> None:
+        """All that is known of a model that was loaded, or fitted on files."""
+        self._note_features(names, not all(re.fullmatch(r"column \d+", name) for name in names))
+
+    def _note_given_features(self, data: Given, label: str = "") -> None:
+        if not data.paths:
+            self._note_features([name for name, _ in data.columns if name != label], data.has_names)
 
     @classmethod
     def _around(cls, trained: Trained) -> Self:
@@ -123,7 +151,3 @@ class Estimator(Generic[Trained]):
             name: getattr(self, name) for name in ("device", "threads", "encoding", "sheet", *names)
         }
         return native_options(kept | more)
-
-
-class NotFittedError(ValueError, AttributeError):
-    """With the bases of scikit-learn's."""

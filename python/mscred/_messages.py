@@ -5,10 +5,20 @@ import inspect
 import re
 import warnings
 from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
+from functools import cache
 
 from ._native import InputError, cpu_fallback
 
-__all__ = ["DataWarning", "DeviceWarning", "InputError", "in_python_terms", "warn"]
+__all__ = [
+    "DataWarning",
+    "DeviceWarning",
+    "InputError",
+    "about",
+    "in_python_terms",
+    "not_fitted_error",
+    "warn",
+]
 
 
 class DataWarning(UserWarning):
@@ -19,7 +29,23 @@ class DeviceWarning(UserWarning):
     """Why `device="auto"` uses the CPU."""
 
 
+class NotFittedError(ValueError, AttributeError):
+    """Stands in for scikit-learn's, where that is not installed."""
+
+
+@cache
+def not_fitted_error() -> type[Exception]:
+    """Found only when it is needed, as scikit-learn takes a second to import."""
+    try:
+        from sklearn import exceptions
+    except ImportError:
+        return NotFittedError
+    theirs: type[Exception] = exceptions.NotFittedError
+    return theirs
+
+
 _fallbacks_told: set[str] = set()
+_subject = ContextVar("subject", default="")
 
 
 def reworded(message: str) -> str:
@@ -40,13 +66,25 @@ def in_python_terms() -> Iterator[None]:
         raise InputError(reworded(str(error))) from None
 
 
+@contextlib.contextmanager
+def about(subject: str) -> Iterator[None]:
+    """Puts it before each note and error."""
+    token = _subject.set(f"{subject}: ")
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject}: {error}") from None
+    finally:
+        _subject.reset(token)
+
+
 def warn(notes: Iterable[str]) -> None:
     """Each is charged to the line that called into this package, as is a new CPU fallback."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     for note in notes:
-        warnings.warn(reworded(note), DataWarning, stacklevel=level)
+        warnings.warn(_subject.get() + reworded(note), DataWarning, stacklevel=level)
     if (fallback := cpu_fallback()) and fallback not in _fallbacks_told:
         _fallbacks_told.add(fallback)
         warnings.warn(reworded(fallback), DeviceWarning, level)

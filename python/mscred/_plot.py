@@ -6,8 +6,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from . import _native
+from ._given import LOCAL, Given
 from ._messages import InputError
-from ._tables import LOCAL, Given
 
 MOST_SIGNALS = 4
 ALARM = "tab:red"

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from . import _native
-from ._tables import Given, free_name
+from ._columns import free_name
+from ._given import Given
 
-STATUSES = np.array(["ok", "warming_up", "off", "no_data"])
+STATUSES = np.array(["ok", "warming_up", "off", "no_data"], dtype=object)
 SEVERITIES = ("low", "medium", "high")
 KINDS = ("sudden", "lasting", "sensor")
 CAUSES = ["cause_1", "cause_2", "cause_3"]
@@ -23,20 +24,22 @@ def score_frame(scores: _native.Scores, data: Given, signals: Sequence[str] = ()
             "score": scores.scores.astype(float),
             "alarm": scores.alarms,
             "status": STATUSES[scores.statuses],
-        }
+        },
+        copy=False,
     )
     if not signals:
         return frame
     parts = scores.contributions.reshape(-1, len(signals)).astype(float)
     names = [free_name(name, {*frame, *signals}) if name in frame else name for name in signals]
-    return pd.concat([frame, pd.DataFrame(parts, columns=names)], axis=1)
+    return pd.concat([frame, pd.DataFrame(parts, columns=names, copy=False)], axis=1)
 
 
 def expected_frame(
     scores: _native.Scores, data: Given, signals: Sequence[str], conditions: Sequence[str]
 ) -> pd.DataFrame:
-    tables = {
-        "": scores.readings,
+    """With the readings, if the scores have them."""
+    tables = {"": scores.readings} if len(scores.readings) else {}
+    tables |= {
         " expected": scores.expected,
         " low": scores.low,
         " high": scores.high,
@@ -46,7 +49,7 @@ def expected_frame(
         if signal not in conditions:
             for part, table in tables.items():
                 columns[free_name(signal + part, columns)] = table[place :: len(signals)]
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def cause_columns(causes: Sequence[Sequence[str]]) -> dict[str, Any]:
@@ -56,8 +59,7 @@ def cause_columns(causes: Sequence[Sequence[str]]) -> dict[str, Any]:
     }
 
 
-def event_frame(scores: _native.Scores, data: Given) -> pd.DataFrame:
-    events = scores.events
+def event_frame(events: Sequence[_native.Event], time_kind: int, data: Given) -> pd.DataFrame:
     movers = [
         next((cause for cause in event.causes if cause.signal == event.first_mover), None)
         for event in events
@@ -69,7 +71,7 @@ def event_frame(scores: _native.Scores, data: Given) -> pd.DataFrame:
     return pd.DataFrame(
         {
             **{
-                name: data.times(each(name, np.int64), scores.time_kind)
+                name: data.times(each(name, np.int64), time_kind)
                 for name in ("start", "end", "peak_time")
             },
             "peak_score": each("peak_score", float),

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from . import _native
+from ._given import ROW_NUMBERS, Given, native_frame
 from ._messages import InputError, in_python_terms, warn
-from ._results import CAUSES, cause_columns, score_frame
-from ._tables import ROW_NUMBERS, Given, Table, given, holds_times
+from ._results import CAUSES, cause_columns, event_frame, score_frame
+from ._tables import Table, from_pandas, given, holds_times
 
 
 class Stream:
@@ -38,8 +39,11 @@ class Stream:
         data = given(table, self._trained.signals(), self._width)
         if data.paths:
             raise InputError("a stream takes rows, not CSV files.")
+        whole, *more = data.pieces(data.rows)
+        if more:
+            (whole,) = from_pandas(pd.concat(data.frames())).pieces(data.rows)
         with in_python_terms():
-            scores = self._stream.push(data.native_frame())
+            scores = self._stream.push(native_frame(whole))
         self._like = data
         lacks_times = self._has_numeric_times and scores.time_kind == ROW_NUMBERS
         if lacks_times and isinstance(rows, pd.Series):
@@ -49,6 +53,15 @@ class Stream:
     def flush(self) -> Any:
         """Closes the row that is still waiting for readings, if there is one."""
         return self._result(self._stream.flush())
+
+    def events(self) -> Any:
+        """A frame of the events so far, as `Detector.events` gives it, with a last column `open`.
+
+        Of those that have ended, it has the last 10,000 since this object was made.
+        """
+        events = self._stream.events()
+        frame = event_frame(events, self._stream.push(_native.Frame()).time_kind, self._like)
+        return self._like.result(frame.assign(open=np.array([each.open for each in events], bool)))
 
     def state(self) -> bytes:
         """For `Detector.stream`, or as the file of `mscred watch --state`."""

@@ -1,121 +1,24 @@
-"""Users' tables as the engine takes them, and its results as users' tables."""
+"""The kinds of table that users bring. None is copied whole."""
 
 import os
 import re
-from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date, tzinfo
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import date
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from pandas.api import types
 
-from . import _native
+from ._columns import Column, as_column, column_name, free_name, place_names, slice_of
+from ._given import Given, Reader
 from ._messages import InputError, warn
 
-# A pandas or polars frame, a 2-D array, or the path of a file or folder.
+# A pandas, polars or Arrow table, a 2-D array, or the path of a file or folder.
 Table: TypeAlias = Any
-Column: TypeAlias = "pd.Series[Any]"
 
-ROW_NUMBERS, NUMBERS, LOCAL, UTC = range(4)
-BILLION = 1_000_000_000
-
-
-@dataclass
-class Given:
-    """A table, and what its results should be like."""
-
-    columns: list[tuple[str, Column]] = field(default_factory=list)
-    # Those of the index that count as columns.
-    levels: list[tuple[str, Column]] = field(default_factory=list)
-    paths: list[Path] = field(default_factory=list)
-    sheet: str | None = None
-    is_polars: bool = False
-    index: "pd.Index[Any] | None" = None
-
-    @property
-    def names(self) -> list[str]:
-        return [name for name, _ in self.levels + self.columns]
-
-    @property
-    def zone(self) -> tzinfo | None:
-        times = (column for _, column in self.levels + self.columns if column.dtype.kind == "M")
-        return next((pd.DatetimeIndex(column[:1]).tz for column in times), None)
-
-    def native(self) -> _native.Frame | _native.Files:
-        return _native.Files(self.paths) if self.paths else self.native_frame()
-
-    def native_frame(self) -> _native.Frame:
-        frame = _native.Frame()
-        for name, column in self.levels + self.columns:
-            add_column(frame, name, column)
-        return frame
-
-    def load_workbooks(self) -> None:
-        """For what goes row by row, which the engine does only for a frame."""
-        if self.paths and all(file.suffix.lower() == ".xlsx" for file in self.paths):
-            frame = from_pandas(pd.concat(read_sheet(file, self.sheet) for file in self.paths))
-            self.columns, self.levels, self.paths = frame.columns, frame.levels, []
-
-    def labels(self, values: Any) -> NDArray[Any]:
-        """One for each row. They go by place, as in scikit-learn, even where pandas would align."""
-        if isinstance(values, pd.Series | pd.DataFrame) and self.index is not None:
-            ours, theirs = self.index.to_flat_index(), values.index.to_flat_index()
-            if not ours.equals(theirs) and theirs.isin(ours).any():
-                warn(["the labels are matched to the rows by place, but their index differs."])
-        labels = np.asarray(values)
-        if labels.ndim == 0 or labels.shape[1:] not in ((), (1,)):
-            raise InputError(f"the labels must be one column, not of the shape {labels.shape}.")
-        return labels.ravel()
-
-    def add(self, name: str, values: Any) -> str:
-        """Adds a column of labels, and returns the name that was free for it."""
-        self.load_workbooks()
-        if self.paths:
-            raise InputError("beside files, name the column that holds the labels.")
-        name = free_name(name, self.names)
-        self.columns.append((name, pd.Series(values)))
-        return name
-
-    def times(self, ticks: Sequence[int] | NDArray[np.int64], kind: int) -> Any:
-        ticks = np.asarray(ticks, dtype=np.int64)
-        if kind in (ROW_NUMBERS, NUMBERS):
-            return ticks / BILLION if (ticks % BILLION).any() else ticks // BILLION
-        times = pd.DatetimeIndex(ticks.view("datetime64[ns]"))
-        return times if kind == LOCAL else times.tz_localize("UTC").tz_convert(self.zone or "UTC")
-
-    def result(self, frame: pd.DataFrame) -> Any:
-        if not self.is_polars:
-            return frame
-        import polars as pl
-
-        return pl.DataFrame([polars_column(str(name), column) for name, column in frame.items()])
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    """As the reader tells apart repeated names."""
-    free, count = name, 1
-    while free in taken:
-        free = f"{name} ({(count := count + 1)})"
-    return free
-
-
-def column_name(label: object) -> str:
-    return "/".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
-
-
-def column_names(labels: Any) -> list[str]:
-    """Takes one label, or several."""
-    return list(map(column_name, labels if types.is_list_like(labels) else [labels]))
-
-
-def place_names(count: int) -> list[str]:
-    """As the command line names the columns of a file that has no header."""
-    return [f"column {place + 1}" for place in range(count)]
+# By which it is decided whether an index counts.
+SAMPLE_ROWS = 100
 
 
 def array_columns(count: int, names: Sequence[str], width: int) -> list[str]:
@@ -134,21 +37,23 @@ def given(
         return from_paths([table], sheet)
     if isinstance(table, list | tuple) and table and isinstance(table[0], str | os.PathLike):
         return from_paths(table, sheet)
-    library = type(table).__module__.partition(".")[0]
-    if library == "polars":
+    library = type(table).__module__
+    if library.startswith("scipy.sparse"):
+        raise InputError("sparse matrices are not supported, as a gap is no 0. Use toarray().")
+    if library.partition(".")[0] == "polars":
         found = from_polars(table)
-    elif library == "pyarrow":
-        found = from_pandas(pd.DataFrame(table.to_pandas()))
     elif isinstance(table, pd.DataFrame | pd.Series | Mapping) or (
         isinstance(table, list) and table and isinstance(table[0], Mapping)
     ):
         found = from_pandas(pd.DataFrame(table))
+    elif hasattr(table, "__arrow_c_stream__"):
+        found = from_arrow(table)
     else:
         return from_array(table, names, width)
     places = place_names(len(found.columns))
     if names and names[0] not in found.names and array_columns(len(places), names, width) == places:
         # The model was fitted on an array.
-        found.columns = list(zip(places, (column for _, column in found.columns), strict=True))
+        found.columns = list(zip(places, (place for _, place in found.columns), strict=True))
     return found
 
 
@@ -156,13 +61,17 @@ def from_paths(paths: Sequence[str | os.PathLike[str]], sheet: str | None) -> Gi
     files = [Path(path).expanduser() for path in paths]
     for file in files:
         file.stat()
-    readers: dict[str, Any] = {
-        ".parquet": pd.read_parquet,
-        ".xls": partial(read_sheet, sheet=sheet),
-    }
-    if all(file.suffix.lower() in readers for file in files):
-        return from_pandas(pd.concat(readers[file.suffix.lower()](file) for file in files))
-    return Given(paths=files, sheet=sheet)
+    if all(parts := list(map(parquet_files, files))):
+        return from_parquet([file for part in parts for file in part])
+    found = Given(paths=files)
+    return with_workbooks_read(found, sheet, ".xls")
+
+
+def with_workbooks_read(data: Given, sheet: str | None, ending: str = ".xlsx") -> Given:
+    """For what goes row by row, which the engine does only for a frame."""
+    if data.paths and all(file.suffix.lower() == ending for file in data.paths):
+        return from_pandas(pd.concat(read_sheet(file, sheet) for file in data.paths))
+    return data
 
 
 def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
@@ -182,6 +91,20 @@ def read_sheet(file: Path, sheet: str | None) -> pd.DataFrame:
     return frame
 
 
+def piece_starts(rows: int, size: int) -> range:
+    return range(0, max(rows, 1), size)
+
+
+def slices_of(columns: Sequence[Column], rows: int) -> Reader:
+    return lambda size: (
+        [slice_of(column, start, size) for column in columns] for start in piece_starts(rows, size)
+    )
+
+
+def placed(names: Sequence[str], first: int = 0) -> list[tuple[str, int]]:
+    return [(name, place) for place, name in enumerate(names, first)]
+
+
 def from_array(values: Any, names: Sequence[str] | None, width: int) -> Given:
     if isinstance(values, np.ma.MaskedArray) and values.ndim == 2:
         values = pd.DataFrame(values)
@@ -192,28 +115,48 @@ def from_array(values: Any, names: Sequence[str] | None, width: int) -> Given:
         raise InputError(
             "the data must be a frame, a path, or a 2-D array with a column for each signal, "
             f"not {type(values).__name__} of shape {array.shape}."
+            + " Reshape your data."
+            * (array.ndim > 0)
         )
-    names = array_columns(array.shape[1], names, width) if names else place_names(array.shape[1])
-    if len(names) != array.shape[1]:
-        raise InputError(f"the array has {array.shape[1]} columns, and the model {len(names)}.")
-    return Given([(name, pd.Series(array[:, place])) for place, name in enumerate(names)])
+    rows, count = array.shape
+    if count == 0:
+        raise InputError(
+            f"X has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required."
+        )
+    names = array_columns(count, names, width) if names else place_names(count)
+    if len(names) != count:
+        raise InputError(
+            f"X has {count} features, but mscred is expecting {len(names)} features as input: "
+            "an array needs the model's columns, in order."
+        )
+    columns = [as_column(pd.Series(column, copy=False)) for column in array.T]
+    return Given(placed(names), rows=rows, read=slices_of(columns, rows))
 
 
-def from_pandas(frame: pd.DataFrame) -> Given:
+def outline_of(frame: pd.DataFrame) -> Given:
+    """With the places that `columns_of` gives, and no rows."""
     found = Given(
-        [(column_name(name), column) for name, column in frame.items()], index=frame.index
+        placed(list(map(column_name, frame))),
+        has_names=all(isinstance(name, str) for name in frame),
     )
-    for level in map(frame.index.get_level_values, range(frame.index.nlevels)):
+    for number in range(frame.index.nlevels):
+        level = frame.index.get_level_values(number)
         # Durations become plain numbers, which only their name marks as the time.
         name = "time" if level.name is None or level.dtype.kind == "m" else column_name(level.name)
         twin = dict(found.columns).get(name)
         if twin is None:
             counts = level.name is not None or holds_times(level)
         else:
-            counts = level.dtype.kind == "M" and not level.equals(pd.Index(twin))
+            counts = level.dtype.kind == "M" and not level.equals(pd.Index(frame.iloc[:, twin]))
         if counts:
-            found.levels.append((free_name(name, found.names), pd.Series(level)))
+            found.levels.append((free_name(name, found.names), frame.shape[1] + number))
     return found
+
+
+def columns_of(frame: pd.DataFrame, outline: Given) -> list[Column]:
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels) if outline.levels else [])
+    series = [column for _, column in frame.items()]
+    return list(map(as_column, series + [pd.Series(level, copy=False) for level in levels]))
 
 
 def holds_times(index: "pd.Index[Any]") -> bool:
@@ -222,50 +165,102 @@ def holds_times(index: "pd.Index[Any]") -> bool:
     return index.dtype.kind in "mM" or index.inferred_type.startswith(("date", "time", "period"))
 
 
+def from_pandas(frame: pd.DataFrame) -> Given:
+    found = outline_of(frame)
+    found.rows, found.find_index = len(frame), lambda: frame.index
+    found.read = slices_of(columns_of(frame, found), len(frame))
+    return found
+
+
 def from_polars(table: Any) -> Given:
     """Goes through NumPy, so that it needs no pyarrow."""
     import polars as pl
 
     frame = table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
-    columns = []
-    for series in frame.get_columns():
-        column = pd.Series(series.to_numpy())
+
+    def column_of(series: Any) -> Column:
+        values = series.to_numpy()
         if zone := getattr(series.dtype, "time_zone", None):
-            column = column.dt.tz_localize("UTC").dt.tz_convert(zone)
-        columns.append((series.name, column))
-    return Given(columns, is_polars=True)
+            return pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone)
+        column: Column = values if values.dtype.kind == "f" else pd.Series(values)
+        return column
+
+    def read(size: int) -> Iterator[list[Column]]:
+        for start in piece_starts(len(frame), size):
+            yield list(map(column_of, frame.slice(start, size).get_columns()))
+
+    return Given(placed(frame.columns), [], len(frame), read, has_names=True, is_polars=True)
 
 
-def polars_column(name: str, column: Column) -> Any:
-    import polars as pl
-
-    if isinstance(column.dtype, pd.DatetimeTZDtype):
-        utc = pl.Series(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
-        zone = getattr(column.dtype.tz, "key", None) or getattr(column.dtype.tz, "zone", "UTC")
-        return utc.dt.convert_time_zone(str(zone))
-    if column.dtype.kind == "O":
-        texts = [None if pd.isna(text) else text for text in column]
-        return pl.Series(name, texts, dtype=pl.String, strict=False)
-    return pl.Series(name, column.to_numpy(), nan_to_null=True)
+def from_pieces(frames: Callable[[int], Iterator[pd.DataFrame]], rows: int) -> Given:
+    found = outline_of(next(frames(SAMPLE_ROWS)))
+    found.rows, found.read = rows, lambda size: (columns_of(each, found) for each in frames(size))
+    return found
 
 
-def add_column(frame: _native.Frame, name: str, column: Column) -> None:
-    if column.dtype == object:
-        column = column.infer_objects()
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = pd.Series(column.dt.to_timestamp())
-    if column.dtype.kind == "m":
-        column = column.dt.total_seconds()
-    if column.dtype.kind == "M":
-        times = pd.DatetimeIndex(column).as_unit("ns")
-        ticks = (times.tz_convert(None) if times.tz else times).to_numpy().view(np.int64)
-        frame.add_times(name, np.ascontiguousarray(ticks), times.tz is not None)
-    elif types.is_any_real_numeric_dtype(column) and not has_long_integers(column):
-        frame.add_numbers(name, np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
-    else:
-        frame.add_texts(name, list(map(str, column.astype(object).to_numpy(na_value=""))))
+def pandas_piece(batch: Any, start: int) -> pd.DataFrame:
+    frame: pd.DataFrame = batch.to_pandas(use_threads=False)
+    # pandas stores an evenly spaced index only as its start and step.
+    for index in (batch.schema.pandas_metadata or {}).get("index_columns", []):
+        if isinstance(index, dict):
+            first, step = index["start"] + start * index["step"], index["step"]
+            frame.index = pd.RangeIndex(first, first + len(frame) * step, step, name=index["name"])
+    return frame
 
 
-def has_long_integers(column: Column) -> bool:
-    """A double would round them, as it would times in nanoseconds."""
-    return column.dtype.kind in "iu" and bool((column.abs() > 2**53).any())
+def from_arrow(stream: Any) -> Given:
+    import pyarrow as pa
+
+    table = pa.table(stream)
+
+    def frames(size: int) -> Iterator[pd.DataFrame]:
+        return (pandas_piece(table.slice(at, size), at) for at in piece_starts(len(table), size))
+
+    return from_pieces(frames, len(table))
+
+
+def parquet_files(path: Path) -> list[Path]:
+    """None unless it is such a file, or a folder of nothing else. Spark leaves a _SUCCESS there."""
+    files = [path]
+    if path.is_dir():
+        below = sorted(file for file in path.rglob("*") if file.is_file())
+        files = [
+            file
+            for file in below
+            if not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
+        ]
+    if not all(file.suffix.lower() == ".parquet" for file in files):
+        return []
+    if any("=" in str(file.parent.relative_to(path)) for file in files if file != path):
+        raise InputError(
+            f"{path} is partitioned, perhaps by machine. Give one of its folders, or read it with "
+            "pandas.read_parquet and pass the frame."
+        )
+    return files
+
+
+def from_parquet(files: Sequence[Path]) -> Given:
+    """Their rows follow one another, and a column that one file lacks is empty there."""
+    import pyarrow.parquet as parquet
+
+    def open_file(file: Path) -> Any:
+        # With a buffer, even a huge row group is not read at once.
+        return parquet.ParquetFile(file, buffer_size=2**16, pre_buffer=False)
+
+    empty = [pandas_piece(open_file(file).schema_arrow.empty_table(), 0) for file in files]
+    names = list(dict.fromkeys(name for frame in empty for name in frame))
+    rows = sum(open_file(file).metadata.num_rows for file in files)
+
+    def frames(size: int) -> Iterator[pd.DataFrame]:
+        if rows == 0:
+            yield empty[0]
+        for file in files:
+            start = 0
+            for batch in open_file(file).iter_batches(size, use_threads=False):
+                frame = pandas_piece(batch, start)
+                yield frame if len(files) == 1 else frame.reindex(columns=names)
+                start += len(frame)
+
+    found = from_pieces(frames, rows)
+    found.find_index = lambda: pd.concat(pd.read_parquet(file, columns=[]) for file in files).index
+    return found

@@ -3,6 +3,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
@@ -26,13 +27,13 @@ std::vector<Number> vector_of(const Numbers<Number>& array) {
   return {array.data(), array.data() + array.size()};
 }
 
-/// A property that gives a copy of a vector as a NumPy array of `Number`.
+/// A property that gives a vector as a NumPy array of `Number`, which keeps its owner alive.
 template <class Number, class Owner, class Item>
 auto array_of(std::vector<Item> Owner::* field) {
   static_assert(sizeof(Number) == sizeof(Item));
   return [field](Owner& owner) {
     return nb::ndarray<nb::numpy, Number>((owner.*field).data(), {(owner.*field).size()})
-        .cast(nb::rv_policy::copy);
+        .cast(nb::rv_policy::reference_internal, nb::find(owner));
   };
 }
 
@@ -71,6 +72,7 @@ void bind_data(nb::module_& module) {
            [](Frame& frame, std::string name, const Numbers<std::int64_t>& values, bool utc) {
              frame.columns.push_back({std::move(name), Frame::Times{vector_of(values), utc}});
            });
+  nb::class_<Frames>(module, "Frames").def(nb::init<std::size_t, std::function<Frames::Next()>>());
   nb::class_<Files>(module, "Files").def(nb::init<std::vector<std::filesystem::path>>());
 }
 
@@ -85,7 +87,8 @@ void bind_results(nb::module_& module) {
       .def_prop_ro("kind", [](const Scores::Event& event) { return static_cast<int>(event.kind); })
       .def_ro("causes", &Scores::Event::causes)
       .def_ro("first_mover", &Scores::Event::first_mover)
-      .def_ro("summary", &Scores::Event::summary);
+      .def_ro("summary", &Scores::Event::summary)
+      .def_ro("open", &Scores::Event::open);
   nb::class_<Scores::Cause>(module, "Cause")
       .def_ro("signal", &Scores::Cause::signal)
       .def_ro("observed", &Scores::Cause::observed)
@@ -162,6 +165,7 @@ void bind_detector(nb::module_& module) {
            })
       .def("push", &Stream::push, nb::call_guard<nb::gil_scoped_release>())
       .def("flush", &Stream::flush, nb::call_guard<nb::gil_scoped_release>())
+      .def("events", &Stream::events, nb::call_guard<nb::gil_scoped_release>())
       .def("state", [](Stream& stream) { return as_bytes(stream.state()); });
 }
 

@@ -19,8 +19,7 @@ RecordTable records_of(const Data& data, const FormatOptions& format, StopReques
     if (files->paths.empty()) refuse("No input file was given.");
     return read(read_documents(files->paths, format));
   }
-  return read_frame(frame_document(std::get<Frame>(data), "the data", stop),
-                    [&](const Document& text) { return read({&text, 1}); });
+  return read_frames(frames_of(data, stop), [&](const Document& text) { return read({&text, 1}); });
 }
 
 }  // namespace
@@ -43,13 +42,11 @@ Classifier Classifier::fit(const Data& records, const Options& options, StopFlag
   RecordTable table = records_of(records, format, stop_request(stop),
                                  [&](auto files) { return read_labelled_records(files, choice); });
   auto parts = std::make_shared<Parts>();
-  try {
-    parts->bytes = classifier_bytes(fit_classifier(
+  parts->bytes = counting_rows(records, [&] {
+    return classifier_bytes(fit_classifier(
         table, settings, device.open(training_work(table, settings)),
         [](std::string_view /*network*/, const TrainingProgress& /*now*/) {}, stop_request(stop)));
-  } catch (const InputError& error) {
-    throw InputError(std::holds_alternative<Frame>(records) ? in_rows(error.what()) : error.what());
-  }
+  });
   parts->model = classifier_from(parts->bytes, "in memory");
   parts->notes = table.notes;
   return Classifier(std::move(parts));

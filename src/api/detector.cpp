@@ -2,6 +2,7 @@
 #include "api/option_reader.h"
 #include "api/parts.h"
 #include "api/score_sheet.h"
+#include "core/lists.h"
 #include "data/labels/ranges.h"
 #include "data/refuse.h"
 #include "data/time/time_flags.h"
@@ -17,19 +18,31 @@
 namespace mscred {
 namespace {
 
-/// Also gives the time of each of a frame's rows, if asked.
-Series series_of(const Data& data, const ReadOptions& options, StopRequest stop,
-                 std::vector<std::int64_t>* input_times = nullptr) {
-  if (const auto* const files = std::get_if<Files>(&data)) {
-    if (input_times != nullptr)
-      refuse("results for each row of the input need a frame, not files.");
+Series series_of(const Data& data, const ReadOptions& options, StopRequest stop) {
+  if (const auto* const files = std::get_if<Files>(&data))
     return read_series(files->paths, options);
-  }
-  return read_frame(frame_document(std::get<Frame>(data), "the data", stop),
-                    [&](const Document& text) {
-                      if (input_times != nullptr) *input_times = read_row_times(text, options);
-                      return read_series(text, options);
-                    });
+  return read_frames(frames_of(data, stop),
+                     [&](const Document& table) { return read_series(table, options); });
+}
+
+/// None if it is short, or if all its aligned rows must be at hand.
+std::optional<LongTable> long_table_of(const Data& data, const ReadOptions& options,
+                                       const Extras& extras, StopRequest stop) {
+  if (extras.report || !extras.label_column.empty() || extras.label_ranges || extras.causes ||
+      !options.from.empty() || !options.to.empty())
+    return std::nullopt;
+  if (const auto* const files = std::get_if<Files>(&data))
+    return LongTable::open(files->paths, options);
+  return counting_rows(data, [&]() -> std::optional<LongTable> {
+    const Frames frames = frames_of(data, stop);
+    const Document whole = frames_document(frames, frame_named("the data"));
+    if (!whole.later_cells) return std::nullopt;
+    auto table =
+        LongTable::open(std::make_unique<FramePieces>(frames, frame_named(whole.name)), options);
+    if (!table) table.emplace(read_file(whole, options), options);
+    for (std::string& note : table->outline().notes) note = in_rows(note);
+    return table;
+  });
 }
 
 Settings take_settings(OptionReader& reader) {
@@ -40,22 +53,6 @@ Settings take_settings(OptionReader& reader) {
   Json settings = Settings(members, preset);
   reader.take_each(settings);
   return settings;
-}
-
-Scores::Event public_event(const Event& event, const Series& series) {
-  const Blame* const first = event.first_mover();
-  Scores::Event shown{.start = series.times.tick(event.start),
-                      .end = series.times.tick(event.end),
-                      .peak_time = series.times.tick(event.peak),
-                      .peak_score = event.peak_score,
-                      .severity = event.severity,
-                      .first_mover = first != nullptr ? series.names[first->signal] : "",
-                      .summary = event.summary(series.names),
-                      .kind = event.kind};
-  for (const Blame& blame : event.blame)
-    shown.causes.push_back(
-        {series.names[blame.signal], blame.share, blame.observed, blame.expected});
-  return shown;
 }
 
 std::optional<Evaluator> evaluator_for(Series& series, const Extras& extras,
@@ -78,15 +75,83 @@ std::optional<Evaluator> evaluator_for(Series& series, const Extras& extras,
   return Evaluator(std::move(series.labels), std::move(causes));
 }
 
-std::vector<size_t> covering_rows(const std::vector<std::int64_t>& times,
-                                  std::span<const std::int64_t> input_times) {
-  std::vector<size_t> rows;
-  rows.reserve(input_times.size());
-  for (const std::int64_t time : input_times)
-    rows.push_back(static_cast<size_t>(std::lower_bound(times.begin(), times.end() - 1, time) -
-                                       times.begin()));
-  return rows;
+/// For each of a frame's rows, the one of `times` that covers it.
+std::vector<size_t> covering_rows(const std::vector<std::int64_t>& times, const Data& data,
+                                  const ReadOptions& options, StopRequest stop) {
+  const Document table = frames_document(frames_of(data, stop), frame_named("the data"));
+  return mapped(read_row_times(table, options), [&](std::int64_t time) {
+    return static_cast<size_t>(std::lower_bound(times.begin(), times.end() - 1, time) -
+                               times.begin());
+  });
 }
+
+/// One call of `Detector::score`.
+struct ScoringJob {
+  const Model& model;
+  const Extras& extras;
+  Device device;
+  size_t stride = 0;
+  StopRequest stop;
+
+  ScoreSheet start(const Series& outline, size_t rows) const {
+    ScoreSheet sheet{outline.signals(),
+                     extras.contributions,
+                     extras.readings,
+                     extras.expected,
+                     {.time_kind = outline.times.kind, .threshold = model.threshold()}};
+    sheet.reserve(rows);
+    return sheet;
+  }
+
+  static Scores finish(ScoreSheet sheet, const Series& outline, const Detection& detection) {
+    const Timeline& times = outline.times;
+    sheet.scores.notes = outline.notes;
+    sheet.scores.events = mapped(detection.events, [&](const Event& event) {
+      return public_event(
+          {event, times.tick(event.start), times.tick(event.end), times.tick(event.peak)},
+          outline.names);
+    });
+    return std::move(sheet.scores);
+  }
+
+  Scores score(LongTable& table) const {
+    const Series& outline = table.outline();
+    ScoreSheet sheet = start(outline, table.lines());
+    const auto backend = device.open(model.work(outline.signals(), table.lines()).scoring);
+    const Detection detection = detect(model, table, backend, stride,
+                                       [&](const Series& part, size_t row, const RowScore& result) {
+                                         stop.throw_if_requested();
+                                         sheet.add(part, row, result);
+                                       });
+    return finish(std::move(sheet), outline, detection);
+  }
+
+  Scores score(Series series, const ReadOptions& options, const std::string& horizon) const {
+    std::optional<Evaluator> evaluator = evaluator_for(series, extras, options);
+    const std::int64_t horizon_ticks = parse_length("`horizon`", horizon, series.times.kind);
+    const auto backend = device.open(model.work(series.signals(), series.rows()).scoring);
+    std::vector<Expectation> expectations;
+    ScoreSheet sheet = start(series, series.rows());
+    const Detection detection = detect(model, series, backend, stride, [&](const RowScore& row) {
+      stop.throw_if_requested();
+      if (evaluator) evaluator->add(row);
+      if (extras.report) append_expectations(model, row, expectations);
+      sheet.add(series, row.row, row);
+    });
+    Scores scores = finish(std::move(sheet), series, detection);
+    std::optional<Evaluation> evaluation;
+    if (evaluator) {
+      evaluation = evaluator->evaluate(detection, series.times, kDefaultVusBuffer, horizon_ticks);
+      scores.evaluation = json_text(
+          evaluation_json(*evaluation, series.times, detection_json(model, series, detection)));
+    }
+    if (extras.report)
+      scores.report = render_report({"the model", model, series, detection,
+                                     evaluation ? &*evaluation : nullptr, expectations},
+                                    backend);
+    return scores;
+  }
+};
 
 }  // namespace
 
@@ -131,43 +196,18 @@ Scores Detector::score(const Data& data, const Options& options, const Extras& e
   if (!false_alarms.empty()) set_false_alarms(model, false_alarms);
   reading.threads = device.threads;
   reading.label_column = extras.label_column;
-  std::vector<std::int64_t> input_times;
-  Series series = read_for(model, reading, [&](const ReadOptions& known) {
-    return series_of(data, known, stop_request(stop),
-                     extras.rows_of_input ? &input_times : nullptr);
-  });
-  std::optional<Evaluator> evaluator = evaluator_for(series, extras, reading_for(model, reading));
-  const std::int64_t horizon_ticks = parse_length("`horizon`", horizon, series.times.kind);
+  if (extras.rows_of_input && std::holds_alternative<Files>(data))
+    refuse("results for each row of the input need a frame, not files.");
 
-  const auto backend = device.open(model.work(series.signals(), series.rows()).scoring);
-  std::vector<Expectation> expectations;
-  ScoreSheet sheet{
-      series.signals(),
-      extras.contributions,
-      extras.readings,
-      extras.expected,
-      {.time_kind = series.times.kind, .threshold = model.threshold(), .notes = series.notes}};
-  const Detection detection = detect(model, series, backend, stride, [&](const RowScore& row) {
-    stop_request(stop).throw_if_requested();
-    if (evaluator) evaluator->add(row);
-    if (extras.report) append_expectations(model, row, expectations);
-    sheet.add(series.times.tick(row.row), row, series.slice(row.row, 1));
-    if (row.status != Status::no_data) return;
-    for (const std::int64_t time : series.rest_of_outage(row.row)) sheet.add(time, row, {});
-  });
-  Scores scores = std::move(sheet.scores);
-  for (const Event& event : detection.events) scores.events.push_back(public_event(event, series));
-  scores.rows_of_input = covering_rows(scores.times, input_times);
-  std::optional<Evaluation> evaluation;
-  if (evaluator) {
-    evaluation = evaluator->evaluate(detection, series.times, kDefaultVusBuffer, horizon_ticks);
-    scores.evaluation = json_text(
-        evaluation_json(*evaluation, series.times, detection_json(model, series, detection)));
-  }
-  if (extras.report)
-    scores.report = render_report(
-        {"the model", model, series, detection, evaluation ? &*evaluation : nullptr, expectations},
-        backend);
+  const ReadOptions known = reading_for(model, reading);
+  const ScoringJob job{model, extras, device, stride, stop_request(stop)};
+  const auto read = [&](const ReadOptions& all) { return series_of(data, all, job.stop); };
+  std::optional<LongTable> table = long_table_of(data, known, extras, job.stop);
+  Scores scores =
+      table ? job.score(*table) : job.score(read_for(model, reading, read), known, horizon);
+  table.reset();
+  if (extras.rows_of_input)
+    scores.rows_of_input = covering_rows(scores.times, data, known, job.stop);
   return scores;
 }
 

@@ -1,17 +1,17 @@
 #pragma once
 
-// A frame becomes a document, so that one reader, with all its checks, serves files and frames.
-
 #include "core/stop.h"
-#include "formats/document.h"
-#include "mscred/data.h"
+#include "formats/frames/frames.h"
 
 namespace mscred {
 
-Document frame_document(const Frame& frame, std::string name, StopRequest stop = {});
+/// `data` has no files, and must outlive the result.
+Frames frames_of(const Data& data, StopRequest stop);
 
-/// That of its longest column.
-std::size_t row_count(const Frame& frame);
+/// With no rows yet.
+inline Document frame_named(std::string name) {
+  return {.name = std::move(name), .format = "a frame"};
+}
 
 /// A frame, or the one file, of a small table such as ranges.
 Document side_table(const Data& data, std::string name, const std::string& encoding);
@@ -19,27 +19,31 @@ Document side_table(const Data& data, std::string name, const std::string& encod
 /// A message about a frame's document, with the frame's rows, from 0, in place of lines.
 std::string in_rows(const std::string& message);
 
-/// Returns read(text), with rows in place of lines in its notes and errors.
-template <class Read>
-auto read_frame(const Document& text, const Read& read) {
+/// Returns work(), with a frame's rows in place of lines in its errors.
+template <class Work>
+auto counting_rows(const Data& data, const Work& work) {
   try {
-    auto result = read(text);
-    for (std::string& note : result.notes) note = in_rows(note);
-    return result;
+    return work();
   } catch (const InputError& error) {
+    if (std::holds_alternative<Files>(data)) throw;
     throw InputError(in_rows(error.what()));
   }
 }
 
-/// Returns read(side_table(...)), with a frame's rows in place of lines in its errors.
+/// Returns read(document), with rows in place of lines in its notes and errors.
 template <class Read>
-auto read_side_table(const Data& data, std::string name, const std::string& encoding,
+auto read_frames(const Frames& frames, const Read& read) {
+  return counting_rows(frames, [&] {
+    auto result = read(frames_document(frames, frame_named("the data")));
+    for (std::string& note : result.notes) note = in_rows(note);
+    return result;
+  });
+}
+
+template <class Read>
+auto read_side_table(const Data& data, const std::string& name, const std::string& encoding,
                      const Read& read) {
-  try {
-    return read(side_table(data, std::move(name), encoding));
-  } catch (const InputError& error) {
-    throw InputError(std::holds_alternative<Frame>(data) ? in_rows(error.what()) : error.what());
-  }
+  return counting_rows(data, [&] { return read(side_table(data, name, encoding)); });
 }
 
 inline StopRequest stop_request(StopFlag flag) {

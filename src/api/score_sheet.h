@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "mscred/detector.h"
-#include "sensors/scoring/scorer.h"
+#include "sensors/scoring/monitor.h"
 
 namespace mscred {
 
@@ -14,6 +14,21 @@ struct ScoreSheet {
   bool readings = false;
   bool expected = false;
   Scores scores;
+
+  /// Spares the tables from doubling their memory as they grow.
+  void reserve(size_t rows) {
+    scores.contributions.reserve(contributions ? rows * signals : 0);
+    scores.readings.reserve(readings ? rows * signals : 0);
+    for (auto* const table : {&scores.expected, &scores.low, &scores.high})
+      table->reserve(expected ? rows * signals : 0);
+  }
+
+  /// With the rest of an outage that it begins.
+  void add(const Series& series, size_t row, const RowScore& score) {
+    add(series.times.tick(row), score, series.slice(row, 1));
+    if (score.status != Status::no_data) return;
+    for (const std::int64_t time : series.rest_of_outage(row)) add(time, score, {});
+  }
 
   /// `values` is empty for a row that had no readings.
   void add(std::int64_t time, const RowScore& row, std::span<const double> values) {
@@ -34,5 +49,22 @@ struct ScoreSheet {
     }
   }
 };
+
+inline Scores::Event public_event(const LiveEvent& live, const std::vector<std::string>& names) {
+  const Event& event = live.event;
+  const Blame* const first = event.first_mover();
+  Scores::Event shown{.start = live.start,
+                      .end = live.end,
+                      .peak_time = live.peak,
+                      .peak_score = event.peak_score,
+                      .severity = event.severity,
+                      .first_mover = first != nullptr ? names[first->signal] : "",
+                      .summary = event.summary(names),
+                      .kind = event.kind,
+                      .open = live.open};
+  for (const Blame& blame : event.blame)
+    shown.causes.push_back({names[blame.signal], blame.share, blame.observed, blame.expected});
+  return shown;
+}
 
 }  // namespace mscred

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <deque>
 #include <mutex>
 
 #include "api/frames.h"
@@ -26,9 +27,8 @@ class Stream::Feed {
     const std::scoped_lock lock(mutex_);
     if (row_count(rows) == 0) return collect([](const Monitor::Sink& /*sink*/) {});
     const ReadOptions options = monitor_.read_options(form_, /*strict=*/true);
-    SampleBatch batch = read_frame(frame_document(rows, "the data"), [&](const Document& text) {
-      return read_samples(text, options);
-    });
+    SampleBatch batch = read_frames(
+        in_pieces(rows), [&](const Document& text) { return read_samples(text, options); });
     monitor_.require_fit(batch);
     return collect([&](const Monitor::Sink& sink) {
       const Delivery delivery = monitor_.push(batch, sink);
@@ -45,19 +45,33 @@ class Stream::Feed {
     return collect([&](const Monitor::Sink& sink) { monitor_.close_step(sink); });
   }
 
+  std::vector<Scores::Event> events() {
+    const std::scoped_lock lock(mutex_);
+    std::vector<Scores::Event> all(ended_.begin(), ended_.end());
+    for (const LiveEvent& event : monitor_.open_events())
+      all.push_back(public_event(event, parts_->model.signals));
+    std::ranges::stable_sort(all, {}, &Scores::Event::start);
+    return all;
+  }
+
   std::string state() {
     const std::scoped_lock lock(mutex_);
     return state_bytes(monitor_, parts_->model);
   }
 
  private:
+  static constexpr size_t kMostEndedEvents = 10'000;
+
   Scores collect(const std::function<void(const Monitor::Sink&)>& work) {
     const Model& model = parts_->model;
     ScoreSheet sheet{.signals = model.signals.size(),
                      .contributions = true,
                      .scores = {.threshold = model.threshold()}};
     work([&](const LiveRow& row) { sheet.add(row.time, row.score, row.values); });
-    monitor_.take_events();
+    for (const LiveEvent& event : monitor_.take_events()) {
+      if (!event.open) ended_.push_back(public_event(event, model.signals));
+      if (ended_.size() > kMostEndedEvents) ended_.pop_front();
+    }
     sheet.scores.time_kind = monitor_.intake().kind().value_or(model.alignment.kind);
     sheet.scores.notes = std::exchange(notes_, {});
     return std::move(sheet.scores);
@@ -68,6 +82,7 @@ class Stream::Feed {
   std::mutex mutex_;
   Monitor monitor_;
   std::vector<std::string> notes_;
+  std::deque<Scores::Event> ended_;
 };
 
 Stream::Stream(const Detector& detector, const Options& options, const std::string& state) {
@@ -84,6 +99,10 @@ Scores Stream::push(const Frame& rows) {
 
 Scores Stream::flush() {
   return feed_->flush();
+}
+
+std::vector<Scores::Event> Stream::events() {
+  return feed_->events();
 }
 
 std::string Stream::state() {

@@ -17,7 +17,7 @@ void add_flags(CLI::App& app, DetectCommand& command) {
 Exit run(const DetectCommand& command, const Console& console) {
   if (command.lookout && console.json) throw InputError("Choose either --json or --format.");
   const Model model = load_model_for(command);
-  if (std::optional<LongFile> file = open_long_input(model, command)) {
+  if (std::optional<LongTable> file = open_long_input(model, command)) {
     Series& outline = file->outline();
     console.announce(outline.notes);
     DetectionRun scored(command, model, *file, console);

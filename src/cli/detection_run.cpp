@@ -7,7 +7,6 @@
 #include "cli/progress_bar.h"
 #include "report/report.h"
 #include "sensors/fitting/threshold.h"
-#include "sensors/warnings.h"
 #include "store/model_file.h"
 
 namespace mscred::cli {
@@ -28,11 +27,11 @@ Model load_model_for(const DetectCommand& command,
   return model;
 }
 
-std::optional<LongFile> open_long_input(const Model& model, const DetectCommand& command) {
+std::optional<LongTable> open_long_input(const Model& model, const DetectCommand& command) {
   if (command.lookout || !command.report.empty()) return std::nullopt;
   ReadOptions flags = command.input.options;
   flags.threads = command.device.threads;
-  return LongFile::open(command.input.files, reading_for(model, flags));
+  return LongTable::open(command.input.files, reading_for(model, flags));
 }
 
 Series read_input(const Model& model, const DetectCommand& command,
@@ -65,7 +64,7 @@ DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, con
   });
 }
 
-DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, LongFile& file,
+DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, LongTable& file,
                            const Console& console)
     : command_(command),
       model_(model),
@@ -77,22 +76,15 @@ DetectionRun::DetectionRun(const DetectCommand& command, const Model& model, Lon
   std::vector<std::string>& notes = file.outline().notes;
   const size_t announced = notes.size();
   const StopRequest stop = catch_interrupts();
-  PartwiseDetection parts(model, backend_, command.stride);
-  ScoringWarnings warnings(model);
   {
     ProgressBar bar(console);
-    file.for_each_part([&](const Series& part) {
-      size_t row = 0;
-      warnings.add(part);
-      parts.add(part, [&](const RowScore& score) {
-        stop.throw_if_requested();
-        write_row(part, row++, score);
-      });
-      bar.show(file.lines_read(), file.lines(), "scoring");
-    });
+    detection_ = detect(model, file, backend_, command.stride,
+                        [&](const Series& part, size_t row, const RowScore& score) {
+                          stop.throw_if_requested();
+                          write_row(part, row, score);
+                          if (row == 0) bar.show(file.lines_read(), file.lines(), "scoring");
+                        });
   }
-  detection_ = parts.finish();
-  std::ranges::move(warnings.texts(), std::back_inserter(notes));
   console.announce(std::span(notes).subspan(announced));
 }
 

@@ -6,7 +6,7 @@
 
 #include "cli/commands.h"
 #include "core/atomic_file.h"
-#include "data/long_file.h"
+#include "data/long_table.h"
 #include "sensors/evaluation/evaluation.h"
 #include "sensors/scoring/expectation.h"
 #include "store/csv_files.h"
@@ -18,7 +18,7 @@ Model load_model_for(const DetectCommand& command,
                      std::vector<std::filesystem::path> other_inputs = {});
 
 /// None if the input must be read whole.
-std::optional<LongFile> open_long_input(const Model& model, const DetectCommand& command);
+std::optional<LongTable> open_long_input(const Model& model, const DetectCommand& command);
 
 Series read_input(const Model& model, const DetectCommand& command,
                   const std::string& label_column = {});
@@ -31,7 +31,7 @@ class DetectionRun {
                const Console& console, const Scorer::Sink& each_row = {});
 
   /// For a command with no report. It announces the notes that only come with the rows.
-  DetectionRun(const DetectCommand& command, const Model& model, LongFile& file,
+  DetectionRun(const DetectCommand& command, const Model& model, LongTable& file,
                const Console& console);
 
   const Detection& detection() const { return detection_; }

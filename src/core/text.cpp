@@ -95,7 +95,12 @@ std::string renumber_lines(std::string_view message,
     std::size_t line = 0;
     const auto [end, error] =
         std::from_chars(message.data() + at + kWord.size(), message.end(), line);
-    result.append(message.substr(0, at)).append(error == std::errc() ? rename(line) : kWord);
+    result.append(message.substr(0, at));
+    // Columns have names such as "line 2 speed".
+    const std::size_t mark = result.rfind('"');
+    const bool is_quoted = mark != std::string::npos && (mark == 0 || result[mark - 1] == ' ');
+    result +=
+        error == std::errc() && !is_quoted ? rename(line) : std::string(message.data() + at, end);
     message = {end, message.end()};
   }
   return result.append(message);

@@ -288,7 +288,7 @@ Series read_series(const Document& file, const ReadOptions& options) {
 }
 
 std::vector<std::int64_t> read_row_times(const Document& file, const ReadOptions& options) {
-  Batch table = read_batch(file, options);
+  const Batch table = read_batch(file, options, /*times_only=*/true);
   std::vector<std::int64_t> times(table.lines.size());
   for (size_t row = 0; row < times.size(); ++row) times[row] = table.times.tick(row);
   const std::optional<TimeZone> zone = zone_of(options);

@@ -21,6 +21,12 @@ struct Document {
   bool counts_rows = false;    ///< Its user sees rows, and no lines.
   std::string format;          ///< of the cells, for the user: "JSON"
   std::filesystem::path path;  ///< An archive counts as a folder.
+
+  /// Gives the next piece, or null at the end.
+  using NextCells = std::function<std::shared_ptr<const Cells>()>;
+  /// If `cells` are only the first piece, this starts to read the others.
+  std::function<NextCells()> later_cells;
+  std::size_t later_rows = 0;
 };
 
 struct FormatOptions {

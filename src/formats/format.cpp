@@ -6,6 +6,7 @@
 #include "core/refuse.h"
 #include "formats/delimited/delimited_format.h"
 #include "formats/json/json_format.h"
+#include "formats/parquet/parquet_format.h"
 #include "formats/workbook/workbook_format.h"
 
 namespace mscred {
@@ -21,7 +22,7 @@ Formats list_of_formats() {
 }  // namespace
 
 Formats all_formats() {
-  return list_of_formats<WorkbookFormat, JsonFormat, DelimitedFormat>();
+  return list_of_formats<WorkbookFormat, ParquetFormat, JsonFormat, DelimitedFormat>();
 }
 
 const Format* format_of(const RawFile& file, Formats formats) {

@@ -80,15 +80,17 @@ void find_classes(const TextColumn& labels, const RecordTable& records,
   }
   if (classes.size() == 1) {
     refuse(
-        "{} has the single class {}, and a classifier needs two. For normal rows alone, use mscred "
+        "{} has only one class, {}, and a classifier needs two. For normal rows alone, use mscred "
         "train.",
         column, quote(classes[0]));
   }
   const size_t most = std::clamp<size_t>(records.rows() / 2, 20, ClassifierModel::kMostClasses);
   if (classes.size() > most) {
-    refuse("{} has {} different values, and the limit for {} is {} classes. Is it the label?",
-           column, fmt::group_digits(classes.size()), counted(records.rows(), "record"),
-           fmt::group_digits(most));
+    refuse(
+        "{} has {} different values, and the limit for {} is {} classes. Is it the label, and not "
+        "continuous?",
+        column, fmt::group_digits(classes.size()), counted(records.rows(), "record"),
+        fmt::group_digits(most));
   }
   if (classifier.has_autoencoder() && !classifier.class_named(classifier.settings.normal)) {
     refuse("{} has no class {} for `normal`. It has {}.", column, quote(classifier.settings.normal),

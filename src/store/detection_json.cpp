@@ -57,6 +57,7 @@ Json detection_json(const Model& model, const Series& series, const Detection& d
   return {{"rows", detection.rows},
           {"scored_rows", detection.scored_rows},
           {"alarm_rows", detection.alarm_rows},
+          {"health", detection.scored_rows > 0 ? Json(detection.health()) : Json()},
           {"threshold", model.threshold()},
           {"events", events},
           {"warnings", series.notes}};

@@ -40,9 +40,36 @@ TEST(Api, ADetectorBlamesTheSignalAndItsStreamAgrees) {
 
   Stream first(detector);
   first.push(frame_of(series, 0, 110));
+  EXPECT_TRUE(first.events().at(0).open);
   const Scores rest = Stream(detector, {}, first.state()).push(frame_of(series, 110, 300));
   EXPECT_THAT(rest.scores, ::testing::Pointwise(::testing::FloatNear(1e-4F),
                                                 std::span(scores.scores).subspan(110)));
+}
+
+Frames pieces_of(const std::vector<Frame>& pieces, size_t rows) {
+  return {rows, [pieces]() -> Frames::Next {
+            return [pieces, next = size_t{0}]() mutable {
+              return next < pieces.size() ? std::optional(pieces[next++]) : std::nullopt;
+            };
+          }};
+}
+
+TEST(Api, PiecesScoreAsTheirWholeFrameInAnyOrder) {
+  const Series series = testing::plant(3, 600, 2);
+  const Detector detector = linear_detector();
+  const Scores whole = detector.score(frame_of(series, 0, 600));
+  std::vector pieces{frame_of(series, 0, 200), frame_of(series, 200, 400),
+                     frame_of(series, 400, 600)};
+  for (const size_t place_of_first : {0U, 400U}) {
+    const Scores scores = detector.score(pieces_of(pieces, 600), {}, {.rows_of_input = true});
+    EXPECT_THAT(scores.scores,
+                ::testing::Pointwise(::testing::NanSensitiveFloatEq(), whole.scores));
+    EXPECT_EQ(scores.rows_of_input.at(0), place_of_first);
+    std::swap(pieces[0], pieces[2]);
+  }
+  pieces[1].columns.pop_back();
+  EXPECT_THAT([&] { detector.score(pieces_of(pieces, 600)); },
+              ThrowsMessage<InputError>(HasSubstr("differ in their columns")));
 }
 
 TEST(Api, AFrameOfUnevenColumnsAWrongOptionAndAStopAreErrors) {

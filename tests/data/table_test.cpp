@@ -214,8 +214,7 @@ TEST_F(TextFiles, ALineHasALimit) {
 
 TEST_F(TextFiles, ParquetAndOldExcelPointToPython) {
   EXPECT_THAT(refusal("PAR1\x15\x04"), HasSubstr("pandas.read_parquet"));
-  for (const char* start : {"PAR1\x15\x04", "\xD0\xCF\x11\xE0"})
-    EXPECT_THAT(refusal(start), HasSubstr("mscred's Python package"));
+  EXPECT_THAT(refusal("\xD0\xCF\x11\xE0"), HasSubstr("mscred's Python package"));
 }
 
 }  // namespace

@@ -78,8 +78,8 @@ def test_the_index_is_no_feature_and_labels_go_by_place(records):
     ("options", "labels", "words"),
     [
         ({}, "sort", 'no column "sort"'),
-        ({}, ["a"] * 600, "single class"),
-        ({}, ["a", "b"], "has 2 rows"),
+        ({}, ["a"] * 600, "only one class"),
+        ({}, ["a", "b"], "2 labels for 600 rows"),
         ({}, ["a", None] * 300, "row 1 has no class"),
         ({}, ["a", "b", " "] * 200, "row 2 has no class"),
         ({"loss": "hinge"}, "kind", "focal, cross-entropy"),

@@ -15,6 +15,7 @@ import mscred as package
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from mscred import DataWarning, Detector, InputError
 from pandas.testing import assert_frame_equal
@@ -66,7 +67,7 @@ def test_the_default_model_has_the_bytes_of_train(small, train, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "form", ["texts", "text index", "polars", "lazy", "csv", "parquet", "xlsx"]
+    "form", ["texts", "text index", "polars", "lazy", "arrow", "csv", "parquet", "xlsx"]
 )
 def test_each_form_of_a_table_trains_the_same_model(quick, train, form, tmp_path):
     path = tmp_path / f"table.{form}"
@@ -75,6 +76,7 @@ def test_each_form_of_a_table_trains_the_same_model(quick, train, form, tmp_path
         "text index": lambda: read(quick.train, index_col=0).rename_axis(None),
         "polars": lambda: pl.read_csv(quick.train, try_parse_dates=True),
         "lazy": lambda: pl.scan_csv(quick.train),
+        "arrow": lambda: pa.table(train).to_reader(),
         "csv": lambda: quick.train,
         "parquet": lambda: train.to_parquet(path) or path,
         "xlsx": lambda: train.to_excel(path) or str(path),
@@ -135,7 +137,7 @@ def test_an_array_keeps_the_columns_that_its_model_left_out(detector, train, row
     for table in (padded(rows), pd.DataFrame(padded(rows), rows.index), named.iloc[:, ::-1]):
         assert by_place.score(table)["score"].equals(expected)
     np.testing.assert_allclose(by_place.stream().push(padded(rows))["score"], expected, rtol=1e-5)
-    with pytest.raises(InputError, match="has 6 columns"):
+    with pytest.raises(InputError, match="has 6 features"):
         by_place.score(padded(rows)[:, 1:])
 
 
@@ -258,6 +260,32 @@ def test_a_stream_gives_the_same_scores_in_any_pieces(mscred, quick, detector, r
     assert detector.stream().push(rows.to_numpy()[0])["status"].tolist() == ["warming_up"]
 
 
+def test_a_stream_has_the_events_of_its_rows(detector, rows):
+    whole = detector.events(rows)
+    stream = detector.stream()
+    assert list(stream.events()) == [*whole, "open"]
+    stream.push(rows[: whole["peak_time"][1]])
+    assert stream.events()["open"].tolist() == [False, True]
+    assert detector.stream(stream.state()).events()["start"].tolist() == [whole["start"][1]]
+    stream.push(rows[rows.index > whole["peak_time"][1]])
+    assert_frame_equal(stream.events().drop(columns="open"), whole, rtol=1e-4)
+
+
+def test_results_for_each_row_join_to_the_input(small, rows):
+    detector = package.load(small.model)
+    given = rows.reset_index().drop(range(200, 260)).sample(frac=1, random_state=0)
+    for method in detector.score, detector.expected:
+        joined = given.join(method(given, per_row=True))
+        by_time = method(rows[rows.index.isin(given["time"])]).set_index("time").loc[given["time"]]
+        assert_frame_equal(joined.set_index("time")[list(by_time)], by_time, check_index_type=False)
+    assert len(detector.score(pl.from_pandas(given), per_row=True)) == len(given)
+
+
+def test_a_note_keeps_a_name_that_looks_like_a_place(detector, rows):
+    with pytest.warns(DataWarning, match='"line 2 speed"'):
+        detector.score(rows.assign(**{"line 2 speed": 1}))
+
+
 def test_a_stream_outlives_a_wrong_time_and_a_failed_sensor(detector, rows):
     stream = detector.stream()
     pieces = [stream.push(rows[:60])]
@@ -295,15 +323,16 @@ def test_it_follows_scikit_learn(detector, train, rows):
     assert repr(Detector().set_params(epochs=2)) == "Detector(epochs=2)"
     pipeline = make_pipeline(StandardScaler(), Detector(**FAST)).fit(train)
     assert (pipeline.predict(rows) == detector.predict(rows)).mean() > 0.999
-    np.testing.assert_array_equal(pipeline.score(rows)["alarm"], pipeline.predict(rows))
+    np.testing.assert_array_equal(pipeline.score(rows)["alarm"], pipeline.predict(rows, unscored=0))
 
 
 def test_pyods_methods_answer_for_each_row_of_the_input(detector, rows):
     scores = detector.score(rows).set_index("time")
     given = pd.concat([rows, rows[::7]]).sort_index(kind="stable")[::-1]
     expected = scores.loc[given.index]
-    np.testing.assert_array_equal(detector.decision_function(given), expected["score"].fillna(0))
-    np.testing.assert_array_equal(detector.predict(given), expected["alarm"])
+    found = detector.decision_function(given, unscored=np.nan)
+    np.testing.assert_array_equal(found, expected["score"])
+    np.testing.assert_array_equal(detector.predict(given, unscored=0), expected["alarm"])
     assert expected["score"].max() > detector.threshold_
 
 

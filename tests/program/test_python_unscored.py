@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import mscred
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -41,3 +42,16 @@ def test_rows_that_are_all_warming_up_do_not_pass_for_normal(quick):
     for method in detector.predict, detector.decision_function, detector.events:
         with pytest.raises(mscred.InputError, match="no row could be scored"):
             method(rows)
+
+
+@pytest.mark.filterwarnings("ignore::mscred.DataWarning")
+def test_an_outage_and_the_warm_up_after_it_count_as_alarms(quick):
+    detector, rows = mscred.load(quick.model), pd.read_csv(quick.train, index_col="time")
+    rows.iloc[500:900] = np.nan
+    unscored = (detector.score(rows)["status"] != "ok").to_numpy()
+    assert unscored[[0, 899, 900]].all()
+    with pytest.warns(mscred.DataWarning, match=f"{unscored.sum()} of 2,000 rows"):
+        assert detector.predict(rows)[unscored].all()
+    assert (detector.decision_function(rows)[unscored] > detector.threshold_).all()
+    np.testing.assert_array_equal(np.isnan(detector.predict(rows, unscored=np.nan)), unscored)
+    assert not detector.predict(rows.fillna(-9), off_when="m01<-8")[600:900].any()

@@ -73,6 +73,12 @@ size_t count_grid_rows(const Readings& readings, const Grid& grid, const Aligner
   return rows;
 }
 
+size_t count_times(const Readings& readings) {
+  size_t times = 0;
+  for (const auto& clock : readings.clocks) times += clock.size();
+  return times;
+}
+
 void reserve_rows(size_t rows, Series& series) {
   reserve_large(series.values, rows * series.signals());
   reserve_large(series.times.ticks, rows);
@@ -80,8 +86,7 @@ void reserve_rows(size_t rows, Series& series) {
 }
 
 void fill_rows(const Readings& readings, Series& series) {
-  size_t times = 0;
-  for (const auto& clock : readings.clocks) times += clock.size();
+  const size_t times = count_times(readings);
   const Grid grid = choose_grid(readings, series.alignment.step);
   Aligner aligner(series.alignment, grid,
                   [&](std::int64_t time, std::span<const double> values, RowState state) {
@@ -165,6 +170,13 @@ Grid choose_grid(const Readings& readings, std::int64_t step) {
   }
   std::ranges::sort(first_times);
   return Grid::through(first_times, step);
+}
+
+void require_room(const Readings& readings, const Alignment& alignment) {
+  const Grid grid = choose_grid(readings, alignment.step);
+  const Aligner aligner(alignment, grid, [](std::int64_t, std::span<const double>, RowState) {});
+  require_room(readings, grid.step, count_grid_rows(readings, grid, aligner),
+               count_times(readings));
 }
 
 void feed_readings(const Readings& readings, Aligner& aligner) {

@@ -24,6 +24,8 @@ Series align(const Readings& readings, const Alignment& alignment);
 /// With the readings' names and notes, and no rows.
 Series empty_series(const Readings& readings, const Alignment& alignment);
 Grid choose_grid(const Readings& readings, std::int64_t step);
+/// Throws if the rows would be far too many.
+void require_room(const Readings& readings, const Alignment& alignment);
 /// Leaves the last step open.
 void feed_readings(const Readings& readings, Aligner& aligner);
 

@@ -231,7 +231,7 @@ void for_each_row(const Batch& table, std::span<const std::string> columns,
   }
 }
 
-Batch read_batch(const Document& file, const ReadOptions& options) {
+Batch read_batch(const Document& file, const ReadOptions& options, bool times_only) {
   const Layout layout = find_layout(file, options.wanted);
   if (options.feed && options.feed->strict) refuse_lost_rows(layout, file.name);
   const TimeColumns time = find_time_columns(layout, options, file.name);
@@ -242,11 +242,13 @@ Batch read_batch(const Document& file, const ReadOptions& options) {
               .header = layout.names,
               .notes = layout.notes,
               .source = &file};
-  const size_t rows =
-      file.cells ? file.cells->rows().size() : estimate_rows(file.text, layout.names.size());
+  const size_t rows = file.cells ? file.cells->rows().size() + file.later_rows
+                                 : estimate_rows(file.text, layout.names.size());
   const bool numeric = time.main && time.clock.empty() && options.time_format.empty() &&
                        layout.contents[*time.main] != Content::dates;
-  const std::vector<size_t> places = value_columns(layout, time, numeric);
+  // The other columns may settle what "1,234" means in the time's.
+  const auto places =
+      times_only && !numeric ? std::vector<size_t>() : value_columns(layout, time, numeric);
   table.columns.reserve(places.size());
   for (const size_t place : places) table.columns.emplace_back(layout.names[place], rows);
   reserve_large(table.lines, rows);

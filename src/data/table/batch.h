@@ -30,7 +30,7 @@ struct Batch {
   const Document* source = nullptr;  ///< only for `for_each_row`
 };
 
-Batch read_batch(const Document& file, const ReadOptions& options);
+Batch read_batch(const Document& file, const ReadOptions& options, bool times_only = false);
 
 /// Calls visit(row, fields) for each row, with the cells of the named columns as they were written.
 /// Keeping those would double the memory, so they come from the document, which must still exist.

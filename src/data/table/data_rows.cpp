@@ -167,7 +167,8 @@ void DataRows::fill(RowBatch& batch) {
     batch.lines.push_back(row_.line);
     for (size_t i = 0; i < batch.width; ++i, ++field) {
       *field = reader_.field(row_, i);
-      if (row_.borrows_from_reader) *field = Field(batch.unquoted.emplace_back(field->text()));
+      if (row_.borrows_from_reader && field->is_text())
+        *field = Field(batch.unquoted.emplace_back(field->text()));
     }
   }
 }

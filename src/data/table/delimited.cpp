@@ -71,7 +71,8 @@ RecordReader::RecordReader(std::string_view text, char delimiter)
 
 RecordReader::RecordReader(const Document& file, char delimiter, Spelling spelling)
     : RecordReader(file.text, delimiter) {
-  cells_ = file.cells.get();
+  file_ = &file;
+  cells_ = file.cells;
   spelling_ = spelling;
 }
 
@@ -90,7 +91,18 @@ bool RecordReader::next(Record& record) {
 }
 
 bool RecordReader::next_cells(RecordView& record) {
-  if (lines_read_ == cells_->rows().size()) return false;
+  while (lines_read_ == cells_->rows().size()) {
+    if (file_ == nullptr || !file_->later_cells) return false;
+    if (!next_piece_) next_piece_ = file_->later_cells();
+    std::shared_ptr<const Cells> piece = next_piece_();
+    if (!piece) {
+      file_ = nullptr;
+      return false;
+    }
+    cells_ = std::move(piece);
+    lines_read_ = 0;
+  }
+  record.borrows_from_reader = static_cast<bool>(next_piece_);
   record.line = cells_->rows()[lines_read_++].line;
   record.fields.assign(cells_->width(), {});
   unquoted_.resize(cells_->width());

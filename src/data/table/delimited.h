@@ -19,7 +19,7 @@ struct BasicRecord {
   bool ends_line = true;    ///< False for a last line that has no line end.
   bool open_quote = false;  ///< The text ended inside a quoted field.
   bool has_line_break = false;
-  bool borrows_from_reader = false;  ///< Its fields are not views of the text, as it had quotes.
+  bool borrows_from_reader = false;  ///< Its fields are not views of the document, as after quotes.
 
   /// Empty beyond the last field.
   std::string_view field(std::size_t column) const {
@@ -80,7 +80,9 @@ class RecordReader {
   std::string_view take_line(RecordView& record);
   void split_with_libcsv(std::string_view line, RecordView& record);
 
-  const Cells* cells_ = nullptr;
+  const Document* file_ = nullptr;
+  std::shared_ptr<const Cells> cells_;
+  Document::NextCells next_piece_;  ///< once the document's own cells are read
   Spelling spelling_ = Spelling::wanted;
   std::string_view rest_;
   char delimiter_;

@@ -7,18 +7,12 @@
 namespace mscred {
 namespace {
 
-void refuse_known_binaries(const RawFile& file) {
+void refuse_old_workbook(const RawFile& file) {
   if (file.bytes.starts_with("\xD0\xCF\x11\xE0")) {
     refuse(
         "{} is an Excel workbook of the old kind, or has a password. Save it as .xlsx with none, "
         "or "
         "give it to mscred's Python package.",
-        file.name);
-  }
-  if (file.bytes.starts_with("PAR1\x15")) {
-    refuse(
-        "{} is a Parquet file. Give it to mscred's Python package, or save it as CSV: "
-        "pandas.read_parquet(FILE).to_csv(\"data.csv\").",
         file.name);
   }
 }
@@ -43,7 +37,7 @@ bool DelimitedFormat::recognises(const RawFile& file) const {
 }
 
 void DelimitedFormat::check_start(const RawFile& start) const {
-  refuse_known_binaries(start);
+  refuse_old_workbook(start);
   check_line_lengths(start);
 }
 

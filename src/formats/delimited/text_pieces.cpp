@@ -25,18 +25,22 @@ size_t count_lines(std::string_view text) {
 
 }  // namespace
 
-TextPieces::TextPieces(const std::filesystem::path& path, size_t size, size_t piece_bytes)
-    : name_(printable(path_name(path), 1000)),
+TextPieces::TextPieces(const std::filesystem::path& path, FormatOptions options, size_t size,
+                       size_t piece_bytes)
+    : path_(path),
+      options_(std::move(options)),
+      name_(printable(path_name(path), 1000)),
       file_(path, std::ios::binary),
       size_(size),
       piece_bytes_(piece_bytes) {}
 
-std::optional<TextPieces> TextPieces::open(const std::filesystem::path& path, size_t piece_bytes) {
+std::optional<TextPieces> TextPieces::open(const std::filesystem::path& path,
+                                           const FormatOptions& options, size_t piece_bytes) {
   std::error_code unknown;
   if (path == "-" || !is_regular_file(path, unknown)) return std::nullopt;
   const size_t size = file_size(path, unknown);
   if (unknown || size < kFewestPieces * piece_bytes) return std::nullopt;
-  TextPieces pieces(path, size, piece_bytes);
+  TextPieces pieces(path, options, size, piece_bytes);
   RawFile start{pieces.name_, std::string(piece_bytes, '\0')};
   pieces.file_.read(start.bytes.data(), std::ssize(start.bytes));
   // Packed files have such bytes, and so has text whose line ends are wider than one.
@@ -46,13 +50,12 @@ std::optional<TextPieces> TextPieces::open(const std::filesystem::path& path, si
   return pieces;
 }
 
-void TextPieces::rewind(size_t header_lines) {
-  header_lines_ = header_lines;
+void TextPieces::rewind() {
   header_.clear();
   file_.clear();
   file_.seekg(0);
   std::string line;
-  for (size_t count = 0; count < header_lines && std::getline(file_, line); ++count)
+  for (size_t count = 0; count < header_lines_ && std::getline(file_, line); ++count)
     header_ += line + '\n';
   start_ = header_.size();
   skipped_lines_ = repeated_lines_ = 0;
@@ -63,19 +66,29 @@ std::optional<TextPieces::Piece> TextPieces::next() {
   // A short last piece would show too little of how the file is written.
   const bool is_last = size_ - start_ < piece_bytes_ + piece_bytes_ / 2;
   const size_t wanted = is_last ? size_ - start_ : piece_bytes_;
-  Piece piece{header_, skipped_lines_, repeated_lines_};
-  piece.bytes.resize(header_.size() + wanted);
+  RawFile file{name_, header_, path_};
+  std::string& bytes = file.bytes;
+  bytes.resize(header_.size() + wanted);
   file_.seekg(static_cast<std::streamoff>(start_));
-  if (!file_.read(&piece.bytes[header_.size()], static_cast<std::streamsize>(wanted)))
+  if (!file_.read(&bytes[header_.size()], static_cast<std::streamsize>(wanted)))
     refuse("{} has become shorter, or cannot be read any more.", name_);
-  if (!is_last) piece.bytes.resize(std::max(header_.size(), piece.bytes.rfind('\n') + 1));
-  const auto own = std::string_view(piece.bytes).substr(header_.size());
+  if (!is_last) bytes.resize(std::max(header_.size(), bytes.rfind('\n') + 1));
+  const auto own = std::string_view(bytes).substr(header_.size());
   const size_t lines = count_lines(own);
-  piece.last_line = header_lines_ + skipped_lines_ + lines + (own.ends_with('\n') ? 0 : 1);
+  const Place place{skipped_lines_, repeated_lines_,
+                    header_lines_ + skipped_lines_ + lines + (own.ends_with('\n') ? 0 : 1)};
   if (is_last) {
     start_ = size_;
-    return piece;
+  } else {
+    advance(own, lines);
   }
+  return Piece{[file = std::move(file), options = options_]() mutable {
+                 return read_document(std::move(file), options);
+               },
+               place};
+}
+
+void TextPieces::advance(std::string_view own, size_t lines) {
   if (lines < 2 * kFewestRepeatedLines) refuse("{} has lines too long for its pieces.", name_);
   size_t cut = own.size();
   for (repeated_lines_ = 0;
@@ -86,7 +99,6 @@ std::optional<TextPieces::Piece> TextPieces::next() {
   }
   start_ += cut;
   skipped_lines_ += lines - repeated_lines_;
-  return piece;
 }
 
 }  // namespace mscred

@@ -4,32 +4,31 @@
 #include <fstream>
 #include <optional>
 
-#include "formats/document.h"
+#include "formats/pieces.h"
 
 namespace mscred {
 
-/// Cuts a long file of delimited text into pieces of whole lines. Each has the header, and begins
-/// with the last lines of the one before. Lines that are added to the file meanwhile are left out.
-class TextPieces {
+/// Of a file of delimited text. Lines that are added to it meanwhile are left out.
+class TextPieces final : public Pieces {
  public:
-  struct Piece {
-    std::string bytes;
-    std::size_t skipped_lines = 0;   ///< of the file, between the header and the rest
-    std::size_t repeated_lines = 0;  ///< of the piece before
-    std::size_t last_line = 0;       ///< in the file
-  };
-
   /// None unless it is a plain file that has several pieces.
-  static std::optional<TextPieces> open(const std::filesystem::path& path, std::size_t piece_bytes);
+  static std::optional<TextPieces> open(const std::filesystem::path& path,
+                                        const FormatOptions& options, std::size_t piece_bytes);
 
-  /// Starts again, for a file with so many lines above its data.
-  void rewind(std::size_t header_lines);
-  /// Throws `InputError` where the lines are too long, or the file has become shorter.
-  std::optional<Piece> next();
+  void set_header_lines(std::size_t lines) { header_lines_ = lines; }
+  std::size_t header_lines() const override { return header_lines_; }
+  void rewind() override;
+  /// Throws where the lines are too long, or the file has become shorter.
+  std::optional<Piece> next() override;
 
  private:
-  TextPieces(const std::filesystem::path& path, std::size_t size, std::size_t piece_bytes);
+  TextPieces(const std::filesystem::path& path, FormatOptions options, std::size_t size,
+             std::size_t piece_bytes);
+  /// Moves on to the start of the lines that the next piece repeats.
+  void advance(std::string_view own, std::size_t lines);
 
+  std::filesystem::path path_;
+  FormatOptions options_;
   std::string name_;
   std::ifstream file_;
   std::size_t size_;

@@ -2,6 +2,7 @@
 
 #include "core/lists.h"
 #include "runtime/log.h"
+#include "sensors/scoring/detection.h"
 #include "store/sample_chunk.h"
 #include "store/state_file.h"
 

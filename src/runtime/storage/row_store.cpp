@@ -83,14 +83,6 @@ void store_row(Sql& sql, std::int64_t stream, std::optional<std::int64_t> id,
 
 }  // namespace
 
-std::int64_t concern_of(const RowScore& score, double threshold) {
-  if (score.status != Status::ok) return 0;
-  // On a normal row both are under a half, which then costs little.
-  double nearness = score.score / std::max(threshold, 1e-9);
-  for (const float evidence : score.evidence) nearness = std::max<double>(nearness, evidence);
-  return score.alarm || !(nearness < 1) ? 100 : std::llround(100 * std::pow(nearness, 4));
-}
-
 Sample band_sample(std::int64_t time, std::span<const Expectation> expected,
                    std::span<const size_t> places) {
   // Of the band's reach. Each halving costs two bits a signal.

@@ -24,10 +24,6 @@ struct ScoredRow {
   std::int64_t concern = 0;
 };
 
-/// What a row takes from its stream's health, from 0 to 100. It rises well before a slow fault
-/// alarms.
-std::int64_t concern_of(const RowScore& score, double threshold);
-
 /// `places` are the stream's, for each of the expectations. They are rounded to what a chart shows.
 Sample band_sample(std::int64_t time, std::span<const Expectation> expected,
                    std::span<const size_t> places);

@@ -5,20 +5,32 @@
 #include "sensors/warnings.h"
 
 namespace mscred {
+namespace {
 
-ReadOptions reading_for(const Model& model, ReadOptions flags) {
-  flags.wanted = model.signals;
-  flags.units = model.units;
-  flags.learnt = model.alignment;
-  return flags;
-}
+/// Keeps nothing for each row.
+class PartwiseDetection {
+ public:
+  /// The model must outlive it.
+  PartwiseDetection(const Model& model, const std::shared_ptr<const Backend>& backend,
+                    size_t stride);
 
-Series read_for(const Model& model, const ReadOptions& flags,
-                const std::function<Series(const ReadOptions&)>& read) {
-  Series series = read(reading_for(model, flags));
-  std::ranges::move(scoring_warnings(model, series), std::back_inserter(series.notes));
-  return series;
-}
+  void add(const Series& part, const Scorer::Sink& each_row);
+  Detection finish();
+
+ private:
+  void remember(const RowScore& score);
+  void explain_ended_events();
+
+  const Model& model_;
+  Scorer scorer_;
+  std::unique_ptr<EventTracker> tracker_;
+  Series no_rows_;
+  Explainer explainer_;
+  Detection detection_;
+  std::vector<float> scaled_;            ///< the last block's rows, and some before
+  std::map<size_t, size_t> alarm_ends_;  ///< where each of its rows that is in alarm ends there
+  std::map<size_t, std::vector<float>> peaks_;  ///< the rows up to each open event's
+};
 
 PartwiseDetection::PartwiseDetection(const Model& model,
                                      const std::shared_ptr<const Backend>& backend, size_t stride)
@@ -30,10 +42,12 @@ PartwiseDetection::PartwiseDetection(const Model& model,
 void PartwiseDetection::add(const Series& part, const Scorer::Sink& each_row) {
   if (part.earlier) scorer_.warm_up(*part.earlier, [&](const RowScore& score) { remember(score); });
   alarm_ends_.clear();
+  const double threshold = model_.threshold();
   const Scorer::Sink record = [&](const RowScore& score) {
     ++detection_.rows;
     detection_.scored_rows += score.status == Status::ok ? 1 : 0;
     detection_.alarm_rows += score.alarm ? 1 : 0;
+    detection_.concern += concern_of(score, threshold);
     remember(score);
     tracker_->add(score);
     each_row(score);
@@ -80,6 +94,36 @@ Detection PartwiseDetection::finish() {
   return std::move(detection_);
 }
 
+}  // namespace
+
+double Detection::health() const {
+  return std::round(1000 - 10 * static_cast<double>(concern) / static_cast<double>(scored_rows)) /
+         10;
+}
+
+std::int64_t concern_of(const RowScore& score, double threshold) {
+  if (score.status != Status::ok) return 0;
+  // On a normal row both are under a half, which then costs little.
+  double nearness = score.score / std::max(threshold, 1e-9);
+  for (const float evidence : score.evidence) nearness = std::max<double>(nearness, evidence);
+  const double square = nearness * nearness;
+  return score.alarm || !(nearness < 1) ? 100 : std::llround(100 * square * square);
+}
+
+ReadOptions reading_for(const Model& model, ReadOptions flags) {
+  flags.wanted = model.signals;
+  flags.units = model.units;
+  flags.learnt = model.alignment;
+  return flags;
+}
+
+Series read_for(const Model& model, const ReadOptions& flags,
+                const std::function<Series(const ReadOptions&)>& read) {
+  Series series = read(reading_for(model, flags));
+  std::ranges::move(scoring_warnings(model, series), std::back_inserter(series.notes));
+  return series;
+}
+
 Detection detect(const Model& model, const Series& series,
                  const std::shared_ptr<const Backend>& backend, size_t stride,
                  const Scorer::Sink& each_row) {
@@ -100,6 +144,20 @@ Detection detect(const Model& model, const Series& series,
   detection.scores = std::move(scores);
   detection.members = std::move(members);
   return detection;
+}
+
+Detection detect(const Model& model, LongTable& table,
+                 const std::shared_ptr<const Backend>& backend, size_t stride,
+                 const PartSink& each_row) {
+  PartwiseDetection parts(model, backend, stride);
+  ScoringWarnings warnings(model);
+  table.for_each_part([&](const Series& part) {
+    size_t row = 0;
+    warnings.add(part);
+    parts.add(part, [&](const RowScore& score) { each_row(part, row++, score); });
+  });
+  std::ranges::move(warnings.texts(), std::back_inserter(table.outline().notes));
+  return parts.finish();
 }
 
 }  // namespace mscred

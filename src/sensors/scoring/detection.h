@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/read_options.h"
+#include "data/long_table.h"
 #include "sensors/events/event_tracker.h"
 #include "sensors/events/explainer.h"
 #include "sensors/scoring/scorer.h"
@@ -26,7 +26,15 @@ struct Detection {
   std::vector<Event> events;          ///< in order of their starts
   std::vector<MemberScores> members;  ///< if the model has several
   size_t rows = 0;
+  std::int64_t concern = 0;  ///< the sum of `concern_of`
+
+  /// From 0 to 100; NaN if no row was scored.
+  double health() const;
 };
+
+/// What a row takes from a machine's health, from 0 to 100. It rises well before a slow fault
+/// alarms.
+std::int64_t concern_of(const RowScore& score, double threshold);
 
 /// Adds to a user's flags what the model knows about reading its rows.
 ReadOptions reading_for(const Model& model, ReadOptions flags);
@@ -36,35 +44,18 @@ ReadOptions reading_for(const Model& model, ReadOptions flags);
 Series read_for(const Model& model, const ReadOptions& flags,
                 const std::function<Series(const ReadOptions&)>& read);
 
-/// Scores a series with the model's signals part by part, and keeps nothing for each row.
-class PartwiseDetection {
- public:
-  /// The model must outlive it.
-  PartwiseDetection(const Model& model, const std::shared_ptr<const Backend>& backend,
-                    size_t stride);
-
-  void add(const Series& part, const Scorer::Sink& each_row);
-  /// It has no `scores` or `members`.
-  Detection finish();
-
- private:
-  void remember(const RowScore& score);
-  void explain_ended_events();
-
-  const Model& model_;
-  Scorer scorer_;
-  std::unique_ptr<EventTracker> tracker_;
-  Series no_rows_;
-  Explainer explainer_;
-  Detection detection_;
-  std::vector<float> scaled_;            ///< the last block's rows, and some before
-  std::map<size_t, size_t> alarm_ends_;  ///< where each of its rows that is in alarm ends there
-  std::map<size_t, std::vector<float>> peaks_;  ///< the rows up to each open event's
-};
-
-/// The same for a whole series, with its scores.
+/// Scores a series with the model's signals.
 Detection detect(const Model& model, const Series& series,
                  const std::shared_ptr<const Backend>& backend, size_t stride,
                  const Scorer::Sink& each_row);
+
+/// Gets a row's score, with the part that holds the row and its place there.
+using PartSink = std::function<void(const Series& part, size_t row, const RowScore& score)>;
+
+/// The same part by part, so it has no `scores` or `members`. The outline's notes gain those that
+/// `read_for` adds.
+Detection detect(const Model& model, LongTable& table,
+                 const std::shared_ptr<const Backend>& backend, size_t stride,
+                 const PartSink& each_row);
 
 }  // namespace mscred

@@ -1,4 +1,4 @@
-#include "data/long_file.h"
+#include "data/long_table.h"
 
 #include <fmt/format.h>
 
@@ -33,7 +33,7 @@ class LongFiles : public CsvFiles {
     options.wanted = training.names;
     options.learnt = training.alignment;
     const Series whole = read(text, options);
-    std::optional<LongFile> file = LongFile::open(write({text}), options, /*piece_bytes=*/6000);
+    std::optional<LongTable> file = LongTable::open(write({text}), options, /*piece_bytes=*/6000);
     if (!file) return false;
     std::vector<double> values;
     std::vector<RowState> states;
@@ -65,7 +65,7 @@ TEST_F(LongFiles, GiveTheWholeFilesRowsThroughGapsRepeatsAndStops) {
   });
   EXPECT_TRUE(reads_alike(text, {.off_when = {"a<0.05"}}));
   EXPECT_THAT(notes_, Contains(HasSubstr("1 outage")));
-  EXPECT_THAT(notes_, Contains(HasSubstr("the empty cell on line 503. That is in lines ")));
+  EXPECT_THAT(notes_, Contains(HasSubstr("the empty cell on line 503. That is from line ")));
   EXPECT_TRUE(reads_alike(text, {.step = "7min"}));
 }
 

@@ -1,16 +1,16 @@
-#include "data/long_file.h"
+#include "data/long_table.h"
 
 #include <deque>
 #include <future>
 
 #include "core/ascii.h"
-#include "core/path_name.h"
 #include "core/text.h"
 #include "core/threads.h"
 #include "data/align/align.h"
 #include "data/refuse.h"
 #include "data/table/layout.h"
-#include "formats/format.h"
+#include "formats/delimited/text_pieces.h"
+#include "formats/parquet/parquet_format.h"
 
 namespace mscred {
 namespace {
@@ -74,7 +74,7 @@ class PieceNotes {
   std::vector<std::string> texts(size_t pieces) const {
     return mapped(kinds_, [&](const Kind& kind) {
       if (kind.pieces == pieces && !kind.varies) return kind.note;
-      return fmt::format("{} That is in {}{}.", kind.note, kind.lines,
+      return fmt::format("{} That is {}{}.", kind.note, kind.lines,
                          kind.pieces > 1 ? ", and later ones have the like" : "");
     });
   }
@@ -91,43 +91,75 @@ class PieceNotes {
   std::vector<Kind> kinds_;
 };
 
+std::unique_ptr<Pieces> open_text_pieces(const std::filesystem::path& path,
+                                         const ReadOptions& options, size_t piece_bytes) {
+  std::optional<TextPieces> pieces = TextPieces::open(path, options.format(), piece_bytes);
+  if (!pieces) return nullptr;
+  pieces->rewind();
+  const std::optional<Pieces::Piece> start = pieces->next();
+  if (!start) return nullptr;
+  pieces->set_header_lines(find_layout(start->take(), options.wanted).first_rows[0].line - 1);
+  return std::make_unique<TextPieces>(std::move(*pieces));
+}
+
+bool lie_on(const Grid& grid, const Readings& readings) {
+  return std::ranges::all_of(readings.clocks, [&](const auto& clock) {
+    return std::ranges::all_of(clock,
+                               [&](std::int64_t time) { return grid.row_time(time) == time; });
+  });
+}
+
 }  // namespace
 
-LongFile::LongFile(std::filesystem::path path, ReadOptions options, TextPieces pieces)
-    : path_(std::move(path)), options_(std::move(options)), pieces_(std::move(pieces)) {}
+LongTable::LongTable(std::unique_ptr<Pieces> pieces, ReadOptions options)
+    : options_(std::move(options)), pieces_(std::move(pieces)) {}
 
-std::optional<LongFile> LongFile::open(std::span<const std::filesystem::path> paths,
-                                       const ReadOptions& options, size_t piece_bytes) {
-  if (paths.size() != 1 || !options.from.empty() || !options.to.empty()) return std::nullopt;
+LongTable::LongTable(Readings readings, const ReadOptions& options)
+    : whole_{std::move(readings)}, lines_(whole_.readings.lines) {
+  const Alignment alignment = plan_alignment(whole_.readings, options);
+  require_room(whole_.readings, alignment);
+  outline_ = empty_series(whole_.readings, alignment);
+}
+
+std::optional<LongTable> LongTable::open(std::unique_ptr<Pieces> pieces,
+                                         const ReadOptions& options) {
   try {
-    std::optional<TextPieces> pieces = TextPieces::open(paths[0], piece_bytes);
-    if (!pieces) return std::nullopt;
-    LongFile file(paths[0], options, std::move(*pieces));
-    file.survey();
-    return file;
+    LongTable table(std::move(pieces), options);
+    table.survey();
+    return table;
   } catch (const InputError&) {
-    // The whole file may settle it, or else gives the message that names the right line.
+    // The whole table may settle it, or else gives the message that names the right line.
     return std::nullopt;
   }
 }
 
-Document LongFile::document_of(std::string bytes) const {
-  return read_document(RawFile{printable(path_name(path_), 1000), std::move(bytes), path_},
-                       options_.format());
+std::optional<LongTable> LongTable::open(std::span<const std::filesystem::path> paths,
+                                         const ReadOptions& options, size_t piece_bytes) {
+  if (paths.size() != 1 || !options.from.empty() || !options.to.empty()) return std::nullopt;
+  std::unique_ptr<Pieces> pieces = ParquetFormat::open_pieces(paths[0]);
+  try {
+    if (!pieces) pieces = open_text_pieces(paths[0], options, piece_bytes);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return pieces ? open(std::move(pieces), options) : std::nullopt;
 }
 
-LongFile::Stretch LongFile::read(TextPieces::Piece piece, bool plans) const {
+LongTable::Stretch LongTable::read(Pieces::Piece piece, bool plans) const {
   ReadOptions options = options_;
   options.threads = 1;
-  Stretch stretch{read_file(document_of(std::move(piece.bytes)), options)};
+  const Document table = std::exchange(piece.take, nullptr)();
+  Stretch stretch{read_file(table, options), {}, piece.place, table.counts_rows};
   // A late row may belong to a piece that has been passed on.
   if (!stretch.readings.was_in_order) refuse("{} is out of order.", stretch.readings.source);
-  if (plans) stretch.alignment = plan_alignment(stretch.readings, options);
-  stretch.place = std::move(piece);
+  if (!plans) return stretch;
+  stretch.alignment = plan_alignment(stretch.readings, options);
+  require_room(stretch.readings, stretch.alignment);
   return stretch;
 }
 
-void LongFile::for_each_stretch(bool plans, const std::function<void(Stretch&)>& visit) {
+void LongTable::for_each_stretch(bool plans, const std::function<void(Stretch&)>& visit) {
+  if (!pieces_) return visit(whole_);
   const size_t at_once = std::min(Threads(options_.threads).count(), kMostPiecesAtOnce);
   std::deque<std::future<Stretch>> coming;
   std::optional<Stretch> held;
@@ -136,11 +168,14 @@ void LongFile::for_each_stretch(bool plans, const std::function<void(Stretch&)>&
     held->readings.keep_between(from, until);
     visit(*held);
   };
-  for (pieces_.rewind(header_lines_);;) {
-    for (std::optional<TextPieces::Piece> piece;
-         coming.size() < at_once && (piece = pieces_.next());) {
+  pieces_->rewind();
+  for (bool has_more = true;;) {
+    while (has_more && coming.size() < at_once) {
+      std::optional<Pieces::Piece> piece = pieces_->next();
+      has_more = piece.has_value();
+      if (!piece) break;
       coming.push_back(std::async(at_once > 1 ? std::launch::async : std::launch::deferred,
-                                  &LongFile::read, this, std::move(*piece), plans));
+                                  &LongTable::read, this, std::move(*piece), plans));
     }
     if (coming.empty()) break;
     Stretch next = coming.front().get();
@@ -162,32 +197,33 @@ void LongFile::for_each_stretch(bool plans, const std::function<void(Stretch&)>&
   if (held) release(std::numeric_limits<std::int64_t>::max());
 }
 
-void LongFile::survey() {
-  pieces_.rewind(0);
-  const Document start = document_of(pieces_.next().value_or(TextPieces::Piece()).bytes);
-  header_lines_ = find_layout(start, options_.wanted).first_rows[0].line - 1;
+void LongTable::survey() {
+  const size_t header_lines = pieces_->header_lines();
+  std::vector<std::string> counting_rows;
   PieceNotes notes;
   size_t count = 0;
   for_each_stretch(/*plans=*/true, [&](const Stretch& stretch) {
     if (count++ == 0) outline_ = empty_series(stretch.readings, stretch.alignment);
     const size_t skipped = stretch.place.skipped_lines;
     const auto in_file = [&](size_t line) {
-      return fmt::format("line {}", line + (line > header_lines_ ? skipped : 0));
+      return fmt::format("line {}", line + (line > header_lines ? skipped : 0));
     };
     const std::string& source = stretch.readings.source;
+    if (stretch.counts_rows) counting_rows = {source};
     for (const std::string& note : stretch.readings.notes) {
       const size_t named = note.starts_with(source) ? source.size() : 0;
-      notes.add(
-          gist_of(note.substr(named), outline_.names),
-          note.substr(0, named) + renumber_lines(note.substr(named), in_file),
-          fmt::format("lines {} to {}", header_lines_ + skipped + 1, stretch.place.last_line));
+      notes.add(gist_of(note.substr(named), outline_.names),
+                note.substr(0, named) + renumber_lines(note.substr(named), in_file),
+                fmt::format("from line {} to line {}", header_lines + skipped + 1,
+                            stretch.place.last_line));
     }
-    lines_ = stretch.place.last_line - header_lines_;
+    lines_ = stretch.place.last_line - header_lines;
   });
-  outline_.notes = notes.texts(count);
+  outline_.notes = mapped(notes.texts(count),
+                          [&](const std::string& note) { return with_rows(note, counting_rows); });
 }
 
-void LongFile::for_each_part(const std::function<void(const Series&)>& visit) {
+void LongTable::for_each_part(const std::function<void(const Series&)>& visit) {
   Series part = outline_;
   AlignmentNotes notes(outline_);
   const auto flush = [&] {
@@ -206,11 +242,16 @@ void LongFile::for_each_part(const std::function<void(const Series&)>& visit) {
     if (part.values.size() >= kCellsPerPart && state != RowState::outage) flush();
   };
   std::optional<Aligner> aligner;
+  Grid grid;
+  bool is_on_grid = true;
   size_t times = 0;
   for_each_stretch(/*plans=*/false, [&](const Stretch& stretch) {
     const Readings& readings = stretch.readings;
-    if (!aligner)
-      aligner.emplace(outline_.alignment, choose_grid(readings, outline_.alignment.step), add_row);
+    if (!aligner) {
+      grid = choose_grid(readings, outline_.alignment.step);
+      aligner.emplace(outline_.alignment, grid, add_row);
+    }
+    is_on_grid = is_on_grid && lie_on(grid, readings);
     lines_read_ = stretch.place.skipped_lines;
     feed_readings(readings, *aligner);
     notes.add_switches(readings);
@@ -218,7 +259,7 @@ void LongFile::for_each_part(const std::function<void(const Series&)>& visit) {
   });
   if (aligner) aligner->finish();
   flush();
-  std::ranges::move(notes.texts(/*is_as_read=*/times == notes.rows()),
+  std::ranges::move(notes.texts(/*is_as_read=*/is_on_grid && times == notes.rows()),
                     std::back_inserter(outline_.notes));
 }
 

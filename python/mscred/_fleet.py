@@ -1,0 +1,158 @@
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ._columns import class_name, column_name, free_name
+from ._detector import Detector
+from ._given import Given
+from ._messages import InputError, about, not_fitted_error, warn
+from ._tables import Table, given, with_workbooks_read
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+ENDING = ".mscred"
+
+
+@dataclass
+class Fleet:
+    """A model for each machine of a long frame, in which the column `by` names the machine.
+
+    Each is trained with the parameters of `detector`. The methods are a `Detector`'s.
+    """
+
+    by: str
+    detector: Detector = field(default_factory=Detector)
+
+    def fit(
+        self, X: Table, y: object = None, *, exclude: Mapping[Any, Table] | None = None
+    ) -> Self:
+        """`exclude` has the ranges of each machine that has some."""
+        machines = Machines(X, self.by, self.detector.sheet)
+        ranges = {class_name(name): table for name, table in (exclude or {}).items()}
+        if unknown := ranges.keys() - machines.rows.keys():
+            raise InputError(f"exclude= names {min(unknown)!r}, which the data does not.")
+        parameters = self.detector.get_params()
+        self.detectors_: dict[str, Detector] = machines.each(
+            lambda name, rows: Detector(**parameters).fit(rows, exclude=ranges.get(name))
+        )
+        return self
+
+    def score(self, X: Table, y: object = None, **options: Any) -> Any:
+        return self._frame(Detector.score, X, options)
+
+    def events(self, X: Table, **options: Any) -> Any:
+        return self._frame(Detector.events, X, options)
+
+    def expected(self, X: Table, **options: Any) -> Any:
+        return self._frame(Detector.expected, X, options)
+
+    def decision_function(self, X: Table, **options: Any) -> NDArray[np.float64]:
+        return self._array(Detector.decision_function, X, options)
+
+    def predict(self, X: Table, **options: Any) -> NDArray[Any]:
+        return self._array(Detector.predict, X, options)
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Writes NAME.mscred for each machine, as `mscred-fleet` and the server take them."""
+        folder = Path(folder).expanduser()
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, detector in self._detectors.items():
+            detector.save(folder / file_name(name))
+
+    @classmethod
+    def load(cls, folder: str | os.PathLike[str], by: str) -> Self:
+        from . import load
+
+        files = sorted(Path(folder).expanduser().glob(f"[!.]*{ENDING}"))
+        models = {unquote(file.stem): load(file) for file in files}
+        fleet = cls(by)
+        fleet.detectors_ = {
+            name: each for name, each in models.items() if isinstance(each, Detector)
+        }
+        if not fleet.detectors_:
+            raise InputError(f"{folder} holds no detector's {ENDING} file.")
+        return fleet
+
+    @property
+    def _detectors(self) -> dict[str, Detector]:
+        if "detectors_" not in vars(self):
+            raise not_fitted_error()("this Fleet is not fitted. Call fit first.")
+        return self.detectors_
+
+    def _run(
+        self, method: Callable[..., Any], X: Table, options: dict[str, Any]
+    ) -> tuple[Machines, dict[str, Any]]:
+        detectors = self._detectors
+        machines = Machines(X, self.by, options.get("sheet", self.detector.sheet))
+        if unknown := machines.rows.keys() - detectors.keys():
+            raise InputError(
+                f"there is no model for {min(unknown)!r}. Fit again, or drop its rows."
+            )
+        if silent := sorted(detectors.keys() - machines.rows.keys()):
+            warn([f"the data has no rows of {', '.join(map(repr, silent))}."])
+        return machines, machines.each(lambda name, rows: method(detectors[name], rows, **options))
+
+    def _array(self, method: Callable[..., Any], X: Table, options: dict[str, Any]) -> NDArray[Any]:
+        machines, results = self._run(method, X, options)
+        joined: NDArray[Any] = np.concatenate(list(results.values()))[machines.order]
+        return joined
+
+    def _frame(self, method: Callable[..., Any], X: Table, options: dict[str, Any]) -> Any:
+        machines, results = self._run(method, X, options)
+        # An empty frame would decide the type of a column that it knows nothing of.
+        frames = [each for each in results.values() if len(each)] or list(results.values())
+        joined = pd.concat(frames, ignore_index=True)
+        if options.get("per_row"):
+            return machines.data.result_by_row(joined.iloc[machines.order])
+        labels = machines.labels.repeat([len(each) for each in results.values()])
+        joined.insert(0, free_name(column_name(self.by), joined), labels)
+        return machines.data.result(joined)
+
+
+class Machines:
+    """A table's rows by machine, without the column that names it."""
+
+    def __init__(self, table: Table, by: str, sheet: str | None) -> None:
+        self.data: Given = with_workbooks_read(given(table, sheet=sheet), sheet)
+        if self.data.paths:
+            raise InputError("a Fleet takes a frame or Parquet. For files, there is mscred-fleet.")
+        if (by := column_name(by)) not in self.data.names:
+            raise InputError(f"the data has no column {by!r}, which by= names.")
+        if self.data.rows == 0:
+            raise InputError("the data has no rows.")
+        self.frame = pd.concat(self.data.frames(self.data.rows), ignore_index=True)
+        codes, self.labels = pd.factorize(self.frame.pop(by))
+        names = list(map(class_name, self.labels))
+        if (blank := np.isin(codes, [-1, *(i for i, name in enumerate(names) if not name)])).any():
+            raise InputError(f"row {blank.argmax()} names no machine in {by!r}.")
+        if len(set(names)) < len(names):
+            raise InputError(f"some names in {by!r} differ only in their spaces or their type.")
+        grouped = np.argsort(codes, kind="stable")
+        self.rows = dict(
+            zip(names, np.split(grouped, np.bincount(codes).cumsum()[:-1]), strict=True)
+        )
+        # Where each row's result is, among those of one machine after another.
+        self.order = np.argsort(grouped)
+
+    def each(self, work: Callable[[str, pd.DataFrame], Any]) -> dict[str, Any]:
+        results = {}
+        for name, rows in self.rows.items():
+            with about(name):
+                results[name] = work(name, self.frame.iloc[rows].reset_index(drop=True))
+        return results
+
+
+def file_name(machine: str) -> str:
+    """It stays in its folder, and is not hidden."""
+    escaped = "".join(f"%{ord(c):02X}" if c in "%/\\" or c < " " else c for c in machine)
+    return ("%2E" + escaped[1:] if escaped.startswith(".") else escaped) + ENDING
