@@ -20,6 +20,8 @@ from .options import Options
 from .task import Outcome, Task, perform
 
 RETRIES = 3
+# In which a local run was seen to stay on loopback. pyproject.toml has the same bounds.
+CHECKED_VERSIONS = ["2.61"]
 LOCAL_VARIABLES = {
     # Whatever the name says, this keeps Ray on loopback on Linux too.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
@@ -30,22 +32,24 @@ OBJECT_STORE_BYTES = 80 * 2**20
 QUIETLY: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
-def without_dashboard_process() -> Any:
-    """A context in which a head node starts no dashboard process.
+def without_extra_processes() -> Any:
+    """A context in which a head node starts no dashboard, autoscaler or relay of logs.
 
-    Even with the dashboard and the usage statistics off, Ray starts one, and it calls the
-    metadata addresses of three clouds. No setting stops that.
+    Even with the dashboard and the usage statistics off, Ray starts the first, and it calls the
+    metadata addresses of three clouds. One machine needs neither of the others. `ray.init` has no
+    setting for any of them, so private methods are replaced.
     """
-    return patch("ray._private.node.Node.start_api_server")
+    import ray
 
-
-def without_monitors() -> Any:
-    """Likewise, no autoscaler and no relay of logs: one machine needs neither, and they cost 1.5 s.
-
-    With `create`, a Ray that has renamed these is merely slower.
-    """
-    node = "ray._private.node.Node"
-    return patch.multiple(node, create=True, start_monitor=DEFAULT, start_log_monitor=DEFAULT)
+    methods = ("start_api_server", "start_monitor", "start_log_monitor")
+    if ray.__version__.rpartition(".")[0] in CHECKED_VERSIONS:
+        node = getattr(sys.modules.get("ray._private.node"), "Node", None)
+        if all(hasattr(node, method) for method in methods):
+            return patch.multiple(node, **dict.fromkeys(methods, DEFAULT))
+    raise Failure(
+        f"Ray {ray.__version__} is not known to stay on this machine. Run: pip install "
+        "'mscred[fleet]', or start a cluster yourself and give --address."
+    )
 
 
 def start_local(folder: str) -> None:
@@ -55,7 +59,7 @@ def start_local(folder: str) -> None:
     import ray
 
     allowed = len(os.sched_getaffinity(0))
-    with without_dashboard_process(), without_monitors():
+    with without_extra_processes():
         ray.init(
             address="local",
             # Ray knows a container's quota.

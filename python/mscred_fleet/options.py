@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from .errors import BadInput
-from .storage import folder_of, place_of
+from .places import folder_of, place_of
 
 REFUSED = {
     "--threads": "Each asset gets as many threads as --cpus asks for.",
@@ -32,6 +32,7 @@ class Options:
     models: str = ""
     scores: bool = False
     contributions: bool = False
+    expected: bool = False
     report: bool = False
     fail_on_alarm: bool = False
 
@@ -63,6 +64,7 @@ def add_command(parser: Parser, command: str) -> set[str]:
     if command == "detect":
         switch("--scores", "write each asset's scores as CSV")
         switch("--contributions", "add each signal's part to the scores")
+        switch("--expected", "write each asset's expected values and bands as CSV")
         switch("--report", "write each asset's HTML report")
         switch("--fail-on-alarm", "exit with 3 if any asset has an alarm, or 2 if one is unscored")
     value("--address", metavar="HOST:PORT", help="join this Ray cluster, or auto")

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 from .errors import BadInput, Failure, say
 from .options import Options
-from .storage import TABLE_ENDINGS, File, is_litter, storage_of, table_names
+from .places import TABLE_ENDINGS, File, is_litter, table_names
+from .storage import storage_of
 from .task import Outcome, Task, error_of, recorded, run_program
 
 MODEL_ENDING = ".mscred"
@@ -85,6 +86,7 @@ def outputs_of(options: Options, asset: str) -> dict[str, str]:
     else:
         endings = {"--events": ".events.csv"}
         endings |= {"--scores": ".scores.csv"} if options.scores else {}
+        endings |= {"--expected": ".expected.csv"} if options.expected else {}
         endings |= {"--report": ".html"} if options.report else {}
     return {flag: options.out + asset + ending for flag, ending in endings.items()}
 

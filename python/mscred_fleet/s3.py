@@ -11,39 +11,34 @@ from typing import Any
 import boto3
 import botocore.session
 from botocore.config import Config
-from botocore.credentials import ContainerProvider, CredentialResolver, EnvProvider
 from botocore.exceptions import (
     BotoCoreError,
     ClientError,
     NoCredentialsError,
     ParamValidationError,
     PartialCredentialsError,
+    ProfileNotFound,
 )
 
 from .errors import BadInput, Failure
-from .storage import File, is_litter
+from .places import File, is_litter
 
 
 @cache
 def client() -> Any:
-    # The program knows no profile and no instance's role. To list with one would only put off
-    # the error, and to look for a role would call the metadata address.
-    session = botocore.session.Session(session_vars={"profile": (None, None, None, None)})
-    session.set_config_variable("config_file", os.devnull)
-    providers = CredentialResolver([EnvProvider(), ContainerProvider()])
-    session.register_component("credential_provider", providers)
-    endpoint = os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL")
-    region = os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or "us-east-1"
+    profile = (None, ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"], None, None)
+    session = botocore.session.Session(session_vars={"profile": profile})
+    region = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
+    session.set_config_variable("region", region)
+    # The program knows no instance's role, and to look for one would call the metadata address.
+    session.get_component("credential_provider").remove("iam-role")
     config = Config(
         connect_timeout=10,
         read_timeout=30,
         retries={"mode": "standard"},
         request_checksum_calculation="when_required",
-        s3={"addressing_style": "path" if endpoint else "auto"},
     )
-    return boto3.Session(botocore_session=session).client(
-        "s3", endpoint_url=endpoint or None, region_name=region, config=config
-    )
+    return boto3.Session(botocore_session=session).client("s3", config=config)
 
 
 def split(place: str) -> tuple[str, str]:
@@ -57,9 +52,10 @@ def explained(place: str, *, may_be_absent: bool = False) -> Iterator[None]:
         yield
     except (NoCredentialsError, PartialCredentialsError) as fault:
         raise BadInput(
-            f"{place} needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+            f"{place} needs credentials. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, "
+            "or AWS_PROFILE."
         ) from fault
-    except (ParamValidationError, ValueError) as fault:
+    except (ParamValidationError, ProfileNotFound, ValueError) as fault:
         raise BadInput(f"{place}: {' '.join(str(fault).split())}") from fault
     except ClientError as fault:
         code = fault.response["Error"].get("Code")

@@ -12,18 +12,23 @@ FIGURES = {
     "train": ["signals", "rows", "held_out_rows"],
     "detect": [
         *("peak_ratio", "peak_time", "severity", "cause"),
-        *("events", "alarm_rows", "scored_rows", "rows"),
+        *("events", "alarm_rows", "scored_rows", "rows", "health"),
     ],
+}
+IN_TEXT = {
+    "train": FIGURES["train"],
+    "detect": ["health", "peak_ratio", "peak_time", "severity", "cause", "events"],
 }
 SHOWN = 20
 
 Row = dict[str, Any]
 
 
-def urgency(row: Row) -> tuple[float, float]:
+def urgency(row: Row) -> tuple[float, ...]:
+    """As in the server: the silent first, then those with events, and each kind by its health."""
     if "held_out_rows" in row:
         return len(row["notes"]), -row["held_out_rows"]
-    return row["peak_ratio"] or 0, row["alarm_rows"] / max(row["scored_rows"], 1)
+    return row["health"] is None, row["events"] > 0, -(row["health"] or 0), row["peak_ratio"] or 0
 
 
 def ranked(command: str, outcomes: list[Outcome]) -> list[Row]:
@@ -60,7 +65,7 @@ def as_csv(rows: list[Row]) -> bytes:
 
 
 def as_text(command: str, rows: list[Row], place: str) -> str:
-    columns = ["rank", "asset", *FIGURES[command][:6], "notes"]
+    columns = ["rank", "asset", *IN_TEXT[command], "notes"]
     finished = [row | {"notes": len(row["notes"])} for row in rows if row["rank"]]
     table = [columns] * bool(finished) + [
         ["-" if row[name] is None else printable(str(row[name])) for name in columns]

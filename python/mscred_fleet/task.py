@@ -44,6 +44,7 @@ def run_program(arguments: list[str]) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [*tether, str(os.getpid()), program.path(), *arguments],
         stdin=subprocess.DEVNULL,
+        env=program.environment(),
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -64,7 +65,8 @@ def training_figures(model: dict[str, Any]) -> Figures:
 
 
 def detection_figures(found: dict[str, Any]) -> Figures:
-    figures: Figures = {name: found[name] for name in ("rows", "scored_rows", "alarm_rows")}
+    names = ("health", "rows", "scored_rows", "alarm_rows")
+    figures: Figures = {name: found[name] for name in names}
     figures["events"] = len(found["events"])
     if found["events"]:
         worst = max(found["events"], key=lambda event: event["peak_score"])
@@ -89,7 +91,8 @@ def recorded(task: Task) -> Outcome | None:
     """The outcome of an earlier run, if it still stands."""
     try:
         record = json.loads(storage_of(task.record).read(task.record) or "")
-        if all(record[name] == value for name, value in proof_of(task).items()):
+        is_whole = "health" in record["figures"] or "detect" not in task.arguments[:1]
+        if is_whole and all(record[name] == value for name, value in proof_of(task).items()):
             return Outcome(task.asset, "skipped", dict(record["figures"]), list(record["notes"]))
     except (ValueError, KeyError, TypeError):
         pass  # A missing or damaged record costs only the work.

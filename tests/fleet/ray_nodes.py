@@ -7,14 +7,14 @@ import json
 import os
 import sys
 
-from mscred_fleet.cluster import OBJECT_STORE_BYTES, without_dashboard_process
+from mscred_fleet.cluster import OBJECT_STORE_BYTES, without_extra_processes
 from ray.cluster_utils import Cluster
 
 cluster = Cluster()
 for line in sys.stdin:
     variables = json.loads(line)
     os.environ.update(variables)
-    with without_dashboard_process():
+    with without_extra_processes():
         node = cluster.add_node(
             num_cpus=1,
             num_gpus=1 if variables["CUDA_VISIBLE_DEVICES"] else 0,

@@ -77,6 +77,7 @@ def test_the_summary_ranks_what_the_program_finds(joined, sample, folder_with, t
     models = folder_with("models", {f"{name}.mscred": sample.model for name in [*rows, "silent"]})
     out = tmp_path / "out"
     command = ["detect", models, data, "-o", out, "--scores", "--contributions", "--report"]
+    command += ["--expected"]
 
     done = joined(*command, "--json", status=2)
 
@@ -97,6 +98,8 @@ def test_the_summary_ranks_what_the_program_finds(joined, sample, folder_with, t
     assert row["peak_ratio"] == round(worst["peak_score"] / found["threshold"], 3)
     assert (row["peak_time"], row["cause"]) == (worst["peak_time"], worst["causes"][0]["signal"])
     assert row["events"] == len(found["events"])
+    assert row["health"] == found["health"] < done.assets["a_calm"]["health"] <= 100
+    assert "m01 expected" in (out / "c_worst.expected.csv").read_text()[:200]
 
     # Skipped assets keep their alarms, and an asset without a model does not hide them.
     again = joined(*command, "--fail-on-alarm", status=3)

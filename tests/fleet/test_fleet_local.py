@@ -6,13 +6,15 @@ import os
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
 import psutil
 import pytest
 import s3_servers
-from mscred_fleet import s3
+from mscred_fleet import cluster, s3, summary
+from mscred_fleet.errors import Failure
 from mscred_fleet.options import parse
 from mscred_fleet.plan import contents, find_assets, plan
 from mscred_fleet.task import Outcome, Task, perform, recorded
@@ -116,6 +118,36 @@ def test_a_record_of_version_1_is_read(tmp_path):
     task = Task("a", [], [str(output)], str(Path(__file__).with_name("record-v1.json")), "ab12", 0)
     figures = {"signals": 5, "rows": 2000, "held_out_rows": 1955}
     assert recorded(task) == Outcome("a", "skipped", figures, ["a note."])
+    # Such a record of `detect` lacks the health, so the work is done again.
+    assert recorded(replace(task, arguments=["detect"])) is None
+
+
+def test_the_silent_rank_first_and_then_the_least_healthy():
+    assets = {
+        "well": (99, 0),
+        "spike": (95, 1),
+        "worn": (40, 1),
+        "wearing": (70, 0),
+        "silent": (None, 0),
+    }
+    outcomes = [
+        Outcome(name, "done", {"health": health, "events": events, "peak_ratio": health})
+        for name, (health, events) in assets.items()
+    ]
+    order = [row["asset"] for row in summary.ranked("detect", outcomes)]
+    assert order == ["silent", "worn", "spike", "wearing", "well"]
+
+
+def test_a_ray_that_might_leave_loopback_is_refused(monkeypatch):
+    import ray
+
+    with monkeypatch.context() as changes:
+        changes.setattr(ray, "__version__", "9.0.0")
+        with pytest.raises(Failure, match="Ray 9.0.0 is not known"):
+            cluster.without_extra_processes()
+    monkeypatch.delattr("ray._private.node.Node.start_api_server")
+    with pytest.raises(Failure, match="is not known"):
+        cluster.without_extra_processes()
 
 
 @pytest.mark.parametrize(
