@@ -8,14 +8,15 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from ._messages import InputError, warn
 from ._results import cause_columns
-from ._tables import Table, given, with_workbooks_read
+from ._tables import Table, given, times_of, with_workbooks_read
 
 # These keep a batch well under the server's 16 MiB, and its transaction short.
 BATCH_ROWS, BATCH_CELLS = 5_000, 300_000
@@ -66,9 +67,7 @@ class Client:
         if data.paths:
             raise InputError("a client sends frames. Read the file first, or post it with curl.")
         receipts, sent = [], 0
-        for frame in data.frames(max(1, min(BATCH_ROWS, BATCH_CELLS // (len(data.names) + 1)))):
-            if frame.empty:
-                continue
+        for frame in batches(pd.concat(data.frames(data.rows)), options.get("time_column")):
             body = frame.to_csv(index=False).encode()
             try:
                 receipts.append(json.loads(self._call(stream_path(stream, "rows"), options, body)))
@@ -93,14 +92,15 @@ class Client:
             if end is not None
         }
         text = self._call(stream_path(stream, "readings.csv"), query)
-        frame = pd.read_csv(io.BytesIO(text))
+        frame = pd.read_csv(io.BytesIO(text.strip() or b"time"))
         # The server guards names against spreadsheets.
         frame = frame.rename(columns=lambda name: re.sub(r"^'(?=[-=+@])", "", name))
         return frame.assign(**{frame.columns[0]: parsed_times(frame.iloc[:, 0])})
 
-    def incidents(self, stream: str | None = None, **filters: str) -> pd.DataFrame:
+    def incidents(self, stream: str | None = None, **filters: str | None) -> pd.DataFrame:
         """Newest first. `filters` are `state` ("open" or "closed"), `kind` and least `severity`."""
-        query: dict[str, object] = {**filters, "limit": 1000}
+        query: dict[str, object] = {name: text for name, text in filters.items() if text}
+        query["limit"] = 1000
         if stream is not None:
             if stream not in set(self.streams()["name"]):
                 self._call(stream_path(stream, "rows"), {"limit": 1})
@@ -142,6 +142,19 @@ class Client:
         raise ServerError(f"{self.url}: {reason}")
 
 
+def batches(frame: pd.DataFrame, time_column: str | None) -> Iterator[pd.DataFrame]:
+    """Oldest first, and with no time split, as the server answers only for rows that are new."""
+    frame = frame.reset_index(drop=True).apply(
+        lambda each: each.dt.total_seconds() if each.dtype.kind == "m" else each
+    )
+    size = max(1, min(BATCH_ROWS, BATCH_CELLS // (frame.shape[1] + 1)))
+    places = np.arange(len(frame))
+    if len(frame) > size and (times := times_of(frame, time_column)) is not None:
+        frame = frame.loc[times.sort_values(kind="stable").index]
+        places = np.sort(times.rank(method="min", na_option="bottom") - 1).astype(int)
+    return (batch for _, batch in frame.groupby(places // size))
+
+
 def stream_path(stream: str, part: str) -> str:
     return f"streams/{urllib.parse.quote(str(stream), safe='')}/{part}"
 
@@ -158,6 +171,7 @@ def receipt_notes(receipts: Sequence[dict[str, Any]]) -> list[str]:
     notes = [note for receipt in receipts for note in receipt["notes"]]
     for name, fate in [
         ("late", "change no result, as they are too old or their times have other values"),
+        ("backlog", "are older than others, so results here may lack them. See incidents()"),
         ("future", "were dropped, as they lie in the future"),
     ]:
         if count := sum(receipt[name] for receipt in receipts):

@@ -69,14 +69,21 @@ def add_column(frame: Columns, name: str, column: Column) -> None:
         column = pd.Series(column.dt.to_timestamp())
     if column.dtype.kind == "m":
         column = column.dt.total_seconds()
-    if column.dtype.kind == "M":
-        times = pd.DatetimeIndex(column).as_unit("ns")
+    if column.dtype.kind == "M" and (times := in_nanoseconds(column)) is not None:
         ticks = (times.tz_convert(None) if times.tz else times).to_numpy().view(np.int64)
         frame.add_times(name, np.ascontiguousarray(ticks), times.tz is not None)
     elif types.is_any_real_numeric_dtype(column) and not has_long_integers(column):
         frame.add_numbers(name, np.ascontiguousarray(column.to_numpy(float, na_value=np.nan)))
     else:
         frame.add_texts(name, list(map(str, column.astype(object).to_numpy(na_value=""))))
+
+
+def in_nanoseconds(column: "pd.Series[Any]") -> pd.DatetimeIndex | None:
+    """None if it has a date such as 9999-12-31, which databases use for "never"."""
+    try:
+        return pd.DatetimeIndex(column).as_unit("ns")
+    except pd.errors.OutOfBoundsDatetime:
+        return None
 
 
 def has_long_integers(column: "pd.Series[Any]") -> bool:

@@ -15,7 +15,7 @@ from . import _native
 from ._columns import column_names
 from ._estimator import Estimator, native_options
 from ._given import Given
-from ._messages import InputError, in_python_terms, warn
+from ._messages import InputError, NothingScored, in_python_terms, warn
 from ._report import Report
 from ._results import STATUSES, event_frame, expected_frame, score_frame
 from ._stream import Stream
@@ -94,11 +94,13 @@ class Detector(Estimator[_native.Detector]):
         """A frame of time, score, alarm and status for each aligned row.
 
         `contributions` adds each signal's part of the blame. With `per_row`, it has the rows and
-        the index of `X`, and no time. `y` is not used; pipelines pass it.
+        the index of `X`, no time, and NAME contribution for NAME. `y` is not used;
+        pipelines pass it.
         """
         data = self._given(X, options, per_row)
         scores = self._run(data, options, contributions=contributions, rows_of_input=per_row)
-        frame = score_frame(scores, data, self.signals_ if contributions else ())
+        names = [name + " contribution" * per_row for name in self.signals_ if contributions]
+        frame = score_frame(scores, data, names)
         return by_row(frame, scores, data) if per_row else data.result(frame)
 
     def events(self, X: Table, **options: Any) -> Any:
@@ -256,7 +258,7 @@ def row_labels(scores: _native.Scores, unscored: float | None = None) -> NDArray
 def require_scored(scores: _native.Scores) -> _native.Scores:
     """For results that have no status, in which rows without a score would pass for normal."""
     if are_unscored(scores).all():
-        raise InputError(
+        raise NothingScored(
             "no row could be scored: all are warming up or have no data. Give the rows before "
             "them too, or use a stream."
         )

@@ -14,13 +14,15 @@ from numpy.typing import NDArray
 from ._columns import class_name, column_name, free_name
 from ._detector import Detector
 from ._given import Given
-from ._messages import InputError, about, not_fitted_error, warn
-from ._tables import Table, given, with_workbooks_read
+from ._messages import InputError, NothingScored, about, not_fitted_error, warn
+from ._tables import Table, given, times_of, with_workbooks_read
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 ENDING = ".mscred"
+# As in the server.
+SILENT_STEPS = 5
 
 
 @dataclass
@@ -100,7 +102,29 @@ class Fleet:
             )
         if silent := sorted(detectors.keys() - machines.rows.keys()):
             warn([f"the data has no rows of {', '.join(map(repr, silent))}."])
-        return machines, machines.each(lambda name, rows: method(detectors[name], rows, **options))
+        times = times_of(machines.frame, options.get("time_column", self.detector.time_column))
+        unscored = []
+
+        def result(name: str, rows: pd.DataFrame) -> Any:
+            detector = detectors[name]
+            if times is not None and times.dtype.kind == "M":
+                last, step = (
+                    times.iloc[machines.rows[name]].max(),
+                    detector.info()["alignment"]["step_ns"],
+                )
+                if times.max() - last > pd.Timedelta(SILENT_STEPS * step):
+                    warn([f"it is silent after {last}, while other machines go on."])
+            try:
+                return method(detector, rows, **options)
+            except NothingScored as fault:
+                # One machine must not hide the faults of the others.
+                unscored.append(name)
+                if len(unscored) == len(machines.rows):
+                    raise
+                warn([str(fault)])
+                return without_scores(method, detector, len(rows), options.get("unscored"))
+
+        return machines, machines.each(result)
 
     def _array(self, method: Callable[..., Any], X: Table, options: dict[str, Any]) -> NDArray[Any]:
         machines, results = self._run(method, X, options)
@@ -150,6 +174,13 @@ class Machines:
             with about(name):
                 results[name] = work(name, self.frame.iloc[rows].reset_index(drop=True))
         return results
+
+
+def without_scores(method: object, detector: Detector, rows: int, unscored: float | None) -> Any:
+    if method is Detector.events:
+        return detector.stream().events().drop(columns="open")
+    alarm = 1 if method is Detector.predict else np.nextafter(detector.threshold_, np.inf)
+    return np.full(rows, alarm if unscored is None else unscored)
 
 
 def file_name(machine: str) -> str:

@@ -14,11 +14,16 @@ __all__ = [
     "DataWarning",
     "DeviceWarning",
     "InputError",
+    "NothingScored",
     "about",
     "in_python_terms",
     "not_fitted_error",
     "warn",
 ]
+
+
+class NothingScored(InputError):
+    """All rows are warming up, or have no data."""
 
 
 class DataWarning(UserWarning):

@@ -165,6 +165,20 @@ def holds_times(index: "pd.Index[Any]") -> bool:
     return index.dtype.kind in "mM" or index.inferred_type.startswith(("date", "time", "period"))
 
 
+def times_of(frame: pd.DataFrame, time_column: str | None) -> "pd.Series[Any] | None":
+    """Its column of times, where no reader's judgement is needed to compare them."""
+    dated = [name for name, kind in frame.dtypes.items() if kind.kind == "M"]
+    named = [name for name in frame if re.fullmatch(r"(?i)time|timestamp|datetime|date", str(name))]
+    names = [time_column] if time_column in frame else dated + named
+    if not names or frame.columns.has_duplicates:
+        return None
+    times: pd.Series[Any] = frame[names[0]]
+    if times.dtype.kind in "Miuf":
+        return times
+    parsed = pd.to_datetime(times, format="ISO8601", errors="coerce", utc=True)
+    return parsed if parsed.notna().all() else None
+
+
 def from_pandas(frame: pd.DataFrame) -> Given:
     found = outline_of(frame)
     found.rows, found.find_index = len(frame), lambda: frame.index
@@ -179,6 +193,8 @@ def from_polars(table: Any) -> Given:
     frame = table.collect() if isinstance(table, pl.LazyFrame) else pl.DataFrame(table)
 
     def column_of(series: Any) -> Column:
+        if series.dtype.is_nested():
+            return pd.Series(series.to_list(), dtype=object)
         values = series.to_numpy()
         if zone := getattr(series.dtype, "time_zone", None):
             return pd.Series(values).dt.tz_localize("UTC").dt.tz_convert(zone)
@@ -216,7 +232,12 @@ def from_arrow(stream: Any) -> Given:
     def frames(size: int) -> Iterator[pd.DataFrame]:
         return (pandas_piece(table.slice(at, size), at) for at in piece_starts(len(table), size))
 
-    return from_pieces(frames, len(table))
+    found = from_pieces(frames, len(table))
+    index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    stored = [name for name in index if isinstance(name, str)]
+    if index:
+        found.find_index = lambda: pandas_piece(table.select(stored), 0).index
+    return found
 
 
 def parquet_files(path: Path) -> list[Path]:

@@ -28,6 +28,10 @@ from .places import File, is_litter
 def client() -> Any:
     profile = (None, ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"], None, None)
     session = botocore.session.Session(session_vars={"profile": profile})
+    # As in the program, keys in variables do without a profile that is missing.
+    if os.environ.get("AWS_ACCESS_KEY_ID") and session.profile not in session.available_profiles:
+        session = botocore.session.Session(session_vars={"profile": (None, None, None, None)})
+        session.set_config_variable("config_file", os.devnull)
     region = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
     session.set_config_variable("region", region)
     # The program knows no instance's role, and to look for one would call the metadata address.

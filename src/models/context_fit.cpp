@@ -86,7 +86,7 @@ Matrix weights_of(const Spread& spread, std::span<const size_t> owners, Candidat
         own.push_back(feature);
     }
     const Vector first = Matrix(precision(own, own)).llt().solve(Vector::Unit(std::ssize(own), 0));
-    weights.col(column).head(used) = -Matrix(precision(Eigen::all, own)) * first;
+    weights.col(column).head(used) = -Matrix(precision(Eigen::indexing::all, own)) * first;
     for (const Index feature : own) weights(feature, column) = 0;
   }
   return weights;

@@ -279,6 +279,16 @@ def test_results_for_each_row_join_to_the_input(small, rows):
         by_time = method(rows[rows.index.isin(given["time"])]).set_index("time").loc[given["time"]]
         assert_frame_equal(joined.set_index("time")[list(by_time)], by_time, check_index_type=False)
     assert len(detector.score(pl.from_pandas(given), per_row=True)) == len(given)
+    for table in given, rows, rows.reset_index()[100:]:
+        scores = detector.score(pa.table(table), per_row=True, contributions=True)
+        assert table.join(scores)["m01 contribution"].notna().all()
+
+
+def test_columns_that_no_model_wants_may_hold_anything(detector, rows):
+    never = rows.assign(until=np.datetime64("9999-12-31", "s"))
+    nested = pl.from_pandas(rows.reset_index()).with_columns(both=pl.struct("m01", "m02"))
+    for table in never, nested:
+        np.testing.assert_array_equal(detector.score(table)["score"], detector.score(rows)["score"])
 
 
 def test_a_note_keeps_a_name_that_looks_like_a_place(detector, rows):

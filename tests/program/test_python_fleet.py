@@ -71,6 +71,29 @@ def test_no_machine_goes_unwatched_in_silence(fleet, plant):
         fleet.events(test.drop(columns="flow"))
 
 
+def test_a_machine_that_falls_silent_is_named_and_hides_no_fault(fleet, plant):
+    test = plant[1]
+    with pytest.warns(DataWarning, match="pump 1: it is silent after"):
+        fleet.events(test[(test["unit"] == NAMES[1]) | (test.index < test.index[500])])
+    warming = Fleet("unit", Detector(detector="linear,pca")).fit(plant[0])
+    brief = test[(test["unit"] == NAMES[1]) | (test.index < test.index[4])]
+    with pytest.warns(DataWarning, match="pump 1: no row could be scored"):
+        assert "temp" in set(warming.events(brief)["cause_1"])
+    assert warming.predict(brief)[brief["unit"] == NAMES[0]].all()
+    with pytest.raises(InputError, match="no row could be scored"):
+        warming.events(test[:4])
+
+
+def test_a_client_sends_any_order_as_detect_reads_it(serve, machine_model):
+    server = serve({"back": machine_model, "long": machine_model})
+    client = Client(server.url, server.token())
+    assert client.readings("back").empty
+    rows = shifted(machine(6 * WEEK), "temp", 9, 300, 400)
+    alarms = load(machine_model).score(rows)["alarm"].tolist()
+    assert client.send("back", rows[::-1])["alarm"].tolist() == alarms
+    assert client.send("long", dated(rows).melt("time", var_name="tag"))["alarm"].tolist() == alarms
+
+
 def test_a_client_sends_frames_and_fetches_them(serve, machine_model):
     server = serve({"m 1": machine_model})
     client = Client(server.url, server.token())
@@ -102,7 +125,7 @@ def test_a_client_tries_again_under_one_key_and_follows_no_redirect():
         calls.append((request.path, request.headers.get("Idempotency-Key")))
         if request.method == "GET":
             return Response(status=302, headers={"Location": "/elsewhere"})
-        receipt = {"notes": [], "late": 0, "future": 0, "results": []}
+        receipt = {"notes": [], "late": 0, "backlog": 0, "future": 0, "results": []}
         return Response(json.dumps(receipt), 503 if len(calls) == 1 else 200)
 
     with s3_servers.serving(busy) as url:

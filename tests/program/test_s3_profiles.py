@@ -38,8 +38,12 @@ s3 =
 endpoint_url = {url}
 aws_access_key_id = CONFIG
 aws_secret_access_key = s
+aws_session_token = stale
+sso_start_url = {url}
 
 [profile process]
+aws_access_key_id = CONFIG
+aws_secret_access_key = s
 endpoint_url = {url}
 credential_process = cat "{home}/the keys"
 
@@ -67,6 +71,7 @@ source_profile = ring
 [profile sso]
 endpoint_url = {url}
 sso_session = company
+sso_role_name = reader
 
 [profile failing]
 endpoint_url = {url}
@@ -97,6 +102,7 @@ def aws(tmp_path, quick):
             )
             return Response(ASSUMED.format(key).replace("Result>", form["Action"] + "Result>"))
         assert request.path == "/bucket/model"
+        assert request.headers.get("x-amz-security-token") != "stale"
         signers.append((scope[1], scope[2]))
         return Response(quick.model.read_bytes())
 
@@ -111,6 +117,15 @@ def aws(tmp_path, quick):
         # If a test goes wrong, nothing leaves loopback.
         variables = {"HOME": str(tmp_path), "https_proxy": url, "AWS_EC2_METADATA_DISABLED": "true"}
         yield {name: plain[name] for name in plain if name[:4] != "AWS_"} | variables, signers
+
+
+def read_with_both(mscred, environment):
+    mscred("info", "s3://bucket/model", env=environment)
+    with patch.dict(os.environ, environment, clear=True):
+        try:
+            s3.S3().read("s3://bucket/model")
+        finally:
+            s3.client.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -131,12 +146,7 @@ def aws(tmp_path, quick):
 )
 def test_the_program_and_boto3_sign_with_the_same_keys(mscred, aws, variables, signer):
     environment, signers = aws
-    mscred("info", "s3://bucket/model", env=environment | variables)
-    with patch.dict(os.environ, environment | variables, clear=True):
-        try:
-            s3.S3().read("s3://bucket/model")
-        finally:
-            s3.client.cache_clear()
+    read_with_both(mscred, environment | variables)
     assert signers == [signer] * 2
 
 
@@ -154,6 +164,14 @@ def test_a_profile_that_gives_no_keys_does_not_fall_back_on_others(mscred, aws, 
     done = mscred("info", "s3://bucket/model", status=2, env=environment | {"AWS_PROFILE": profile})
     assert words in done.stderr
     assert not signers
+
+
+def test_keys_in_variables_need_no_profile(mscred, aws):
+    environment, signers = aws
+    environment |= {"AWS_ACCESS_KEY_ID": "VARIABLE", "AWS_SECRET_ACCESS_KEY": "s"}
+    environment |= {"AWS_PROFILE": "absent", "AWS_ENDPOINT_URL": environment["https_proxy"]}
+    read_with_both(mscred, environment)
+    assert signers == [("VARIABLE", "us-east-1")] * 2
 
 
 def test_a_file_from_notepad_reads_and_a_bad_line_is_not_shown(mscred, aws, tmp_path):

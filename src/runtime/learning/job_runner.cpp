@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <future>
@@ -20,7 +21,7 @@ constexpr size_t kBusyStreams = 100;
 constexpr std::chrono::milliseconds kProgressInterval{200};
 
 void lower_thread_priority(bool takes_only_idle_time) {
-  setpriority(PRIO_PROCESS, static_cast<id_t>(gettid()), kNiceness);
+  setpriority(PRIO_PROCESS, static_cast<id_t>(syscall(SYS_gettid)), kNiceness);
   const sched_param none{};
   if (takes_only_idle_time) sched_setscheduler(0, SCHED_IDLE, &none);
 }

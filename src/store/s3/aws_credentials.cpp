@@ -164,7 +164,7 @@ std::optional<AwsCredentials> from_profile(const AwsProfiles& profiles, const st
   const auto has = [&](const char* key) { return !setting_of(profile, key).empty(); };
   // A profile may be its own source.
   if (!chain.empty() && has("aws_access_key_id")) return own_keys(profile, name);
-  if (has("sso_session") || has("sso_start_url") || has("login_session") ||
+  if (has("sso_account_id") || has("sso_role_name") || has("login_session") ||
       (has("role_arn") && has("mfa_serial"))) {
     refuse(
         "the profile {} needs a sign-in, which only AWS's own tools can do. First run: "

@@ -97,7 +97,12 @@ std::string AwsProfiles::chosen_name() {
   return name.empty() ? "default" : name;
 }
 
+bool AwsProfiles::has(const std::string& name) const {
+  return name == "default" || credentials_.contains(name) || config_.contains("profile " + name);
+}
+
 AwsProfile AwsProfiles::find(const std::string& name) const {
+  if (!has(name)) refuse("AWS's config and credentials files have no profile {}.", quote(name));
   AwsProfile profile;
   // What is added first stands.
   const auto add = [&](const auto& sections, const std::string& section) {
@@ -105,12 +110,19 @@ AwsProfile AwsProfiles::find(const std::string& name) const {
     if (found != sections.end()) profile.insert(found->second.begin(), found->second.end());
     return found != sections.end();
   };
-  const bool has_keys = add(credentials_, name);
-  const bool has_settings = add(config_, "profile " + name);
-  if (name == "default") {
-    add(config_, name);
-  } else if (!has_keys && !has_settings) {
-    refuse("AWS's config and credentials files have no profile {}.", quote(name));
+  add(credentials_, name);
+  const auto shut_out_later_keys = [&] {
+    for (const char* key : {"aws_access_key_id", "aws_secret_access_key", "aws_session_token"})
+      profile.try_emplace(key);
+  };
+  if (profile.contains("aws_access_key_id")) shut_out_later_keys();
+  // A process comes after the keys of the credentials file, but before those of the config file.
+  const auto own = config_.find(
+      config_.contains("profile " + name) || name != "default" ? "profile " + name : name);
+  if (own != config_.end()) {
+    if (profile.contains("credential_process") || own->second.contains("credential_process"))
+      shut_out_later_keys();
+    add(config_, own->first);
   }
   const std::string services = setting_of(profile, "services");
   if (!services.empty() && !add(config_, "services " + services))

@@ -26,6 +26,7 @@ class AwsProfiles {
 
   /// That of AWS_PROFILE, or else "default".
   static std::string chosen_name();
+  bool has(const std::string& name) const;
   /// With the keys of its section of services. Throws `InputError` if there is none, unless it is
   /// the default.
   AwsProfile find(const std::string& name) const;

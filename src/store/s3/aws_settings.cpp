@@ -10,7 +10,10 @@
 namespace mscred {
 
 AwsSettings AwsSettings::find(const std::string& service) {
-  const AwsProfile profile = AwsProfiles().find(AwsProfiles::chosen_name());
+  const AwsProfiles profiles;
+  const std::string name = AwsProfiles::chosen_name();
+  // A container may get its host's AWS_PROFILE with keys in variables, but not the files.
+  const AwsProfile profile = profiles.has(name) ? profiles.find(name) : AwsProfile();
   const auto or_else = [&](const std::string& given, const std::string& key) {
     return given.empty() ? setting_of(profile, key) : given;
   };
