@@ -24,8 +24,8 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
-.PHONY: all demo library install deb wheel test test-arm test-build test-install test-torch sanitize fuzz lint format \
-	gpu-bundle gpu-check bench bench-classify bench-commands bench-fleet bench-load bench-read bench-write bench-quality clean
+.PHONY: all demo library install deb wheel release test test-release test-arm test-build test-install test-torch sanitize fuzz lint format \
+	gpu-bundle gpu-check bench bench-classify bench-commands bench-fleet bench-frames bench-load bench-read bench-write bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -57,7 +57,18 @@ wheel:
 
 test-install: deb wheel
 	@scripts/install.sh test-install
-	$(pip_build) $(TOOLS)/pytest tests/install
+	$(pip_build) $(TOOLS)/pytest tests/install/test_cmake_install.py tests/install/test_packages.py
+
+# These two need micromamba, which fetches a compiler for older systems.
+release:
+	@scripts/install.sh build wheel release
+	for processor in x86_64 aarch64; do \
+		CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) scripts/release.sh $$processor $(BUILD)/release || exit; \
+	done
+
+test-release: release
+	@scripts/install.sh test-install
+	$(TOOLS)/pytest tests/install/test_release.py tests/install/test_newer_libraries.py
 
 test-build:
 	@scripts/install.sh build test
@@ -115,6 +126,9 @@ bench-commands: all
 bench-fleet: all
 	@scripts/install.sh bench-fleet
 	$(TOOLS)/python bench/fleet.py
+
+bench-frames: test-build
+	PYTHONPATH=$(BUILD)/python $(TOOLS)/python bench/frames.py
 
 bench-load: all
 	@scripts/install.sh bench-load

@@ -15,7 +15,7 @@ function(mscred_require)
     set(jobs "build|wheel")
   endif()
   file(STRINGS "${PROJECT_SOURCE_DIR}/packages.txt" packages REGEX "^(${jobs}) +apt ")
-  list(TRANSFORM packages REPLACE "^.* " "")
+  list(TRANSFORM packages REPLACE "^[^ ]+ +apt +([^ ]+).*$" "\\1")
   list(JOIN packages " " packages)
   list(JOIN missing ", " missing)
   message(FATAL_ERROR "The build did not find: ${missing}. On Debian 12, run this and try again. "

@@ -5,17 +5,12 @@ import subprocess
 import sys
 import zipfile
 
-from trial import BUILD, ROOT, repeat_in_python, run, train_and_detect
+from trial import BUILD, ROOT, entering, repeat_in_python, run, train_and_detect
 
 
 def made(pattern):
     (file,) = (BUILD / "dist").glob(pattern)
     return file
-
-
-def entering(root):
-    """Like chroot, but with a /proc, from which the loader learns a program's own folder."""
-    return ["unshare", f"--root={root}", "--pid", "--fork", "--mount-proc"]
 
 
 def test_the_wheel_works_on_a_bare_system(root):

@@ -27,6 +27,11 @@ def run(*command, **options):
     return done.stdout
 
 
+def entering(root):
+    """Like chroot, but with a /proc, from which the loader learns a program's own folder."""
+    return ["unshare", f"--root={root}", "--pid", "--fork", "--mount-proc"]
+
+
 def train_and_detect(program, folder):
     """`program` is a command as a list. Leaves the data, the model and its scores in `folder`."""
     run(*program, "synth", "--out", folder, "--signals=5", "--rows=4000", "--noise=0.05")

@@ -21,7 +21,8 @@ namespace mscred::cpu::HWY_NAMESPACE {
 template <size_t kMaxLanes, size_t kTileVectors, size_t kTileRows>
 struct Tile {
   using Tag = hn::CappedTag<float, kMaxLanes>;
-  static constexpr size_t kLanes = hn::MaxLanes(Tag());
+  // GCC 15 for Arm cannot call a function template here.
+  static constexpr size_t kLanes = HWY_MIN(kMaxLanes, HWY_LANES(float));
   static constexpr size_t kVectors = kTileVectors;
   static constexpr size_t kRows = kTileRows;
   static constexpr size_t kColumns = kLanes * kVectors;
