@@ -50,7 +50,7 @@ class Stream::Feed {
     std::vector<Scores::Event> all(ended_.begin(), ended_.end());
     for (const LiveEvent& event : monitor_.open_events())
       all.push_back(public_event(event, parts_->model.signals));
-    std::ranges::stable_sort(all, {}, &Scores::Event::start);
+    std::ranges::sort(all, {}, &Scores::Event::start);
     return all;
   }
 

@@ -1,6 +1,7 @@
 #include "cli/detection_summary.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,7 @@
 #include "cli/info.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/flags.h"
 #include "core/text.h"

@@ -1,6 +1,7 @@
 #include "core/sha256.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sodium/crypto_hash_sha256.h>
 
 #include <array>

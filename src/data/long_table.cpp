@@ -102,6 +102,13 @@ std::unique_ptr<Pieces> open_text_pieces(const std::filesystem::path& path,
   return std::make_unique<TextPieces>(std::move(*pieces));
 }
 
+/// A piece without times counts its rows from 0. `last` is that of the piece before.
+void number_rows_on(std::int64_t last, const Pieces::Place& place, Readings& readings) {
+  if (readings.kind != TimeKind::row_number) return;
+  const auto repeated = static_cast<std::int64_t>(place.repeated_lines);
+  for (std::int64_t& tick : readings.clocks.at(0)) tick += last - (repeated - 1) * kTicksPerUnit;
+}
+
 bool lie_on(const Grid& grid, const Readings& readings) {
   return std::ranges::all_of(readings.clocks, [&](const auto& clock) {
     return std::ranges::all_of(clock,
@@ -182,11 +189,7 @@ void LongTable::for_each_stretch(bool plans, const std::function<void(Stretch&)>
     coming.pop_front();
     if (held) {
       const std::int64_t last = held->readings.last();
-      if (next.readings.kind == TimeKind::row_number) {
-        const auto repeated = static_cast<std::int64_t>(next.place.repeated_lines);
-        for (std::int64_t& tick : next.readings.clocks.at(0))
-          tick += last - (repeated - 1) * kTicksPerUnit;
-      }
+      number_rows_on(last, next.place, next.readings);
       if (!agree(held->readings, next.readings) || held->alignment.step != next.alignment.step)
         refuse("{} has changed while it was read.", held->readings.source);
       release(last - 1);

@@ -1,6 +1,7 @@
 #include "net/endpoint.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "core/ascii.h"

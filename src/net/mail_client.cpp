@@ -1,5 +1,7 @@
 #include "net/mail_client.h"
 
+#include <fmt/ranges.h>
+
 #include <curl/curl.h>
 #include <fmt/chrono.h>
 

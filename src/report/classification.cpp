@@ -1,6 +1,7 @@
 #include "report/classification.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 

@@ -1,6 +1,7 @@
 #include "sensors/warnings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/duration.h"
 #include "core/text.h"

@@ -1,6 +1,7 @@
 #include "sinks/alert_text.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

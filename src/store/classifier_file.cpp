@@ -1,6 +1,7 @@
 #include "store/classifier_file.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/atomic_file.h"
 #include "core/path_name.h"

@@ -1,5 +1,7 @@
 #include "data/time/time_parser.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <array>
 #include <charconv>

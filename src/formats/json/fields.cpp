@@ -1,5 +1,7 @@
 #include "formats/json/fields.h"
 
+#include <fmt/ranges.h>
+
 #include "core/refuse.h"
 #include "core/text.h"
 #include "formats/json/json_format.h"

@@ -1,5 +1,7 @@
 #include "formats/json/json_format.h"
 
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>

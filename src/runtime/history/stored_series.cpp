@@ -1,6 +1,7 @@
 #include "runtime/history/stored_series.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "runtime/incidents/worsening.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <limits>
 

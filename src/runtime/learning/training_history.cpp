@@ -164,7 +164,7 @@ std::ranges::iota_view<size_t, size_t> rows_in(const Series& series, TimeSpan sp
         all.begin());
   };
   const size_t first = rows_until(span.after);
-  return {first, std::max(first, rows_until(span.until))};
+  return std::views::iota(first, std::max(first, rows_until(span.until)));
 }
 
 std::vector<size_t> running_rows(const Series& series, TimeSpan span) {

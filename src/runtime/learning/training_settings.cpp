@@ -1,6 +1,7 @@
 #include "runtime/learning/training_settings.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/refuse.h"
 #include "core/text.h"

@@ -1,5 +1,7 @@
 #include "runtime/storage/accounts.h"
 
+#include <fmt/ranges.h>
+
 #include <sodium.h>
 
 #include "core/sha256.h"

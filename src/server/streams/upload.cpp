@@ -1,5 +1,7 @@
 #include "server/streams/upload.h"
 
+#include <fmt/ranges.h>
+
 #include "core/lists.h"
 #include "core/sha256.h"
 #include "data/refuse.h"

@@ -1,5 +1,7 @@
 #include "sources/mqtt/sparkplug.h"
 
+#include <fmt/ranges.h>
+
 #include <protozero/pbf_writer.hpp>
 
 #include "core/text.h"

@@ -1,5 +1,7 @@
 #include "sources/mqtt/topic_pattern.h"
 
+#include <fmt/ranges.h>
+
 #include "core/refuse.h"
 #include "core/text.h"
 

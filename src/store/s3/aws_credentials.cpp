@@ -142,8 +142,8 @@ std::optional<AwsCredentials> own_keys(const AwsProfile& profile, const std::str
   const auto key = [&](const char* which) {
     return one_line_secret(setting_of(profile, which), source);
   };
-  const AwsCredentials keys{key("aws_access_key_id"), key("aws_secret_access_key"),
-                            key("aws_session_token")};
+  AwsCredentials keys{key("aws_access_key_id"), key("aws_secret_access_key"),
+                      key("aws_session_token")};
   if (keys.key_id.empty() != keys.secret.empty())
     refuse("{} has only one of aws_access_key_id and aws_secret_access_key.", source);
   if (!keys.key_id.empty()) return keys;
