@@ -44,6 +44,7 @@ find_package(tomlplusplus)
 find_package(ZLIB)
 find_library(CCTZ cctz)
 find_library(CSV csv)
+find_library(ICONV iconv)  # Usually it is part of the C library.
 find_library(JEMALLOC jemalloc)
 find_library(MAXMINDDB maxminddb)
 find_library(MOSQUITTO mosquitto)
@@ -68,7 +69,8 @@ include(cmake/cuda.cmake)
 mscred_layer(nn USES kernels)
 mscred_layer(models USES nn LIBRARIES Eigen3::Eigen)
 mscred_layer(formats USES core
-  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+  LIBRARIES LibArchive::LibArchive nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB
+  $<$<BOOL:${ICONV}>:${ICONV}>)
 mscred_layer(data USES formats LIBRARIES FastFloat::fast_float ${CCTZ} ${CSV})
 include(cmake/time_zones.cmake)
 mscred_layer(sensors USES models data)
