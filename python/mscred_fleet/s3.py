@@ -29,7 +29,8 @@ def client() -> Any:
     profile = (None, ["AWS_PROFILE", "AWS_DEFAULT_PROFILE"], None, None)
     session = botocore.session.Session(session_vars={"profile": profile})
     # As in the program, keys in variables do without a profile that is missing.
-    if os.environ.get("AWS_ACCESS_KEY_ID") and session.profile not in session.available_profiles:
+    is_missing = session.profile not in (None, "default", *session.available_profiles)
+    if is_missing and os.environ.get("AWS_ACCESS_KEY_ID"):
         session = botocore.session.Session(session_vars={"profile": (None, None, None, None)})
         session.set_config_variable("config_file", os.devnull)
     region = os.environ.get("AWS_REGION") or session.get_config_variable("region") or "us-east-1"
