@@ -7,7 +7,10 @@ as_root=()
 ((EUID == 0)) || as_root=(sudo)
 
 listed() {
-  awk -v jobs="$jobs" -v source="$1" 'index(jobs, " " $1 " ") && $2 == source { print $3 ($4 ? "|" $4 : "") }' packages.txt
+  local column=4
+  ! grep -qs '^12\.' /etc/debian_version || column=3
+  awk -v jobs="$jobs" -v source="$1" -v column=$column \
+    'index(jobs, " " $1 " ") && $2 == source { print ($column ? $column : $3) }' packages.txt
 }
 
 install_apt() {
@@ -15,23 +18,15 @@ install_apt() {
     echo "note: no apt-get here; install your system's equivalents of: $*" >&2
     return
   fi
-  local choices missing=() wanted=()
-  for choices in "$@"; do
-    # shellcheck disable=SC2086
-    [[ $(dpkg-query -W -f '${db:Status-Status} ' ${choices/|/ } 2>/dev/null) =~ (^| )installed ]] ||
-      missing+=("$choices")
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   "${as_root[@]}" apt-get update
-  for choices in "${missing[@]}"; do
-    if [[ $choices == *'|'* && -n $(apt-cache madison "${choices%|*}") ]]; then
-      wanted+=("${choices%|*}")
-    else
-      wanted+=("${choices#*|}")
-    fi
-  done
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y --no-install-recommends "${wanted[@]}"
+    apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
 # Installing these would start a service, so they are only unpacked, into build/servers.
