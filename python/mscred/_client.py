@@ -67,7 +67,7 @@ class Client:
         if data.paths:
             raise InputError("a client sends frames. Read the file first, or post it with curl.")
         receipts, sent = [], 0
-        for frame in batches(pd.concat(data.frames(data.rows)), options.get("time_column")):
+        for frame in batches(data.frame(), options.get("time_column")):
             body = frame.to_csv(index=False).encode()
             try:
                 receipts.append(json.loads(self._call(stream_path(stream, "rows"), options, body)))
@@ -102,8 +102,8 @@ class Client:
         query: dict[str, object] = {name: text for name, text in filters.items() if text}
         query["limit"] = 1000
         if stream is not None:
-            if stream not in set(self.streams()["name"]):
-                self._call(stream_path(stream, "rows"), {"limit": 1})
+            # An unknown name must not pass for a stream without incidents.
+            self._call(stream_path(stream, "").rstrip("/"), {})
             query["stream"] = stream
         found = []
         while query.get("before", 0) is not None:

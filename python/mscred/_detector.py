@@ -245,8 +245,12 @@ def are_unscored(scores: _native.Scores) -> NDArray[np.bool_]:
     return unscored
 
 
+def alarm_score(threshold: float) -> float:
+    return float(np.nextafter(threshold, np.inf))
+
+
 def row_scores(scores: _native.Scores, unscored: float | None = None) -> NDArray[np.float64]:
-    stand_in = np.nextafter(scores.threshold, np.inf) if unscored is None else unscored
+    stand_in = alarm_score(scores.threshold) if unscored is None else unscored
     return np.where(are_unscored(scores), stand_in, np.nan_to_num(scores.scores).astype(np.float64))
 
 
@@ -271,7 +275,7 @@ def given_ranges(ranges: Table) -> Given:
         width = max(map(len, ranges), default=2)
         ranges = pd.DataFrame(ranges, columns=["start", "end", "signals"][:width])
     found = given(ranges)
-    return found if found.paths else from_pandas(pd.concat(found.frames()).apply(as_cells))
+    return found if found.paths else from_pandas(found.frame().apply(as_cells))
 
 
 def are_pairs(ranges: Table) -> bool:

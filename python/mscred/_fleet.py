@@ -3,6 +3,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -12,17 +13,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ._columns import class_name, column_name, free_name
-from ._detector import Detector
+from ._detector import Detector, alarm_score, require_scored
 from ._given import Given
 from ._messages import InputError, NothingScored, about, not_fitted_error, warn
-from ._tables import Table, given, times_of, with_workbooks_read
+from ._silences import Coverage, with_silences
+from ._tables import Table, given, with_workbooks_read
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 ENDING = ".mscred"
-# As in the server.
-SILENT_STEPS = 5
+Work = Callable[[Detector, pd.DataFrame], Any]
 
 
 @dataclass
@@ -53,16 +54,25 @@ class Fleet:
         return self._frame(Detector.score, X, options)
 
     def events(self, X: Table, **options: Any) -> Any:
-        return self._frame(Detector.events, X, options)
+        """With an event of the kind `silence` for each time that a machine went unwatched."""
+
+        def coverage(detector: Detector, rows: pd.DataFrame) -> Coverage:
+            data = detector._given(rows, options)
+            scores = require_scored(detector._run(data, options))
+            return Coverage.of(scores, data, detector.info()["alignment"]["step_ns"])
+
+        machines = self._machines(X, options)
+        found = dict.fromkeys(self._detectors) | self._run(machines, coverage, lambda *_: None)
+        return machines.joined(with_silences(found))
 
     def expected(self, X: Table, **options: Any) -> Any:
         return self._frame(Detector.expected, X, options)
 
     def decision_function(self, X: Table, **options: Any) -> NDArray[np.float64]:
-        return self._array(Detector.decision_function, X, options)
+        return self._array(Detector.decision_function, alarm_score, X, options)
 
     def predict(self, X: Table, **options: Any) -> NDArray[Any]:
-        return self._array(Detector.predict, X, options)
+        return self._array(Detector.predict, lambda _: 1, X, options)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Writes NAME.mscred for each machine, as `mscred-fleet` and the server take them."""
@@ -91,56 +101,55 @@ class Fleet:
             raise not_fitted_error()("this Fleet is not fitted. Call fit first.")
         return self.detectors_
 
-    def _run(
-        self, method: Callable[..., Any], X: Table, options: dict[str, Any]
-    ) -> tuple[Machines, dict[str, Any]]:
-        detectors = self._detectors
+    def _machines(self, X: Table, options: dict[str, Any]) -> Machines:
+        known = self._detectors.keys()
         machines = Machines(X, self.by, options.get("sheet", self.detector.sheet))
-        if unknown := machines.rows.keys() - detectors.keys():
+        if unknown := machines.rows.keys() - known:
             raise InputError(
                 f"there is no model for {min(unknown)!r}. Fit again, or drop its rows."
             )
-        if silent := sorted(detectors.keys() - machines.rows.keys()):
-            warn([f"the data has no rows of {', '.join(map(repr, silent))}."])
-        times = times_of(machines.frame, options.get("time_column", self.detector.time_column))
+        if absent := sorted(known - machines.rows.keys()):
+            warn([f"the data has no rows of {', '.join(map(repr, absent))}."])
+        return machines
+
+    def _run(self, machines: Machines, work: Work, stand_in: Work) -> dict[str, Any]:
         unscored = []
 
         def result(name: str, rows: pd.DataFrame) -> Any:
-            detector = detectors[name]
-            if times is not None and times.dtype.kind == "M":
-                last, step = (
-                    times.iloc[machines.rows[name]].max(),
-                    detector.info()["alignment"]["step_ns"],
-                )
-                if times.max() - last > pd.Timedelta(SILENT_STEPS * step):
-                    warn([f"it is silent after {last}, while other machines go on."])
             try:
-                return method(detector, rows, **options)
+                return work(self._detectors[name], rows)
             except NothingScored as fault:
                 # One machine must not hide the faults of the others.
                 unscored.append(name)
                 if len(unscored) == len(machines.rows):
                     raise
                 warn([str(fault)])
-                return without_scores(method, detector, len(rows), options.get("unscored"))
+                return stand_in(self._detectors[name], rows)
 
-        return machines, machines.each(result)
+        return machines.each(result)
 
-    def _array(self, method: Callable[..., Any], X: Table, options: dict[str, Any]) -> NDArray[Any]:
-        machines, results = self._run(method, X, options)
+    def _array(
+        self,
+        method: Callable[..., Any],
+        alarm: Callable[[float], float],
+        X: Table,
+        options: dict[str, Any],
+    ) -> NDArray[Any]:
+        def stand_in(detector: Detector, rows: pd.DataFrame) -> NDArray[Any]:
+            value = options.get("unscored")
+            return np.full(len(rows), alarm(detector.threshold_) if value is None else value)
+
+        machines = self._machines(X, options)
+        results = self._run(machines, partial(method, **options), stand_in)
         joined: NDArray[Any] = np.concatenate(list(results.values()))[machines.order]
         return joined
 
     def _frame(self, method: Callable[..., Any], X: Table, options: dict[str, Any]) -> Any:
-        machines, results = self._run(method, X, options)
-        # An empty frame would decide the type of a column that it knows nothing of.
-        frames = [each for each in results.values() if len(each)] or list(results.values())
-        joined = pd.concat(frames, ignore_index=True)
-        if options.get("per_row"):
-            return machines.data.result_by_row(joined.iloc[machines.order])
-        labels = machines.labels.repeat([len(each) for each in results.values()])
-        joined.insert(0, free_name(column_name(self.by), joined), labels)
-        return machines.data.result(joined)
+        machines = self._machines(X, options)
+        results = machines.each(lambda name, rows: method(self._detectors[name], rows, **options))
+        if not options.get("per_row"):
+            return machines.joined(results)
+        return machines.data.result_by_row(pd.concat(results.values()).iloc[machines.order])
 
 
 class Machines:
@@ -154,9 +163,10 @@ class Machines:
             raise InputError(f"the data has no column {by!r}, which by= names.")
         if self.data.rows == 0:
             raise InputError("the data has no rows.")
-        self.frame = pd.concat(self.data.frames(self.data.rows), ignore_index=True)
-        codes, self.labels = pd.factorize(self.frame.pop(by))
-        names = list(map(class_name, self.labels))
+        self.frame = self.data.frame()
+        codes, labels = pd.factorize(self.frame.pop(by))
+        names = list(map(class_name, labels))
+        self.by, self.labels = by, dict(zip(names, labels, strict=True))
         if (blank := np.isin(codes, [-1, *(i for i, name in enumerate(names) if not name)])).any():
             raise InputError(f"row {blank.argmax()} names no machine in {by!r}.")
         if len(set(names)) < len(names):
@@ -175,12 +185,15 @@ class Machines:
                 results[name] = work(name, self.frame.iloc[rows].reset_index(drop=True))
         return results
 
-
-def without_scores(method: object, detector: Detector, rows: int, unscored: float | None) -> Any:
-    if method is Detector.events:
-        return detector.stream().events().drop(columns="open")
-    alarm = 1 if method is Detector.predict else np.nextafter(detector.threshold_, np.inf)
-    return np.full(rows, alarm if unscored is None else unscored)
+    def joined(self, results: dict[str, pd.DataFrame]) -> Any:
+        """One frame, whose first column names the machine."""
+        # An empty frame would decide the type of a column that it knows nothing of.
+        frames = [each for each in results.values() if len(each)] or list(results.values())
+        joined = pd.concat(frames, ignore_index=True)
+        labels = pd.Index([self.labels.get(name, name) for name in results])
+        counts = [len(each) for each in results.values()]
+        joined.insert(0, free_name(self.by, joined), labels.repeat(counts))
+        return self.data.result(joined)
 
 
 def file_name(machine: str) -> str:

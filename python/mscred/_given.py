@@ -52,10 +52,14 @@ class Given:
         for piece in self.read(size):
             yield [(name, piece[place]) for name, place in self.levels + self.columns]
 
-    def frames(self, size: int = 0) -> Iterator[pd.DataFrame]:
-        for piece in self.pieces(size):
+    def frame(self) -> pd.DataFrame:
+        """A copy of all of it."""
+
+        def framed(piece: list[tuple[str, Column]]) -> pd.DataFrame:
             series = [pd.Series(column, name=name) for name, column in piece]
-            yield pd.concat([each.reset_index(drop=True) for each in series], axis=1)
+            return pd.concat([each.reset_index(drop=True) for each in series], axis=1)
+
+        return pd.concat(map(framed, self.pieces(self.rows)), ignore_index=True)
 
     def values(self, name: str) -> NDArray[Any]:
         return np.concatenate([np.asarray(dict(piece)[name]) for piece in self.pieces()])

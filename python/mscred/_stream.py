@@ -41,7 +41,7 @@ class Stream:
             raise InputError("a stream takes rows, not CSV files.")
         whole, *more = data.pieces(data.rows)
         if more:
-            (whole,) = from_pandas(pd.concat(data.frames())).pieces(data.rows)
+            (whole,) = from_pandas(data.frame()).pieces(data.rows)
         with in_python_terms():
             scores = self._stream.push(native_frame(whole))
         self._like = data

@@ -227,8 +227,9 @@ Sheet lone_sheet(const Document& file, const ReadOptions& options) {
 Series series_of(Readings readings, const ReadOptions& options) {
   const Alignment alignment = plan_alignment(readings, options);
   if (!options.learnt) drop_wild_readings(readings, alignment);
-  Series series = align(readings, alignment);
-  set_earlier_rows_apart(series, readings.kind, options);
+  const TimeKind kind = readings.kind;
+  Series series = align(std::move(readings), alignment);
+  set_earlier_rows_apart(series, kind, options);
   return series;
 }
 

@@ -46,17 +46,27 @@ def test_the_debian_package_brings_what_it_needs(root):
     assert (root / "usr/include/mscred/mscred.h").exists()
 
 
-def test_pip_builds_the_last_commit_from_a_git_url(tmp_path):
-    run(sys.executable, "-m", "venv", tmp_path / "venv")
-    tools = tmp_path / "venv/bin"
-    # Where pip clones to, so that ccache sees the paths that it knows.
-    scratch = {"TMPDIR": str(tmp_path), "CCACHE_BASEDIR": str(tmp_path)}
+def test_pip_builds_the_last_commit_on_a_bare_system_once_its_advice_is_taken(root):
+    inside = entering(root)
+    run("git", "clone", "--quiet", ROOT, root / "src")
+    run(*inside, "apt-get", "update")
+    install = [*inside, "apt-get", "install", "-y", "--no-install-recommends"]
+    run(*install, "git")
+    run(*inside, "python3", "-m", "venv", "/venv")
+    tools = ["scikit-build-core", "nanobind", "cmake", "ninja", made("mscred-*manylinux*.whl")]
+    run(sys.executable, "-m", "pip", "download", "--dest", root / "wheels", *tools)
     # Debian 12's pip refuses a URL that has no host.
-    url = ROOT.as_uri().replace("file://", "file://localhost")
-    run(tools / "pip", "install", f"mscred @ git+{url}", variables=scratch)
+    pip = [*inside, "/venv/bin/pip", "install", "--no-index", "--find-links=/wheels"]
+    pip.append("mscred @ git+file://localhost/src")
 
-    train_and_detect([tools / "mscred"], tmp_path)
-    assert repeat_in_python([tools / "python"], tmp_path).startswith(str(tmp_path))
+    refusal = subprocess.run(pip, capture_output=True, text=True).stderr
+    run(*install, *refusal.partition("--no-install-recommends")[2].splitlines()[0].split())
+    # It has the same compiler, so a copy of the cache spares most of the work.
+    shutil.copytree(run("ccache", "--get-config", "cache_dir").strip(), root / "ccache")
+    run(*pip, variables={"CCACHE_DIR": "/ccache", "CCACHE_BASEDIR": "/tmp", "TMPDIR": "/tmp"})
+
+    train_and_detect([*inside, "/venv/bin/mscred"], "/work")
+    assert repeat_in_python([*inside, "/venv/bin/python"], "/work").startswith("/venv/")
 
 
 def test_a_build_without_a_library_says_what_to_install(tmp_path):

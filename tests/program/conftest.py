@@ -10,8 +10,9 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import sync_playwright
 
-pytest.register_assert_rewrite("contract", "feeds", "services", "serving")
+pytest.register_assert_rewrite("contract", "dashboard", "feeds", "services", "serving")
 
+from dashboard import classifier, gateway, hostile, plant, visit  # noqa: E402, F401
 from feeds import AWKWARD, CLOSED, Feed  # noqa: E402
 from machines import WEEK, machine  # noqa: E402
 from services import Certificates  # noqa: E402

@@ -3,13 +3,11 @@
 import re
 
 import pytest
-import test_dashboard
+from dashboard import add_users
 from feeds import CLOSED, OPEN, Feed
 from playwright.sync_api import expect
 from serving import wait_for
-from test_dashboard import add_users
 
-visit, plant = test_dashboard.visit, test_dashboard.plant
 TRAINING_MILLISECONDS = 60_000
 
 

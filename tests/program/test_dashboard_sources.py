@@ -1,13 +1,10 @@
 """Sources and the kinds of alert rule, as a browser shows them."""
 
-import test_dashboard
+from dashboard import add_users
 from playwright.sync_api import expect
 from s3_servers import free_ports
 from services import MailServer
 from serving import wait_for
-from test_dashboard import add_users
-
-visit = test_dashboard.visit
 
 
 def test_a_source_that_is_down_shows_everywhere(visit, configured):

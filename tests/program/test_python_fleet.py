@@ -64,21 +64,48 @@ def test_no_machine_goes_unwatched_in_silence(fleet, plant):
     with pytest.raises(InputError, match="no model for 'new'"):
         fleet.events(test.replace({"unit": {NAMES[0]: "new"}}))
     with pytest.warns(DataWarning, match="no rows of 'pump 1'"):
-        fleet.events(test[test["unit"] == NAMES[1]])
+        events = fleet.events(test[test["unit"] == NAMES[1]])
+    assert silences(events) == [(NAMES[0], test["time"].min(), test["time"].max())]
     with pytest.raises(InputError, match="row 3 names no machine"):
         fleet.events(test.assign(unit=test["unit"].mask(test.index == test.index[3])))
     with pytest.raises(InputError, match='^pump 1: .*"flow"'):
         fleet.events(test.drop(columns="flow"))
 
 
-def test_a_machine_that_falls_silent_is_named_and_hides_no_fault(fleet, plant):
+def silences(events):
+    return list(events[events["kind"] == "silence"].iloc[:, :3].itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("written", [lambda times: times, lambda times: times.dt.strftime("%F %R")])
+def test_a_machine_that_falls_silent_has_an_event(fleet, plant, written):
     test = plant[1]
-    with pytest.warns(DataWarning, match="pump 1: it is silent after"):
-        fleet.events(test[(test["unit"] == NAMES[1]) | (test.index < test.index[500])])
+    times = test["time"].unique()
+    gaps = [times[:50], times[200:300], times[-80:]]
+    cut = test["time"].isin(np.concatenate(gaps)) & (test["unit"] == NAMES[0])
+    # Neither a short pause nor a shutdown of the whole plant is a silence.
+    cut |= test["time"].isin(times[500:600]) | (test.index == test.index[1500])
+    events = fleet.events(test[~cut].assign(time=written(test["time"])))
+    spans = [(times[0], times[50]), (times[199], times[300]), (times[-81], times[-1])]
+    found = silences(events)
+    assert [name for name, _, _ in found] == [NAMES[0]] * 3
+    # The first missing rows are bridged.
+    off = np.array([span for _, *span in found]) - np.array(spans)
+    assert abs(off).max() <= 5 * (times[1] - times[0])
+    assert "temp" in set(events["cause_1"])
+    assert set(events[events["kind"] == "silence"]["severity"]) == {"high"}
+
+
+def test_a_machine_that_cannot_be_scored_has_an_event_and_hides_no_fault(plant):
+    test = plant[1]
     warming = Fleet("unit", Detector(detector="linear,pca")).fit(plant[0])
     brief = test[(test["unit"] == NAMES[1]) | (test.index < test.index[4])]
     with pytest.warns(DataWarning, match="pump 1: no row could be scored"):
-        assert "temp" in set(warming.events(brief)["cause_1"])
+        events = warming.events(brief)
+    assert "temp" in set(events["cause_1"])
+    assert silences(events) == [(NAMES[0], test["time"].min(), test["time"].max())]
+    dead = test.copy()
+    dead.loc[dead["unit"] == NAMES[0], dead.columns.difference(["time", "unit"])] = np.nan
+    assert silences(warming.events(dead)) == silences(events)
     assert warming.predict(brief)[brief["unit"] == NAMES[0]].all()
     with pytest.raises(InputError, match="no row could be scored"):
         warming.events(test[:4])

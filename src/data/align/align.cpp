@@ -16,6 +16,7 @@ constexpr size_t kMaxGridCells = 500'000'000;
 // A grid of more cells than these must owe a fair part of its rows to readings.
 constexpr size_t kSmallGridCells = 10'000'000;
 constexpr size_t kMostRowsPerTime = 1000;
+constexpr size_t kRowsBetweenReports = 16'384;
 
 /// Calls visit(clock, row) for all rows of all clocks, one step after another. `end_of` gives the
 /// last time of the step that holds a time.
@@ -85,7 +86,7 @@ void reserve_rows(size_t rows, Series& series) {
   reserve_large(series.states, rows);
 }
 
-void fill_rows(const Readings& readings, Series& series) {
+void fill_rows(const Readings& readings, Series& series, const RowsTaken& taken) {
   const size_t times = count_times(readings);
   const Grid grid = choose_grid(readings, series.alignment.step);
   Aligner aligner(series.alignment, grid,
@@ -107,7 +108,7 @@ void fill_rows(const Readings& readings, Series& series) {
       ++input;
     }
   }
-  feed_readings(readings, aligner);
+  feed_readings(readings, aligner, taken);
   aligner.finish();
 }
 
@@ -126,7 +127,7 @@ bool is_aligned(const Readings& readings, const Alignment& alignment) {
          std::ranges::adjacent_find(readings.clocks[0], uneven) == readings.clocks[0].end();
 }
 
-void copy_rows(const Readings& readings, Series& series) {
+void copy_rows(const Readings& readings, Series& series, const RowsTaken& taken) {
   const std::vector<std::int64_t>& ticks = readings.clocks[0];
   reserve_rows(ticks.size(), series);
   series.times.ticks.assign(ticks.begin(), ticks.end());
@@ -135,6 +136,7 @@ void copy_rows(const Readings& readings, Series& series) {
                               [](const Channel& signal) { return signal.pieces[0].values.data(); });
   for (size_t row = 0; row < ticks.size(); ++row) {
     for (const double* column : columns) series.values.push_back(column[row]);
+    if (taken && row % kRowsBetweenReports == 0) taken(0, row);
   }
 }
 
@@ -154,6 +156,21 @@ std::vector<std::uint8_t> align_labels(const Readings& readings, const Series& s
     std::fill(gap, end, gap != labels.begin() && end != labels.end() ? gap[-1] & *end : 0);
   }
   return labels;
+}
+
+Series aligned_series(const Readings& readings, const Alignment& alignment,
+                      const RowsTaken& taken) {
+  Series series = empty_series(readings, alignment);
+  const bool aligned = is_aligned(readings, alignment);
+  if (aligned) {
+    copy_rows(readings, series, taken);
+  } else {
+    fill_rows(readings, series, taken);
+  }
+  if (!readings.labels.pieces.empty()) series.labels = align_labels(readings, series);
+  if (!aligned) note_alignment(readings, series);
+  if (series.times.kind == TimeKind::row_number) series.times.ticks = {};
+  return series;
 }
 
 }  // namespace
@@ -179,7 +196,7 @@ void require_room(const Readings& readings, const Alignment& alignment) {
                count_times(readings));
 }
 
-void feed_readings(const Readings& readings, Aligner& aligner) {
+void feed_readings(const Readings& readings, Aligner& aligner, const RowsTaken& taken) {
   struct Feed {
     size_t input = 0;
     const double* values = nullptr;
@@ -198,6 +215,7 @@ void feed_readings(const Readings& readings, Aligner& aligner) {
       [&](size_t clock, size_t row) {
         const std::int64_t time = readings.clocks[clock][row];
         for (const Feed& feed : feeds[clock]) aligner.add(feed.input, time, feed.values[row]);
+        if (taken && row > 0 && row % kRowsBetweenReports == 0) taken(clock, row);
       });
 }
 
@@ -220,17 +238,18 @@ Series empty_series(const Readings& readings, const Alignment& alignment) {
 }
 
 Series align(const Readings& readings, const Alignment& alignment) {
-  Series series = empty_series(readings, alignment);
-  const bool aligned = is_aligned(readings, alignment);
-  if (aligned) {
-    copy_rows(readings, series);
-  } else {
-    fill_rows(readings, series);
-  }
-  if (!readings.labels.pieces.empty()) series.labels = align_labels(readings, series);
-  if (!aligned) note_alignment(readings, series);
-  if (series.times.kind == TimeKind::row_number) series.times.ticks = {};
-  return series;
+  return aligned_series(readings, alignment, {});
+}
+
+Series align(Readings&& readings, const Alignment& alignment) {
+  Readings spent = std::move(readings);
+  return aligned_series(spent, alignment, [&](size_t clock, size_t rows) {
+    for (Channel& signal : spent.signals) {
+      for (Piece& piece : signal.pieces) {
+        if (piece.clock == clock) discard_pages(std::span(piece.values).first(rows));
+      }
+    }
+  });
 }
 
 }  // namespace mscred
