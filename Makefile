@@ -25,7 +25,7 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
 .PHONY: all demo library install deb wheel release test test-release test-arm test-build test-install test-torch sanitize fuzz lint format \
-	gpu-bundle gpu-check bench bench-classify bench-commands bench-fleet bench-frames bench-load bench-read bench-write bench-quality clean
+	gpu-bundle gpu-check bench bench-capture bench-classify bench-commands bench-fleet bench-frames bench-load bench-read bench-write bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -92,8 +92,8 @@ test-arm:
 fuzz:
 	@scripts/install.sh build fuzz
 	$(configure) -B $(BUILD)/fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DMSCRED_SANITIZE=ON -DMSCRED_FUZZ=ON
-	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz chunk_fuzz series_fuzz config_fuzz
-	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model chunk series config
+	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz chunk_fuzz series_fuzz config_fuzz capture_fuzz
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model chunk series config capture
 
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
@@ -118,6 +118,10 @@ bench: test-build
 	$(TORCH) bench/speed.py --write docs/benchmarks.md
 	$(TORCH) bench/autoencoder.py
 	$(MAKE) bench-commands bench-load
+
+bench-capture: all
+	@scripts/install.sh bench-capture
+	PYTHONPATH=examples $(TOOLS)/python bench/capture.py
 
 bench-commands: all
 	@scripts/install.sh bench-commands

@@ -1,9 +1,9 @@
 """Measures the classifier, by the protocols in docs/benchmarks.md, and prints Markdown tables.
 
-    python bench/classify.py DATA [--parts kdd,attack,mnist,tables,latency,server] [flags]
+    python bench/classify.py DATA [--parts kdd,unsw,attack,mnist,tables,latency,server] [flags]
     python bench/classify.py DATA --parts choice [flags]
 
-DATA holds nsl_kdd/ and mnist/. Other flags go to `classify train`. `choice` is for choosing
+DATA holds nsl_kdd/, unsw_nb15/ and mnist/. Other flags go to `classify train`. `choice` is for choosing
 settings, and never opens KDDTest+.
 """
 
@@ -137,6 +137,44 @@ def kdd(bench: Bench) -> None:
     print_trials("KDDTest+", [intrusion_figures(bench, train, test, seed) for seed in SEEDS])
 
 
+def unsw(bench: Bench) -> None:
+    """A random quarter is judged, beside class-balanced gradient boosting."""
+    import pandas as pd
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.metrics import f1_score
+    from sklearn.model_selection import train_test_split
+
+    flows = pd.read_csv(bench.data / "unsw_nb15/flows.csv.gz")
+    x, y = pd.get_dummies(flows.drop(columns="attack_cat")), flows["attack_cat"]
+    train, test, out = (bench.folder / f"{name}.csv" for name in ("train", "test", "out"))
+
+    def figures(truth: Any, classes: Any, confidence: Any, flagged: Any) -> Figures:
+        errors = np.bincount((10 * confidence).astype(int), (classes == truth) - confidence)
+        return {
+            "Macro-F1": f1_score(truth, classes, average="macro"),
+            "Attacks flagged": flagged[truth != "Normal"].mean(),
+            "Normal flagged": flagged[truth == "Normal"].mean(),
+            "Calibration error": abs(errors).sum() / len(truth),
+        }
+
+    ours, theirs = [], []
+    for seed in SEEDS:
+        learnt, judged = train_test_split(
+            flows.index, test_size=0.25, random_state=seed, stratify=y
+        )
+        flows.loc[learnt].to_csv(train, index=False)
+        flows.loc[judged].to_csv(test, index=False)
+        model = bench.train(train, seed, "--label", "attack_cat", "--normal", "Normal")
+        mscred("predict", model, test, "--out", out)
+        found, truth = pd.read_csv(out), y[judged].to_numpy()
+        ours.append(figures(truth, found["class"], found["confidence"], found["verdict"] != "pass"))
+        peer = HistGradientBoostingClassifier(class_weight="balanced", random_state=seed)
+        shares = peer.fit(x.loc[learnt], y[learnt]).predict_proba(x.loc[judged])
+        classes = peer.classes_[shares.argmax(1)]
+        theirs.append(figures(truth, classes, shares.max(1), classes != "Normal"))
+    print_table("UNSW-NB15", [("mscred", mean_of(ours)), ("Gradient boosting", mean_of(theirs))])
+
+
 def attack(bench: Bench) -> None:
     train, test = bench.table("train", bench.kdd("Train")), bench.table("test", bench.kdd("Test"))
 
@@ -261,12 +299,16 @@ def server(bench: Bench) -> None:
         print("\nIncidents:", dict(Counter(incident["kind"] for incident in incidents)))
 
 
-PARTS = {part.__name__: part for part in (choice, kdd, attack, mnist, tables, latency, server)}
+PARTS = {
+    part.__name__: part for part in (choice, kdd, unsw, attack, mnist, tables, latency, server)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("data", type=Path, help="the folder that holds nsl_kdd/ and mnist/")
+    parser.add_argument(
+        "data", type=Path, help="the folder that holds nsl_kdd/, unsw_nb15/ and mnist/"
+    )
     parser.add_argument("--parts", default=",".join(PARTS))
     arguments, flags = parser.parse_known_args()
     names = arguments.parts.split(",")

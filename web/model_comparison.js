@@ -11,6 +11,7 @@ import {card, hint} from './widgets.js';
 const MOST_CLASSES = 12;
 
 const isDetector = (model) => !isClassifier(model);
+const hasClasses = ({classes}) => classes?.length > 1;
 
 function verdictFact([verdict, {name}]) {
   const textOf = ({verdicts}) => {
@@ -56,9 +57,9 @@ const FACTS = {
     ],
     [
       'Held-out accuracy', ({training}) => `${(100 * training.held_out_accuracy).toFixed(1)}%`,
-      isClassifier
+      hasClasses
     ],
-    ['Held-out macro-F1', ({training}) => training.held_out_macro_f1.toFixed(3), isClassifier],
+    ['Held-out macro-F1', ({training}) => training.held_out_macro_f1.toFixed(3), hasClasses],
     ['File size', ({bytes}) => formatBytes(bytes)],
     ['Loaded', ({loaded}) => formatInstant(loaded)],
     ['Incidents', (it) => `${formatNumber(it.incidents)}, with ${it.false_alarms} marked false`],

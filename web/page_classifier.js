@@ -9,23 +9,37 @@ import {labelled, select} from './forms.js';
 import {incidentTable} from './incident_table.js';
 import {RANGES, stateBadge} from './labels.js';
 import {featureCount, loadClassifiers} from './streams.js';
+import {jobNotice, trainButton} from './training.js';
 import {VerdictCard} from './verdict_chart.js';
 import {VERDICTS} from './verdicts.js';
-import {card, hint, link, pageUrl, stats} from './widgets.js';
+import {card, hint, link, pageUrl, spread, stats} from './widgets.js';
 
 const LISTED = 8;
 
+function nature(classifier) {
+  const {classes, learning} = classifier;
+  if (learning) return 'A network that is still learning';
+  const features = counted(featureCount(classifier), 'feature');
+  return classes.length === 1 ? `A novelty detector of ${features}` :
+                                `A classifier of ${features} into ${formatNumber(classes.length)} classes`;
+}
+
+function learningNotice({name, learning}, changed) {
+  const [had, needed] = [learning.seconds, learning.needed_seconds].map(formatDuration);
+  const text = `It has had ${had} of the ${needed} of traffic that it learns from. ` +
+      'Until then it finds scans and floods, but judges no connection.';
+  return spread(element('p', 'notice', text), trainButton(name, changed));
+}
+
 function heading(classifier) {
-  const {name, state, classes, received} = classifier;
+  const {name, state, received} = classifier;
   const pages = [['Hosts', '/hosts'], ['Trends', '/trends'], ['Feed', '/feed']];
   return {
-    about: `A classifier of ${counted(featureCount(classifier), 'feature')} into ` +
-        `${formatNumber(classes.length)} classes` +
-        (received ? ` · last record ${formatAge(received)}` : ''),
+    about: nature(classifier) + (received ? ` · last record ${formatAge(received)}` : ''),
     badges: [stateBadge(state)],
     actions: [
       ...pages.map(([text, path]) => link(pageUrl(path, {stream: name}), text, 'button')),
-      link(pageUrl('/models', {compare: name}), 'Model', 'button'),
+      link(pageUrl('/models', {compare: name, stream: classifier.is_network ? name : ''}), 'Model', 'button'),
     ],
   };
 }
@@ -66,12 +80,16 @@ export function classifierPage(view) {
       card(
           'Latest records', [recordList],
           [link(pageUrl('/feed', {stream, alarms: 1}), 'Those that did not pass')]));
-  view.keepFresh({
+  const refresh = view.keepFresh({
     seconds: 3,
     load: () => loadDetails(stream),
     show: ({classifier, incidents, rows}) => {
       view.setHeading(stream, heading(classifier));
-      patch(summary, ...(classifier.received ? figures(classifier) : [noRecordsCard(stream)]));
+      const {learning, received, job} = classifier;
+      const standing = learning ? [learningNotice(classifier, refresh)] :
+          received              ? figures(classifier) :
+                                  [noRecordsCard(stream)];
+      patch(summary, jobNotice(job), ...standing);
       patch(incidentList, incidentTable(incidents, []));
       patch(recordList, recordTable(rows, 'No record is stored.'));
     },

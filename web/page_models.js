@@ -52,7 +52,9 @@ function modelTable(models, chosen, choose) {
 async function loadModels() {
   const [{models, failed}, classifiers, {streams}] =
       await Promise.all([get('/models'), loadClassifiers(), get('/streams')]);
-  return {models: [...models, ...classifiers], failed, streams};
+  const networks = classifiers.filter(({is_network}) => is_network);
+  const ready = classifiers.filter(({learning}) => !learning);
+  return {models: [...models, ...ready], failed, streams: [...streams, ...networks]};
 }
 
 /** @param {!View} view */

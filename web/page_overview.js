@@ -63,19 +63,23 @@ function detectorFace(stream) {
   };
 }
 
+function recordNote({received}) {
+  return received ? `last record ${formatAge(received)}` : 'no records yet';
+}
+
 function learningFace(stream) {
   const {learning, job} = stream;
   const step = {queued: 'Waiting to train', running: 'Training now'}[job?.state] ??
       `${learntShare(stream)} of the history that it needs`;
   return {
     figure: element('div', 'verdicts', meter(learning.progress, 'warn'), hint(step)),
-    headline: ['Not watched yet'],
-    note: feedNote(stream),
+    headline: [stream.is_network ? 'Only scans and floods are seen yet' : 'Not watched yet'],
+    note: stream.is_network ? recordNote(stream) : feedNote(stream),
   };
 }
 
 function classifierFace(classifier) {
-  const {verdicts, received} = classifier;
+  const {verdicts} = classifier;
   const counts = ['block', 'known', 'suspect'].map((it) => `${formatNumber(verdicts[it])} ${it}`);
   const records = recordsIn(verdicts);
   return {
@@ -84,14 +88,13 @@ function classifierFace(classifier) {
       element('span', 'hint', 'Flagged '),
       records ? formatShare(flaggedIn(verdicts) / records) : NOTHING
     ],
-    note: `${counted(featureCount(classifier), 'feature')} · ` +
-        (received ? `last record ${formatAge(received)}` : 'no records yet'),
+    note: `${counted(featureCount(classifier), 'feature')} · ${recordNote(classifier)}`,
   };
 }
 
 function tile(stream) {
   const {name, state, open_incidents, drifted, learning, job, muted, health = null} = stream;
-  const face = isClassifier(stream) ? classifierFace : learning ? learningFace : detectorFace;
+  const face = learning ? learningFace : isClassifier(stream) ? classifierFace : detectorFace;
   const {figure, headline, note} = face(stream);
   const marks = [
     open_incidents && badge(counted(open_incidents, 'open incident'), 'bad'),

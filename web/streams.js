@@ -6,8 +6,9 @@ export const isClassifier = ({detector}) => detector === 'classifier';
 
 /** A classifier has no run of alarms, so its incidents give it its state. */
 function withState(classifier) {
-  const {open_incidents, received} = classifier;
-  return {...classifier, state: open_incidents ? 'alarm' : received ? 'ok' : 'waiting'};
+  const {open_incidents, received, learning} = classifier;
+  const calm = learning ? 'learning' : received ? 'ok' : 'waiting';
+  return {...classifier, state: open_incidents ? 'alarm' : calm};
 }
 
 export async function loadClassifiers() {

@@ -5,6 +5,7 @@ import {patch} from './dom.js';
 import {formatInstant, formatTime, NOTHING} from './format.js';
 import {button, confirmFirst, labelled, streamSelect} from './forms.js';
 import {hasRole} from './session.js';
+import {isClassifier, loadStreams} from './streams.js';
 import {toast} from './toasts.js';
 import {jobNotice, trainButton} from './training.js';
 import {badge, card, download, hint, table} from './widgets.js';
@@ -60,7 +61,7 @@ function versionTable(name, versions, changed) {
 }
 
 async function loadVersions(chosen) {
-  const {streams} = await get('/streams');
+  const streams = (await loadStreams()).filter((it) => it.is_network || !isClassifier(it));
   const stream = chosen ? streams.find(({name}) => name === chosen) : streams[0];
   const versions = stream ? (await get(`${streamPath(stream.name)}/models`)).models : [];
   return {streams, stream, versions};
@@ -90,7 +91,7 @@ export function versionsCard(view, changed) {
       jobNotice(stream.job), versionTable(stream.name, versions, refreshAll),
       versions.some(({young}) => young) ? hint(ABOUT_YOUNG) : ''
     ];
-    const train = stream.last ? trainButton(stream.name, refreshAll) : '';
+    const train = stream.last || stream.is_network ? trainButton(stream.name, refreshAll) : '';
     patch(holder, card('Versions', body, [choice, train]));
   };
   const refresh = view.keepFresh({seconds: 3, load: () => loadVersions(view.query.stream), show});

@@ -29,11 +29,13 @@ class Classifier(Estimator[_native.Classifier]):
     """Names each record's class. Told which class is `normal`, it also flags new attacks.
 
     The parameters are the flags of `mscred classify train`. Data is as for a `Detector`. Each `y`
-    holds a class for each record, or is the name of the column that does.
+    holds a class for each record, or is the name of the column that does. Fitted with no `y`, it
+    takes all records as normal, and gives verdicts on their novelty.
     """
 
     normal: object = None
     hidden: Sequence[int] | None = None
+    bins: int | None = None
     loss: str | None = None
     class_weights: str | None = None
     epochs: int | None = None
@@ -51,7 +53,8 @@ class Classifier(Estimator[_native.Classifier]):
 
     _estimator_type = "classifier"
 
-    def fit(self, X: Table, y: str | ArrayLike) -> Self:
+    def fit(self, X: Table, y: str | ArrayLike | None = None) -> Self:
+        y = "" if y is None else y
         data = records(X, y, [y] if isinstance(y, str) else [], self.sheet)
         label, labels = labelled(data, y)
         normal = None if self.normal is None else class_name(self.normal)
@@ -69,7 +72,10 @@ class Classifier(Estimator[_native.Classifier]):
         return self._classes(self._run(self._given(X)))
 
     def predict_proba(self, X: Table) -> NDArray[np.float64]:
-        """[records, classes], in the order of `classes_`."""
+        """[records, classes], in the order of `classes_`.
+
+        `predict` weighs them by `class_weights`, so it may name a rare class that is less likely.
+        """
         shares = self._run(self._given(X)).probabilities.reshape(-1, len(self.classes_))
         return shares[:, self._places()].astype(float)
 
@@ -77,12 +83,11 @@ class Classifier(Estimator[_native.Classifier]):
         """A frame of class, confidence, novelty, verdict, and the features behind the novelty."""
         data = self._given(X, options.get("sheet"))
         found = self._run(data, **options)
+        shares = found.probabilities.reshape(-1, len(self.classes_))
         frame = pd.DataFrame(
             {
                 "class": self._classes(found),
-                "confidence": found.probabilities.reshape(-1, len(self.classes_))
-                .max(1)
-                .astype(float),
+                "confidence": shares[np.arange(len(shares)), found.classes].astype(float),
                 "novelty": found.novelties.astype(float),
                 "verdict": VERDICTS[found.verdicts],
                 **cause_columns(found.causes),
@@ -109,7 +114,6 @@ class Classifier(Estimator[_native.Classifier]):
 
         tags = super().__sklearn_tags__()
         tags.classifier_tags = ClassifierTags()
-        tags.target_tags.required = True
         return tags
 
     def _adopt(self, trained: _native.Classifier) -> None:

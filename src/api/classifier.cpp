@@ -37,7 +37,6 @@ Classifier Classifier::fit(const Data& records, const Options& options, StopFlag
   reader.take("sheet", format.sheet);
   const Device device = reader.take_device();
   reader.finish();
-  if (settings.label.empty()) refuse(R"(the option "label" must name the column of classes.)");
 
   RecordTable table = records_of(records, format, stop_request(stop),
                                  [&](auto files) { return read_labelled_records(files, choice); });

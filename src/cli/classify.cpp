@@ -8,6 +8,7 @@
 #include "cli/training_bars.h"
 #include "core/atomic_file.h"
 #include "core/path_name.h"
+#include "core/refuse.h"
 #include "core/text.h"
 #include "records/classifier_fit.h"
 #include "report/classification.h"
@@ -57,6 +58,8 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
   settings.block_confidence = command.block_confidence.value_or(settings.block_confidence);
   settings.validate();
   const std::string& label = order.label.empty() ? settings.label : order.label;
+  if (with_labels && label.empty())
+    refuse("the model learnt without labels. Name their column with `label`.");
   RecordTable records =
       classifier.features.read(read_documents(command.input.files, command.input.options.format()),
                                with_labels ? label : "");
@@ -82,6 +85,23 @@ Exit classify(const ClassifyEvaluateCommand& order, bool with_labels, const Cons
   return Exit::done;
 }
 
+std::string training_text(const ClassifierModel& classifier) {
+  const ClassifierRecord& record = classifier.record;
+  const std::string basis =
+      fmt::format("learnt from {}, by {} and {}", counted(record.rows, "record"),
+                  counted(classifier.features.numeric.size(), "numeric column"),
+                  counted(classifier.features.categorical.size(), "categorical one"));
+  if (classifier.detects_novelty_only())
+    return fmt::format(
+        "a novelty detector {}.\nIt takes all of them as {}, and records unlike them as suspect.",
+        basis, quote(classifier.classes[0]));
+  return fmt::format(
+      "{} classes {}.\nOn the {} that were held out, the accuracy is {:.1f}% and the macro-F1 "
+      "{:.3f}.",
+      classifier.classes.size(), basis, fmt::group_digits(record.held_out_rows),
+      100 * record.held_out_accuracy, record.held_out_macro_f1);
+}
+
 void add_record_files(CLI::App& app, Input& input) {
   add_files(app, input);
   app.add_option("--encoding", input.options.encoding, "If not UTF-8: windows-1252, UTF-16...");
@@ -93,7 +113,8 @@ void add_record_files(CLI::App& app, Input& input) {
 void add_flags(CLI::App& app, ClassifyTrainCommand& command) {
   ClassifierSettings& settings = command.settings;
   add_record_files(app, command.input);
-  app.add_option("--label", settings.label, "The column of classes")->required();
+  app.add_option("--label", settings.label,
+                 "The column of classes; without it, all records are normal");
   app.add_option("--normal", settings.normal,
                  "The class that is no attack; adds the autoencoder and the verdicts");
   add_path(app, "-o,--out", command.model, "The model file to write")->required();
@@ -105,6 +126,8 @@ void add_flags(CLI::App& app, ClassifyTrainCommand& command) {
             ->delimiter(',')
             ->allow_extra_args(false)
             ->type_name("N,N"),
+        add_count(app, "--bins", settings.bins,
+                  "The most that each number is cut into; 0 for none"),
         add_choice(app, "--loss", settings.loss, kLossNames, "Focal loss dwells on hard records"),
         add_choice(app, "--class-weights", settings.class_weights, kClassWeightNames,
                    "How much more a rare class's records count"),
@@ -167,16 +190,8 @@ Exit run(const ClassifyTrainCommand& command, const Console& console) {
   console.announce(records.notes);
   Json summary = classifier_summary(classifier, command.model);
   summary["warnings"] = records.notes;
-  const ClassifierRecord& record = classifier.record;
-  console.result(
-      summary, fmt::format("Wrote {}: {} classes learnt from {}, by {} and {}.\nOn the {} that "
-                           "were held out, the accuracy is {:.1f}% and the macro-F1 {:.3f}.\n",
-                           printable(path_name(command.model)), classifier.classes.size(),
-                           counted(record.rows, "record"),
-                           counted(classifier.features.numeric.size(), "numeric column"),
-                           counted(classifier.features.categorical.size(), "categorical one"),
-                           fmt::group_digits(record.held_out_rows), 100 * record.held_out_accuracy,
-                           record.held_out_macro_f1));
+  console.result(summary, fmt::format("Wrote {}: {}\n", printable(path_name(command.model)),
+                                      training_text(classifier)));
   return Exit::done;
 }
 

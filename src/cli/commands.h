@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "api/device.h"
+#include "capture/feature_set.h"
 #include "cli/console.h"
 #include "data/reader.h"
 #include "data/synth.h"
@@ -74,6 +75,15 @@ struct ClassifyEvaluateCommand {
   ClassifyPredictCommand predict;
   std::string label;   ///< empty for the column that training had
   double epsilon = 0;  ///< of the attacks; 0 for none
+};
+
+struct CaptureCommand {
+  std::vector<std::filesystem::path> files;
+  std::string interface;
+  std::string filter;
+  std::string duration;  ///< empty for until it is stopped
+  capture::FeatureSet features = capture::FeatureSet::flow;
+  std::filesystem::path out;
 };
 
 struct SageMakerTrainCommand {
@@ -174,6 +184,8 @@ void add_flags(CLI::App& app, ClassifyPredictCommand& command);
 Exit run(const ClassifyPredictCommand& command, const Console& console);
 void add_flags(CLI::App& app, ClassifyEvaluateCommand& command);
 Exit run(const ClassifyEvaluateCommand& command, const Console& console);
+void add_flags(CLI::App& app, CaptureCommand& command);
+Exit run(const CaptureCommand& command, const Console& console);
 void add_flags(CLI::App& app, SageMakerTrainCommand& command);
 Exit run(const SageMakerTrainCommand& command, const Console& console);
 void add_flags(CLI::App& app, DetectCommand& command);

@@ -129,17 +129,20 @@ std::string classifier_text(const ClassifierModel& classifier, const Json& summa
   for (const CategoricalFeature& feature : classifier.features.categorical)
     features.push_back(
         {printable(feature.name), fmt::format("one of {} categories", feature.categories.size())});
-  const std::string head =
-      columns({{"Detector",
-                classifier.has_autoencoder() ? "a classifier and an autoencoder" : "a classifier"},
-               {"Trained on", counted(record.rows, "record")},
-               {"Held out", fmt::format("accuracy {:.1f}%, macro-F1 {:.3f}",
-                                        100 * record.held_out_accuracy, record.held_out_macro_f1)},
-               {"Data SHA-256", printable(record.data_hash)},
-               {"Made by",
-                printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
-               {"Format version", std::to_string(kClassifierFormatVersion)},
-               {"Settings", printable(fmt::to_string(fmt::join(flags, " ")), 2000)}});
+  const std::string head = columns(
+      {{"Detector", classifier.detects_novelty_only() ? "an autoencoder of records"
+                    : classifier.has_autoencoder()    ? "a classifier and an autoencoder"
+                                                      : "a classifier"},
+       {"Trained on", counted(record.rows, "record")},
+       {"Held out", classifier.detects_novelty_only()
+                        ? counted(record.held_out_rows, "record")
+                        : fmt::format("accuracy {:.1f}%, macro-F1 {:.3f}",
+                                      100 * record.held_out_accuracy, record.held_out_macro_f1)},
+       {"Data SHA-256", printable(record.data_hash)},
+       {"Made by",
+        printable(fmt::format("mscred {} on {}", record.program_version, record.backend))},
+       {"Format version", std::to_string(classifier.file_version)},
+       {"Settings", printable(fmt::to_string(fmt::join(flags, " ")), 2000)}});
   return fmt::format("{}\n{}{}\n{}", head, loss_table(record), columns(classes), columns(features));
 }
 

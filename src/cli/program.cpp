@@ -46,10 +46,12 @@ Exit parse_and_run(int argc, char** argv) {
   add_command<TokenCommand>(token, "create", "Make one, and print it", exit);
   add_command<BackupCommand>(program, "backup", "Copy the server's database, also while it runs",
                              exit);
+  add_command<CaptureCommand>(program, "capture", "Turn packets into records of connections", exit);
   CLI::App& classify =
       *program.add_subcommand("classify", "Name known attacks in records, and flag new ones")
            ->require_subcommand(1);
-  add_command<ClassifyTrainCommand>(classify, "train", "Learn from labelled records", exit);
+  add_command<ClassifyTrainCommand>(classify, "train",
+                                    "Learn from labelled records, or from normal ones alone", exit);
   add_command<ClassifyPredictCommand>(classify, "predict", "Give each record a class and a verdict",
                                       exit);
   add_command<ClassifyEvaluateCommand>(classify, "evaluate", "Judge a classifier against labels",

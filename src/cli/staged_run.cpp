@@ -71,6 +71,11 @@ void stage_files(ClassifyEvaluateCommand& command, S3Stage& stage) {
   stage_files(command.predict, stage);
 }
 
+void stage_files(CaptureCommand& command, S3Stage& stage) {
+  stage.expect(command.out);
+  for (std::filesystem::path& file : command.files) stage.fetch_file(file);
+}
+
 void stage_files(InfoCommand& command, S3Stage& stage) {
   stage.fetch_file(command.model);
 }

@@ -15,6 +15,7 @@ void stage_files(EvaluateCommand& command, S3Stage& stage);
 void stage_files(ClassifyTrainCommand& command, S3Stage& stage);
 void stage_files(ClassifyPredictCommand& command, S3Stage& stage);
 void stage_files(ClassifyEvaluateCommand& command, S3Stage& stage);
+void stage_files(CaptureCommand& command, S3Stage& stage);
 void stage_files(InfoCommand& command, S3Stage& stage);
 void stage_files(ExportCommand& command, S3Stage& stage);
 void stage_files(WatchCommand& command, S3Stage& stage);

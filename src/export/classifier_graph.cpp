@@ -56,6 +56,14 @@ Value choose_verdict(OnnxGraph& graph, const Value& attack, const Value& novel,
   return graph.gather(graph.strings(verdicts), place, 0);
 }
 
+Value calibrate(OnnxGraph& graph, const Calibration& calibration, const Value& logits) {
+  Value scaled = graph.add("Mul", {logits, graph.scalar(calibration.sharpness)});
+  if (!calibration.shifts.empty())
+    scaled =
+        graph.add("Add", {scaled, graph.cast(graph.doubles(calibration.shifts), Type::float32)});
+  return graph.add("Softmax", {scaled});
+}
+
 Value measure_novelty(OnnxGraph& graph, const ClassifierModel& classifier, const Value& inputs) {
   const Value rebuilt = classifier.autoencoder_shape().network().graph().to_onnx(
       graph, "autoencoder.", classifier.autoencoder, {inputs});
@@ -80,9 +88,11 @@ OnnxGraph classifier_graph(const ClassifierModel& classifier) {
       classifier.network().graph().to_onnx(graph, "classifier.", classifier.weights, {inputs});
   const Value chosen =
       graph.add("ArgMax", {logits}, {{"axis", size_t{1}}, {"keepdims", size_t{0}}});
-  const Value probabilities = graph.add("Softmax", {logits});
-  const Value confidence = graph.add("ReduceMax", {probabilities},
-                                     {{"axes", OnnxGraph::Sizes{1}}, {"keepdims", size_t{0}}});
+  const Value probabilities = calibrate(graph, classifier.calibration, logits);
+  const Value confidence =
+      graph.sum(graph.add("GatherElements", {probabilities, graph.reshape(chosen, {1})},
+                          {{"axis", size_t{1}}}),
+                {1});
   graph.output({"class", Type::string}, graph.gather(graph.strings(classifier.classes), chosen, 0));
   graph.output({"probabilities", Type::float32, {classifier.classes.size()}}, probabilities);
   graph.output({"confidence"}, confidence);

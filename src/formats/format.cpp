@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/refuse.h"
+#include "formats/connection_logs/connection_log_format.h"
 #include "formats/delimited/delimited_format.h"
 #include "formats/json/json_format.h"
 #include "formats/parquet/parquet_format.h"
@@ -22,7 +23,8 @@ Formats list_of_formats() {
 }  // namespace
 
 Formats all_formats() {
-  return list_of_formats<WorkbookFormat, ParquetFormat, JsonFormat, DelimitedFormat>();
+  return list_of_formats<WorkbookFormat, ParquetFormat, ConnectionLogFormat, JsonFormat,
+                         DelimitedFormat>();
 }
 
 const Format* format_of(const RawFile& file, Formats formats) {

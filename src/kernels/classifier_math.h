@@ -4,6 +4,9 @@
 
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
+
+#include "kernels/operations.h"
 
 #ifdef __CUDACC__
 #define MSCRED_ON_ANY_DEVICE __host__ __device__
@@ -42,5 +45,41 @@ MSCRED_ON_ANY_DEVICE inline float sign_step(float value, float slope, float orig
   const float moved = slope == 0 ? value : value + copysignf(share * reach, slope);
   return fminf(fmaxf(moved, origin - reach), origin + reach);
 }
+
+/// One input value's part of `Ramps` and its gradient. Each `row` has all of one record's ramps.
+struct RampTable {
+  explicit RampTable(const Ramps::Table& table)
+      : starts(table.starts.as<std::int32_t>()),
+        centres(table.centres.as<float>()),
+        slopes(table.slopes.as<float>()),
+        lows(table.lows.as<float>()),
+        highs(table.highs.as<float>()),
+        columns(table.starts.size() - 1),
+        ramps(table.centres.size()) {}
+
+  MSCRED_ON_ANY_DEVICE void spread(float value, std::size_t column, float* __restrict row) const {
+    for (std::int32_t j = starts[column], end = starts[column + 1]; j < end; ++j) {
+      const float line = (value - centres[j]) * slopes[j];
+      const float raised = line < lows[j] ? lows[j] : line;
+      row[j] = raised > highs[j] ? highs[j] : raised;
+    }
+  }
+
+  MSCRED_ON_ANY_DEVICE float gather(std::size_t column, const float* row,
+                                    const float* gradient) const {
+    float sum = 0;
+    for (std::int32_t j = starts[column]; j < starts[column + 1]; ++j)
+      sum += row[j] > lows[j] && row[j] < highs[j] ? gradient[j] * slopes[j] : 0;
+    return sum;
+  }
+
+  const std::int32_t* starts;
+  const float* centres;
+  const float* slopes;
+  const float* lows;
+  const float* highs;
+  std::size_t columns;
+  std::size_t ramps;
+};
 
 }  // namespace mscred

@@ -188,6 +188,29 @@ struct SignStep {
   View values;
 };
 
+/// Spreads each column over several. With the column c for which starts[c] <= j < starts[c + 1],
+/// output[b, j] = clamp((input[b, c] - centres[j]) * slopes[j], lows[j], highs[j]).
+struct Ramps {
+  struct Table {
+    ConstView starts;  ///< [columns + 1]; the others are [ramps]
+    ConstView centres;
+    ConstView slopes;
+    ConstView lows;
+    ConstView highs;
+  };
+
+  Table table;
+  ConstView input;  ///< [rows, columns]
+  View output;      ///< [rows, ramps]
+};
+
+struct RampsGradient {
+  Ramps::Table table;
+  ConstView output;
+  ConstView output_gradient;
+  View input_gradient;  ///< overwritten
+};
+
 /// With z = (frames[slots[b]] - rebuilt[b] - mean) / deviation, scores[b, i, s] sums up the row
 /// z[i, :, s]: its mean square, or how many of its squares exceed `count_above` if that is set.
 struct ResidualScores {
@@ -217,11 +240,11 @@ struct AdamStep {
   double max_norm = 0;  ///< A longer gradient is scaled down to this; 0 for no limit.
 };
 
-struct Operation
-    : std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient, LeakyRelu,
-                   LeakyReluGradient, BatchStatistics, BatchNorm, BatchNormGradient, LstmStep,
-                   LstmStepGradient, Attention, AttentionGradient, ChannelCopy, Gather,
-                   SquaredError, FocalLoss, SignStep, ResidualScores, AdamStep> {
+struct Operation : std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient,
+                                LeakyRelu, LeakyReluGradient, BatchStatistics, BatchNorm,
+                                BatchNormGradient, LstmStep, LstmStepGradient, Attention,
+                                AttentionGradient, ChannelCopy, Gather, SquaredError, FocalLoss,
+                                SignStep, Ramps, RampsGradient, ResidualScores, AdamStep> {
   using variant::variant;
 };
 

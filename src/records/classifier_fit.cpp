@@ -3,11 +3,13 @@
 #include <cmath>
 #include <map>
 
+#include "core/moments.h"
 #include "core/sha256.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "data/refuse.h"
 #include "data/table/cell.h"
+#include "data/table/column_roles.h"
 #include "models/autoencoder_objective.h"
 #include "models/classifier_objective.h"
 #include "records/confusion.h"
@@ -21,10 +23,12 @@ constexpr size_t kMostEncodedValues = 1'000'000'000;
 constexpr size_t kUsualEpochs = 10;
 constexpr size_t kFewestSteps = 1500;
 constexpr double kFocalGamma = 2;
+// Against an attack, at which a record may still be called one.
+constexpr double kLongestOdds = 20;
 
 // How training spoils its records, so that both networks cope with attacks that they never saw.
 
-constexpr double kBorrowedShare = 0.15;
+constexpr double kBorrowedShare = 0.05;
 constexpr double kMaskedShare = 0.2;
 
 void borrow_features(const Features& features, const float* from, float* to, Random& random) {
@@ -78,12 +82,8 @@ void find_classes(const TextColumn& labels, const RecordTable& records,
     if (labels.at(row).empty())
       refuse("{} is empty on line {}. Give each record its class.", column, records.lines[row]);
   }
-  if (classes.size() == 1) {
-    refuse(
-        "{} has only one class, {}, and a classifier needs two. For normal rows alone, use mscred "
-        "train.",
-        column, quote(classes[0]));
-  }
+  if (classifier.detects_novelty_only() && !classifier.has_autoencoder())
+    classifier.settings.normal = classes[0];
   const size_t most = std::clamp<size_t>(records.rows() / 2, 20, ClassifierModel::kMostClasses);
   if (classes.size() > most) {
     refuse(
@@ -170,8 +170,25 @@ class ClassifierFitter {
     record.held_out_losses = state.held_out_losses;
     // The lowest loss guards against overfitting, but a few records of a rare class can put it in
     // an early epoch that is worse in every other way.
-    keep_unless_worse(state.best_weights, state.best_epoch() + 1);
-    keep_unless_worse(state.weights, plan.epochs);
+    classifier_.weights = state.best_weights;
+    const double at_lowest_loss = judge_held_out().macro_f1;
+    classifier_.weights = state.weights;
+    record.best_epoch = plan.epochs;
+    if (judge_held_out().macro_f1 < at_lowest_loss) {
+      classifier_.weights = state.best_weights;
+      record.best_epoch = state.best_epoch() + 1;
+    }
+    const std::vector<float> logits =
+        nn::TrainedNetwork(engine, classifier_.network().graph(), classifier_.weights)
+            .apply(rows_among(task_.rows, inputs_, task_.held_out));
+    const auto labels = mapped(
+        task_.held_out, [&](std::int32_t row) { return task_.labels[static_cast<size_t>(row)]; });
+    classifier_.calibration = Calibration::fit(logits, labels, task_.class_weights);
+    if (const auto normal = classifier_.class_named(settings_.normal))
+      lean_towards_attacks(logits, labels, *normal);
+    const Confusion confusion = judge_held_out();
+    record.held_out_accuracy = confusion.accuracy;
+    record.held_out_macro_f1 = confusion.macro_f1;
   }
 
   void fit_autoencoder(std::int32_t normal) {
@@ -210,22 +227,33 @@ class ClassifierFitter {
   }
 
  private:
-  void keep_unless_worse(const std::vector<float>& weights, size_t epoch) {
-    ClassifierModel candidate = classifier_;
-    candidate.weights = weights;
+  Confusion judge_held_out() const {
     TextColumn labels{settings_.label, classifier_.classes};
     for (const std::int32_t row : task_.held_out)
       labels.codes.push_back(static_cast<std::uint32_t>(task_.labels[static_cast<size_t>(row)]));
-    const auto judgements = ClassifierRunner(candidate, backend_)
-                                .judge_inputs(rows_among(task_.rows, inputs_, task_.held_out));
-    const Confusion confusion = Confusion::of(candidate, labels, judgements);
-    ClassifierRecord& record = classifier_.record;
-    if (confusion.macro_f1 < record.held_out_macro_f1) return;
-    classifier_.weights = weights;
-    record.best_epoch = epoch;
-    record.held_out_rows = confusion.records;
-    record.held_out_accuracy = confusion.accuracy;
-    record.held_out_macro_f1 = confusion.macro_f1;
+    return Confusion::of(classifier_, labels,
+                         ClassifierRunner(classifier_, backend_)
+                             .judge_inputs(rows_among(task_.rows, inputs_, task_.held_out)));
+  }
+
+  /// A new variant of an attack is often only nearly classed as one. So a doubtful record is called
+  /// an attack, as long as few normal ones are. The probabilities stay as they are.
+  void lean_towards_attacks(std::span<const float> logits, std::span<const std::int32_t> labels,
+                            size_t normal) {
+    const size_t classes = classifier_.classes.size();
+    std::vector<double> margins;
+    for (size_t row = 0; row < labels.size(); ++row) {
+      if (std::cmp_not_equal(labels[row], normal)) continue;
+      const auto own = logits.subspan(row * classes, classes);
+      float rival = std::numeric_limits<float>::lowest();
+      for (size_t i = 0; i < classes; ++i) rival = i == normal ? rival : std::max(rival, own[i]);
+      margins.push_back(own[normal] - rival);
+    }
+    const double lead =
+        std::clamp(quantile(margins, settings_.suspect_share), 0.0, std::log(kLongestOdds));
+    const std::span biases = std::span(classifier_.weights).last(classifier_.classes.size());
+    biases[normal] -= static_cast<float>(lead);
+    classifier_.calibration.shifts[normal] += classifier_.calibration.sharpness * lead;
   }
 
   static size_t enough_epochs(const Objective& objective) {
@@ -240,8 +268,10 @@ class ClassifierFitter {
         used[i] = used[i] || task_.rows[static_cast<size_t>(row) * inputs_ + i] != 0;
     }
     const size_t width = settings_.hidden[0];
-    for (size_t i = 0; i < inputs_; ++i) {
-      if (!used[i]) std::ranges::fill(weights.subspan(i * width, width), 0);
+    const std::vector<Ramp> ramps = classifier_.features.ramps();
+    for (size_t i = 0; i < std::max(inputs_, ramps.size()); ++i) {
+      if (!used[ramps.empty() ? i : ramps[i].column])
+        std::ranges::fill(weights.subspan(i * width, width), 0);
     }
   }
 
@@ -288,6 +318,42 @@ void note_twin_classes(RecordTable& records, std::span<const std::string> classe
   }
 }
 
+/// Where `label` was forgotten, the attacks would be learnt as normal.
+void drop_unnamed_labels(RecordTable& records) {
+  const auto drop = [&](const std::string& name, bool varies) {
+    if (!names_label(name) && !is_one_of(name, "|attack_cat|attack_type|")) return false;
+    if (varies) {
+      refuse(
+          "{} has a column {}, which looks like a label. Name it with `label`, or `ignore` it if "
+          "all records are normal.",
+          records.source, quote(name));
+    }
+    add_note(records.notes, "left out {}, which looks like a label.", quote(name));
+    return true;
+  };
+  std::erase_if(records.texts,
+                [&](const TextColumn& one) { return drop(one.name, one.words.size() > 1); });
+  std::erase_if(records.numbers, [&](const NumberColumn& one) {
+    return drop(one.name, std::ranges::count(one.values, one.values[0]) < std::ssize(one.values));
+  });
+}
+
+/// Removes them from the records. Without a column of labels, all are normal.
+TextColumn take_labels(RecordTable& records, ClassifierModel& classifier) {
+  const ClassifierSettings& settings = classifier.settings;
+  if (settings.label.empty()) {
+    drop_unnamed_labels(records);
+    return {"",
+            {settings.normal.empty() ? "normal" : settings.normal},
+            std::vector<std::uint32_t>(records.rows())};
+  }
+  TextColumn labels = std::move(records.texts.back());
+  records.texts.pop_back();
+  classifier.label_place = place_in(classifier.columns, labels.name);
+  std::erase(classifier.columns, labels.name);
+  return labels;
+}
+
 void check_size(const ClassifierModel& classifier) {
   const size_t inputs = classifier.features.inputs();
   if (classifier.record.rows * inputs > kMostEncodedValues) {
@@ -319,17 +385,14 @@ ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& s
                                const ClassifierProgress& progress, StopRequest stop) {
   settings.validate();
   ClassifierModel classifier{.settings = settings, .columns = records.header};
-  const TextColumn labels = std::move(records.texts.back());
-  classifier.label_place = place_in(classifier.columns, labels.name);
-  std::erase(classifier.columns, labels.name);
-  records.texts.pop_back();
+  const TextColumn labels = take_labels(records, classifier);
   find_classes(labels, records, classifier);
   ClassifierRecord& record =
       classifier.record = {.program_version = std::string(program_version()),
                            .backend = backend->name(),
                            .rows = records.rows(),
                            .class_rows = std::vector<size_t>(classifier.classes.size())};
-  const std::optional<size_t> normal = classifier.class_named(settings.normal);
+  const std::optional<size_t> normal = classifier.class_named(classifier.settings.normal);
   std::vector<std::int32_t> classes(records.rows());
   std::vector<bool> is_normal(records.rows());
   for (size_t row = 0; row < records.rows(); ++row) {
@@ -340,9 +403,9 @@ ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& s
   }
   if (normal) check_normal_records(classifier, records, *normal);
 
-  const Features& features = classifier.features = Features::fit(records, is_normal);
+  Features& features = classifier.features = Features::fit(records, is_normal);
   check_size(classifier);
-  note_giveaways(records, classes);
+  if (!classifier.detects_novelty_only()) note_giveaways(records, classes);
   note_twin_classes(records, classifier.classes);
   const std::vector<float> rows = features.encode(records, 0, records.rows());
   records.numbers.clear();
@@ -359,9 +422,19 @@ ClassifierModel fit_classifier(RecordTable& records, const ClassifierSettings& s
     refuse("{} has too few records: no class of {} has five.", records.source,
            quote(settings.label));
 
-  if (normal) task.corruption = disguising(task, features, static_cast<std::int32_t>(*normal));
+  record.held_out_rows = task.held_out.size();
   ClassifierFitter fitter(classifier, task, backend, progress, stop);
-  fitter.fit_network();
+  if (classifier.detects_novelty_only()) {
+    classifier.weights.resize(classifier.network().parameter_layout().size());
+  } else {
+    features.fit_bins(
+        rows,
+        mapped(classes,
+               [&](std::int32_t one) { return task.class_weights[static_cast<size_t>(one)]; }),
+        settings.bins);
+    if (normal) task.corruption = disguising(task, features, static_cast<std::int32_t>(*normal));
+    fitter.fit_network();
+  }
   if (normal) fitter.fit_autoencoder(static_cast<std::int32_t>(*normal));
   return classifier;
 }

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "models/autoencoder_shape.h"
+#include "records/calibration.h"
 #include "records/classifier_settings.h"
 #include "records/features.h"
 
@@ -26,11 +27,13 @@ struct ClassifierRecord {
 /// A network that names a record's class, and an autoencoder that knows the normal class alone.
 struct ClassifierModel {
   static constexpr size_t kMostClasses = 1000;
+  static constexpr int kFileVersion = 2;  ///< docs/model-file.md describes the format.
 
   ClassifierSettings settings;
   Features features;
   std::vector<std::string> classes;  ///< sorted
   std::vector<float> weights;
+  Calibration calibration;
   std::vector<float> autoencoder;  ///< empty without a normal class
   double threshold = 1;            ///< the mean squared error that makes a novelty of 1
   ClassifierRecord record;
@@ -38,18 +41,22 @@ struct ClassifierModel {
   std::vector<std::string> columns;
   std::optional<size_t> label_place;  ///< How many of them stood before it. Early files do not say.
   std::string checksum;               ///< of the file that it was loaded from
+  int file_version = kFileVersion;    ///< likewise
 
   std::optional<size_t> class_named(const std::string& name) const {
     const auto found = std::ranges::find(classes, name);
     return found == classes.end() ? std::nullopt : std::optional<size_t>(found - classes.begin());
   }
   bool has_autoencoder() const { return !settings.normal.empty(); }
+  /// It learnt from normal records alone, and its network is a stub that names that class.
+  bool detects_novelty_only() const { return classes.size() == 1; }
   /// The autoencoder's weights grow with the square of the inputs.
   size_t most_inputs() const { return has_autoencoder() ? 4000 : 50'000; }
 
   Perceptron network() const {
-    Perceptron spec{.inputs = features.inputs()};
-    for (const size_t width : settings.hidden) spec.layers.push_back({width});
+    Perceptron spec{.inputs = features.inputs(), .ramps = features.ramps()};
+    for (size_t i = 0; i < settings.hidden.size() && !detects_novelty_only(); ++i)
+      spec.layers.push_back({settings.hidden[i]});
     spec.layers.push_back({classes.size()});
     return spec;
   }

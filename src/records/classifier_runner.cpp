@@ -48,14 +48,13 @@ std::vector<Judgement> ClassifierRunner::judge_inputs(std::span<const float> row
   const std::vector<float> rebuilt =
       autoencoder_ ? autoencoder_->apply(rows) : std::vector<float>();
   std::vector<Judgement> judgements(rows.size() / inputs);
+  std::vector<float> shares(classes);
   for (size_t row = 0; row < judgements.size(); ++row) {
     const auto logits = std::span(all_logits).subspan(row * classes, classes);
-    const auto top = std::ranges::max_element(logits);
-    float total = 0;
-    for (const float logit : logits) total += std::exp(logit - *top);
-    judgements[row] = {static_cast<size_t>(top - logits.begin()), 1 / total};
-    for (size_t i = 0; probabilities != nullptr && i < classes; ++i)
-      probabilities->push_back(std::exp(logits[i] - *top) / total);
+    const auto chosen = static_cast<size_t>(std::ranges::max_element(logits) - logits.begin());
+    classifier_.calibration.apply(logits, shares);
+    judgements[row] = {chosen, shares[chosen]};
+    if (probabilities != nullptr) std::ranges::copy(shares, std::back_inserter(*probabilities));
     if (autoencoder_)
       add_novelty(rows.subspan(row * inputs, inputs),
                   std::span(rebuilt).subspan(row * inputs, inputs), judgements[row]);

@@ -23,7 +23,7 @@ struct Judgement {
   static constexpr size_t kCauses = 3;
 
   size_t class_index = 0;
-  float confidence = 0;
+  float confidence = 0;          ///< the probability of that class
   std::optional<float> novelty;  ///< above 1 is high; none without an autoencoder
   Verdict verdict = Verdict::pass;
   std::vector<size_t> causes;  ///< the features with most of the error, in order

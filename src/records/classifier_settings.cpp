@@ -12,6 +12,7 @@ void ClassifierSettings::validate() const {
   };
   within("the number of layers in `hidden`", hidden.size(), 1, 8);
   for (const size_t width : hidden) within("each width in `hidden`", width, 1, 4096);
+  within("`bins`", bins, 0, 1000);
   within("`epochs`", epochs, 0, 100'000);
   within("`batch`", batch, 1, 65'536);
   within("`learning_rate`", learning_rate, 1e-9, 1);

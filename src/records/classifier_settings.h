@@ -19,11 +19,12 @@ enum class Schedule : std::uint8_t { one_cycle, constant };
 inline constexpr std::array<const char*, 2> kScheduleNames{"one-cycle", "constant"};
 
 struct ClassifierSettings {
-  std::string label;
+  std::string label;   ///< empty if all records are normal
   std::string normal;  ///< the class; empty for no autoencoder
   std::vector<size_t> hidden{128, 64};
-  Loss loss = Loss::focal;
-  ClassWeights class_weights = ClassWeights::balanced;
+  size_t bins = 32;  ///< for each number, at most
+  Loss loss = Loss::cross_entropy;
+  ClassWeights class_weights = ClassWeights::sqrt;
   size_t epochs = 0;  ///< 0 to choose by the number of records
   size_t batch = 256;
   double learning_rate = 3e-3;

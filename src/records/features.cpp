@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "capture/logged_connections.h"
 #include "core/moments.h"
 #include "core/text.h"
 #include "data/refuse.h"
@@ -140,6 +141,11 @@ const std::string& Features::name(size_t feature) const {
                                   : categorical.at(feature - numeric.size()).name;
 }
 
+std::vector<std::string> Features::names() const {
+  return mapped(std::views::iota(size_t{0}, count()),
+                [&](size_t feature) { return name(feature); });
+}
+
 bool Features::has(const std::string& column) const {
   const std::string letters = lower_case(column);
   const auto is_it = [&](const auto& feature) { return lower_case(feature.name) == letters; };
@@ -153,10 +159,20 @@ RecordColumns Features::columns() const {
   return columns;
 }
 
+Document Features::readable(Document file) const {
+  return capture::with_columns_for(names(), std::move(file));
+}
+
 RecordTable Features::read(std::span<const Document> files, const std::string& label) const {
   RecordColumns wanted = columns();
   if (!label.empty()) wanted.extras.push_back({label});
-  RecordTable records = read_records(files, wanted);
+  // Only a table with cells can be a log, and those are cheap to copy.
+  const bool has_cells =
+      std::ranges::all_of(files, [](const Document& file) { return file.cells != nullptr; });
+  RecordTable records =
+      has_cells ? read_records(mapped(files, [&](const Document& file) { return readable(file); }),
+                               wanted)
+                : read_records(files, wanted);
   if (!label.empty() && records.extras[0].name.empty())
     refuse("{} has no column {}. Name the one of classes with `label`.", records.source,
            quote(label));

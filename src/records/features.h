@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "data/records/record_table.h"
+#include "nn/perceptron.h"
 
 namespace mscred {
 
@@ -15,6 +16,9 @@ struct NumericFeature {
   bool logarithmic = false;  ///< x is first replaced by sign(x) ln(1 + |x|).
   double offset = 0;
   double scale = 1;
+  /// The classifier also sees how far that has come through each bin, from 0 to 1, less the mean.
+  std::vector<float> bin_edges;
+  std::vector<float> bin_means;
 };
 
 /// Enters as a 1 among 0s, with a last input for all other categories.
@@ -38,12 +42,20 @@ struct Features {
   /// Takes all columns of `records`, and leaves only those that it uses. `is_normal` is by row.
   static Features fit(RecordTable& records, const std::vector<bool>& is_normal);
 
+  /// Cuts each number at up to `bins` quantiles of the encoded `rows`, which have these weights.
+  void fit_bins(std::span<const float> rows, std::span<const float> weights, std::size_t bins);
+  /// For each input, itself and then its bins. None if there are no bins.
+  std::vector<Ramp> ramps() const;
+
   std::size_t count() const { return numeric.size() + categorical.size(); }
   std::size_t inputs() const;
   const std::string& name(std::size_t feature) const;
+  std::vector<std::string> names() const;
   /// In any letter case.
   bool has(const std::string& column) const;
   RecordColumns columns() const;
+  /// The file, or a log of connections with the columns that these are.
+  Document readable(Document file) const;
   /// With a `label`, that column is the one extra.
   RecordTable read(std::span<const Document> files, const std::string& label) const;
 

@@ -23,10 +23,38 @@ double learn_from(const HostBaselines::Measure& measure, std::optional<double>& 
   return own + 0.1 * (lesson - own);
 }
 
+void serialize_host(StateArchive& archive, HostBaselines::Host& host) {
+  std::vector<unsigned char> address(host.address.begin(), host.address.end());
+  archive.keep_list("address", address);
+  host.address.assign(address.begin(), address.end());
+  archive.keep("start", host.window.start);
+  for (HostBaselines::Measure* measure : {&host.window.records, &host.window.destinations}) {
+    archive.keep("count", measure->count);
+    archive.keep("usual", measure->usual);
+    archive.keep("limit", measure->limit);
+  }
+  keep_set(archive, "destinations", host.destinations);
+  host.attacks.serialize(archive);
+  host.suspects.serialize(archive);
+  host.probes.serialize(archive);
+}
+
 }  // namespace
 
+void HostBaselines::serialize(StateArchive& archive) {
+  archive.keep("typical", typical_records_);
+  archive.keep("typical", typical_destinations_);
+  std::size_t count = hosts_.size();
+  archive.keep("hosts", count);
+  hosts_.resize(std::min(count, kMostHosts));
+  for (auto host = hosts_.begin(); host != hosts_.end(); ++host) {
+    serialize_host(archive, *host);
+    if (archive.restoring()) places_[host->address] = host;
+  }
+}
+
 HostBaselines::Host& HostBaselines::add(std::int64_t time, const std::string& source,
-                                        const std::string& destination) {
+                                        const std::string& destination, bool counts) {
   Host& host = host_at(source, time);
   Window& window = host.window;
   const double age = ticks_between(window.start, time);
@@ -38,8 +66,9 @@ HostBaselines::Host& HostBaselines::add(std::int64_t time, const std::string& so
     host.destinations.clear();
   }
   host.late_in_a_row = 0;
+  if (!counts) return host;
   if (!destination.empty() && host.destinations.size() < kMostCountedDestinations)
-    host.destinations.insert(std::hash<std::string>()(destination));
+    host.destinations.insert(stable_hash(destination));
   ++window.records.count;
   window.destinations.count = host.destinations.size();
   return host;
@@ -48,6 +77,7 @@ HostBaselines::Host& HostBaselines::add(std::int64_t time, const std::string& so
 HostBaselines::Host& HostBaselines::host_at(const std::string& source, std::int64_t time) {
   if (const auto known = places_.find(source); known != places_.end()) {
     hosts_.splice(hosts_.begin(), hosts_, known->second);
+    hosts_.front().is_new = false;
     return hosts_.front();
   }
   // Where no source ever returns, the one that was heard longest ago shows what is typical.

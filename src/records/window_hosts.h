@@ -10,7 +10,7 @@
 #include <unordered_set>
 #include <utility>
 
-#include "data/time/timeline.h"
+#include "records/window_probes.h"
 
 namespace mscred {
 
@@ -29,6 +29,14 @@ class Streak {
     unreported_ = std::min(unreported_ + (flagged ? 1 : 0), count);
     const bool telling = count >= kMany || (count >= fewest && 2 * count > records_);
     return flagged && telling ? std::exchange(unreported_, 0) : 0;
+  }
+
+  void serialize(StateArchive& archive) {
+    auto bits = flags_.to_ulong();
+    archive.keep("streak", bits);
+    flags_ = bits;
+    archive.keep("streak", records_);
+    archive.keep("streak", unreported_);
   }
 
  private:
@@ -63,14 +71,19 @@ class HostBaselines {
   struct Host {
     std::string address;
     Window window;
-    std::unordered_set<std::size_t> destinations;  ///< hashes
+    std::unordered_set<std::uint32_t> destinations;  ///< hashes
     std::size_t late_in_a_row = 0;
-    Streak attacks;  ///< These two are for the caller to fill.
+    bool is_new = true;  ///< The last record was its first.
+    Streak attacks;      ///< These three are for the caller to fill.
     Streak suspects;
+    ProbeWindow probes;
   };
 
-  /// Either address may be empty. The result lasts until the next call.
-  Host& add(std::int64_t time, const std::string& source, const std::string& destination);
+  /// Either address may be empty. The result lasts until the next call. A record that does not
+  /// count only moves the window on.
+  Host& add(std::int64_t time, const std::string& source, const std::string& destination,
+            bool counts = true);
+  void serialize(StateArchive& archive);
 
  private:
   Host& host_at(const std::string& source, std::int64_t time);

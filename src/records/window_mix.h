@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/state_archive.h"
 #include "records/features.h"
 
 namespace mscred {
@@ -25,6 +26,13 @@ class CategoryMix {
 
   /// Returns a shift at the end of a window that has one.
   std::optional<Shift> add(std::size_t input);
+
+  void serialize(StateArchive& archive) {
+    archive.keep("mix.shares", shares_);
+    archive.keep("mix.counts", counts_);
+    archive.keep("mix.records", records_);
+    archive.keep("mix.dispersion", dispersion_);
+  }
 
  private:
   Shift test() const;

@@ -168,6 +168,17 @@ void expose_sources(Exposition& out, const Json& sources) {
          [](const Json& one) { return one.at("readings"); });
   family("source_skipped_total", "counter", "Messages and series that could not be stored.",
          [](const Json& one) { return one.at("skipped"); });
+  const auto of_capture = [](const char* key) {
+    return [key](const Json& one) { return one.value(key, Json()); };
+  };
+  family("source_packets_total", "counter", "Packets that a capture has read.",
+         of_capture("packets"));
+  family("source_drops_total", "counter", "Packets that the system dropped before that.",
+         of_capture("drops"));
+  family("source_open_connections", "gauge", "Connections that a capture follows.",
+         of_capture("open_connections"));
+  family("source_evicted_total", "counter", "Connections that it ended early, for room.",
+         of_capture("evicted"));
   out.family("source_last_error_info", "gauge", "Its last error, also if that is over.");
   for (const Json& source : sources) {
     if (source.at("error").is_null()) continue;

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "data/time/time_flags.h"
 #include "net/endpoint.h"
+#include "sources/capture/capture_source.h"
 #include "sources/mqtt/mqtt_source.h"
 #include "sources/prometheus/prometheus_source.h"
 
@@ -41,6 +42,7 @@ SourceKinds all_source_kinds() {
   return {
       {"mqtt", make_source<MqttSource>},
       {"prometheus", make_source<PrometheusSource>},
+      {"capture", make_source<CaptureSource>},
       {kLineProtocol, make_receiver, /*is_written_to=*/true},
       {kRemoteWrite, make_receiver, /*is_written_to=*/true},
   };
@@ -58,7 +60,7 @@ SourceSettings SourceSettings::read(const Fields& fields, const SourceKinds& kin
                           .drop = fields.texts("drop"),
                           .fields = fields.json(),
                           .source = kind.make(Fields(own))};
-  settings.host = shown_host(fields.text_or("url", ""));
+  settings.host = fields.text_or("interface", shown_host(fields.text_or("url", "")));
   return settings;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "capture/traffic.h"
 #include "core/stop.h"
 #include "formats/json/fields.h"
 #include "sources/series_batch.h"
@@ -22,6 +23,10 @@ class SourceHost {
 
   /// Returns once all is on the disk that ever can be. If it throws, the batch must come again.
   virtual void store(SeriesBatch batch) = 0;
+
+  /// `stream` is empty for the source's name. `counts` are since the capture began.
+  virtual void store_traffic(const std::string& stream, capture::Traffic traffic,
+                             const capture::CaptureCounts& counts) = 0;
 
   /// What the source needs to go on after a restart, under keys of its own. Null if there is none.
   virtual Json cursor(const std::string& key) = 0;
@@ -69,7 +74,7 @@ struct SourceSettings {
 
   std::string name;
   std::string kind;
-  std::string host;  ///< of its URL, if it has one
+  std::string host;  ///< of its URL, or its interface, if it has one
   bool is_written_to = false;
   std::vector<std::string> keep;  ///< patterns
   std::vector<std::string> drop;

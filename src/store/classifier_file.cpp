@@ -13,7 +13,7 @@
 namespace mscred {
 namespace {
 
-constexpr FileFormat kClassifierFormat{"classifier", kClassifierFormatVersion};
+constexpr FileFormat kClassifierFormat{"classifier", ClassifierModel::kFileVersion};
 
 /// Writes or reads the fields that `list_fields` names, so that each key stands once.
 template <bool kReading>
@@ -45,6 +45,7 @@ void list_fields(ClassifierSettings& settings, const auto& field) {
   field("label", settings.label);
   field("normal", settings.normal);
   field("hidden", settings.hidden);
+  field("bins", settings.bins);
   field("loss", settings.loss, kLossNames);
   field("class_weights", settings.class_weights, kClassWeightNames);
   field("epochs", settings.epochs);
@@ -79,6 +80,13 @@ void list_fields(NumericFeature& feature, const auto& field) {
   field("logarithmic", feature.logarithmic);
   field("offset", feature.offset);
   field("scale", feature.scale);
+  field("bin_edges", feature.bin_edges);
+  field("bin_means", feature.bin_means);
+}
+
+void list_fields(Calibration& calibration, const auto& field) {
+  field("sharpness", calibration.sharpness);
+  field("shifts", calibration.shifts);
 }
 
 void list_fields(CategoricalFeature& feature, const auto& field) {
@@ -117,6 +125,7 @@ Json description_of(const ClassifierModel& classifier) {
           {"label_place", classifier.label_place ? Json(*classifier.label_place) : Json()},
           {"numeric", written(classifier.features.numeric)},
           {"categorical", written(classifier.features.categorical)},
+          {"calibration", written(classifier.calibration)},
           {"threshold", classifier.threshold},
           {"settings", written(classifier.settings)},
           {"training", written(classifier.record)}};
@@ -125,12 +134,20 @@ Json description_of(const ClassifierModel& classifier) {
 bool can_judge(const ClassifierModel& classifier) {
   const Features& features = classifier.features;
   const ClassifierRecord& record = classifier.record;
-  const auto has_scale = [](const NumericFeature& feature) { return feature.scale > 0; };
+  const auto has_scale = [](const NumericFeature& feature) {
+    const std::vector<float>& edges = feature.bin_edges;
+    const std::vector<float>& means = feature.bin_means;
+    return feature.scale > 0 && edges.size() == means.size() + (means.empty() ? 0 : 1) &&
+           std::ranges::adjacent_find(edges, std::greater_equal()) == edges.end();
+  };
+  const size_t classes = classifier.classes.size();
+  const size_t shifts = classifier.calibration.shifts.size();
   const auto is_whole = [](const CategoricalFeature& feature) {
     return feature.usual_shares.size() == feature.inputs() &&
            std::ranges::is_sorted(feature.categories);
   };
-  return classifier.classes.size() > 1 && features.count() > 0 && classifier.threshold > 0 &&
+  return classes > (classifier.has_autoencoder() ? 0U : 1U) && (shifts == 0 || shifts == classes) &&
+         features.count() > 0 && classifier.threshold > 0 &&
          classifier.label_place.value_or(0) <= classifier.columns.size() &&
          features.inputs() <= classifier.most_inputs() &&
          record.class_rows.size() == classifier.classes.size() &&
@@ -184,9 +201,18 @@ ClassifierModel classifier_from(std::string bytes, const std::string& source) {
     if (file.has_text("label_place") && !part("label_place").is_null())
       classifier.label_place = part("label_place").get<size_t>();
     part("threshold").get_to(classifier.threshold);
-    read_part(part("numeric"), classifier.features.numeric);
+    part("format_version").get_to(classifier.file_version);
+    Json numeric = part("numeric");
+    Json settings = part("settings");
+    if (classifier.file_version == 1) {
+      for (Json& feature : numeric) feature["bin_edges"] = feature["bin_means"] = Json::array();
+      settings["bins"] = 0;
+    } else {
+      read_part(part("calibration"), classifier.calibration);
+    }
+    read_part(std::move(numeric), classifier.features.numeric);
     read_part(part("categorical"), classifier.features.categorical);
-    read_part(part("settings"), classifier.settings);
+    read_part(std::move(settings), classifier.settings);
     read_part(part("training"), classifier.record);
   } catch (const Json::exception& error) {
     file.reject(error.what());
@@ -223,7 +249,7 @@ std::variant<Model, ClassifierModel> model_or_classifier_from(const std::string&
 
 Json classifier_summary(const ClassifierModel& classifier, const std::filesystem::path& path) {
   Json summary{{"model", path_name(path)},
-               {"format_version", kClassifierFormatVersion},
+               {"format_version", classifier.file_version},
                {"detector", "classifier"},
                {"weights", classifier.weights.size() + classifier.autoencoder.size()}};
   summary.update(description_of(classifier));

@@ -8,9 +8,6 @@
 
 namespace mscred {
 
-/// docs/model-file.md describes the format.
-constexpr int kClassifierFormatVersion = 1;
-
 /// Replaces the file in one step, or not at all.
 void save_classifier(const ClassifierModel& classifier, const std::filesystem::path& path);
 /// Both throw `InputError` for a file that is missing, damaged or from a newer program.

@@ -5,7 +5,7 @@ import shutil
 from trial import ROOT, entering, run, train_and_detect
 
 NEWEST = """gxx cmake ninja cli11 eigen fast_float fmt libarchive libboost-headers libcurl libhwy
-libmaxminddb libprotobuf libsodium mosquitto nlohmann_json openssl pugixml snappy sqlitecpp
+libmaxminddb libpcap libprotobuf libsodium mosquitto nlohmann_json openssl pugixml snappy sqlitecpp
 tbb-devel tomlplusplus zlib"""
 PLAIN = ["-DCMAKE_BUILD_TYPE=None", "-DMSCRED_CUDA=OFF"]
 

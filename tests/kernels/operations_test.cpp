@@ -204,6 +204,25 @@ TEST(SignStep, AgreesWithTheReference) {
   });
 }
 
+TEST(Ramps, RiseWithinTheirBoundsAndPassGradientsOnlyThere) {
+  for (const auto& backend : all_backends()) {
+    Rig rig(backend);
+    const Ramps op{
+        {rig.index_list({0, 2, 3}), rig.holding({3}, {0, 1, 5}), rig.holding({3}, {1, 2, 4}),
+         rig.holding({3}, {0, 0, -1}), rig.holding({3}, {1, 1, 1})},
+        rig.holding({2, 2}, {0.5, 9, 1.25, 4.875}),
+        rig.output({2, 3})};
+    rig.run(op);
+    EXPECT_EQ(rig.download<double>(op.output), (std::vector<double>{0.5, 0, 1, 1, 0.5, -0.5}))
+        << backend->name();
+    const RampsGradient back{op.table, op.output, rig.holding({2, 3}, {1, 2, 3, 4, 5, 6}),
+                             rig.output({2, 2})};
+    rig.run(back);
+    EXPECT_EQ(rig.download<double>(back.input_gradient), (std::vector<double>{1, 0, 10, 24}))
+        << backend->name();
+  }
+}
+
 TEST(ResidualScores, AgreeWithTheReference) {
   for (const double count_above : {0.0, 0.3}) {
     expect_agreement_at_awkward_sizes([&](Rig& rig, size_t signals) {

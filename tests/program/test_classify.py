@@ -326,3 +326,63 @@ def test_odd_names_stay_text_in_the_file_the_terminal_and_the_page(
     assert problems == []
     assert len(shown) == 18
     assert set(shown) <= {" ".join(line.split()) for line in text.stdout.splitlines()}
+
+
+def overlapping_classes(seed, count=6000):
+    """One in ten is an attack. Half of those have an exact size, and the others a higher rate."""
+    draw = np.random.default_rng(seed)
+    is_attack, is_exact = draw.random(count) < 0.1, draw.random(count) < 0.5
+    size = np.where(is_attack & is_exact, 700, draw.integers(0, 1500, count))
+    rate = draw.normal(1.5 * (is_attack & ~is_exact))
+    return pd.DataFrame(
+        {"size": size, "rate": rate, "class": np.where(is_attack, "attack", "normal")}
+    )
+
+
+def test_an_exact_size_is_learnt_and_the_confidence_is_a_probability(mscred, tmp_path):
+    test = overlapping_classes(1)
+    overlapping_classes(0).to_csv(tmp_path / "train.csv", index=False)
+    test.to_csv(tmp_path / "test.csv", index=False)
+    mscred(
+        "classify",
+        "train",
+        "train.csv",
+        "--label=class",
+        "--class-weights=balanced",
+        "-o",
+        "model",
+        cwd=tmp_path,
+    )
+    mscred("classify", "predict", "model", "test.csv", "--out", "out.csv", cwd=tmp_path)
+    found = pd.read_csv(tmp_path / "out.csv")
+    assert (found["class"][test["size"] == 700] == "attack").all()
+    assert (
+        found["class"][(abs(test["size"] - 700).between(60, 120)) & (test["rate"] < 0)] == "normal"
+    ).all()
+    errors = (found["class"] == test["class"]) - found["confidence"]
+    assert errors.groupby(found["class"]).mean().abs().max() < 0.05
+
+
+def test_labels_that_were_not_named_are_never_learnt_as_normal(mscred, tmp_path):
+    records = overlapping_classes(0, 500)
+    done = mscred(
+        "classify",
+        "train",
+        "-",
+        "-o",
+        tmp_path / "model",
+        input=records.to_csv(index=False),
+        status=2,
+    )
+    assert '"class", which looks like a label' in done.stderr
+    normal = records[records["class"] == "normal"].to_csv(index=False)
+    for flags in [], ["--label", "class"]:
+        mscred("classify", "train", "-", "-o", tmp_path / "model", *flags, input=normal)
+        new = "size,rate\n750,0\n90000,40\n"
+        done = mscred("classify", "predict", tmp_path / "model", "-", "--json", input=new)
+        assert json.loads(done.stdout)["verdicts"] == {
+            "pass": 1,
+            "suspect": 1,
+            "known": 0,
+            "block": 0,
+        }

@@ -1,6 +1,7 @@
 """Sources and the kinds of alert rule, as a browser shows them."""
 
 from dashboard import add_users
+from network_traffic import SCANNER, START, pcap, slow_scan
 from playwright.sync_api import expect
 from s3_servers import free_ports
 from services import MailServer
@@ -40,3 +41,23 @@ def test_a_rule_for_mail_is_made_and_keeps_its_fields_when_edited(visit, server,
     tab.button("Test").click()
     assert wait_for(lambda: mail.mails)[0]["From"] == "mscred@example.com"
     assert wait_for(lambda: mail.recipients == [["a@example.com"], ["b@example.com"]])
+
+
+def test_a_capture_is_stopped_and_started_and_its_network_shows_that_it_learns(visit, configured):
+    server = configured('[[source]]\nname = "office"\nkind = "capture"\ninterface = "absent0"')
+    add_users(server, "ada")
+    server.post("streams/office/capture", pcap(slow_scan(START, 30)))
+    tab = visit(server, "sources")
+    expect(tab.card("Sources")).to_contain_text("Packet capture at absent0Down")
+    tab.button("Stop…").click()
+    tab.button("Stop it").click()
+    expect(tab.card("Sources")).to_contain_text("Stopped")
+    tab.button("Start").click()
+    expect(tab.card("Sources")).to_contain_text("Down")
+    tab.go("")
+    expect(tab.page.locator("main")).to_contain_text("Only scans and floods are seen yet")
+    tab.go("streams/office")
+    expect(tab.page.locator("main")).to_contain_text("judges no connection")
+    expect(tab.card("Latest incidents")).to_contain_text(SCANNER)
+    tab.go("models?stream=office")
+    expect(tab.card("Versions")).to_contain_text("still learning")

@@ -39,6 +39,7 @@ NOT_RUN = {
     "docs/pytorch.md": {"": "needs PyTorch; tests/torch makes the same calls"},
     "docs/tutorial.md": {"git clone": "needs the network"},
     "docs/watch-mqtt.md": {"": "test_guides.py runs them"},
+    "docs/watch-network.md": {"": "test_guides.py runs them"},
     "docs/watch-prometheus.md": {"": "test_guides.py runs them"},
 }
 

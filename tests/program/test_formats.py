@@ -44,12 +44,13 @@ def test_a_version_2_model_with_evidence_scores_and_blames_as_it_did(mscred, tmp
     assert expected[:, 1].any()
 
 
-def test_a_version_1_classifier_judges_as_it_did(mscred, tmp_path):
-    model, out = FORMATS / "classifier-v1.mscred", tmp_path / "out.csv"
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_classifier_judges_as_it_did(mscred, tmp_path, version):
+    model, out = FORMATS / f"classifier-v{version}.mscred", tmp_path / "out.csv"
     mscred("classify", "predict", model, FORMATS / "records.csv", "--out", out, "--causes")
     actual, expected = (
         np.loadtxt(path, str, delimiter=",", skiprows=1)
-        for path in (out, FORMATS / "classifier-v1.predictions.csv")
+        for path in (out, FORMATS / f"classifier-v{version}.predictions.csv")
     )
     np.testing.assert_equal(actual[:, [0, 3, 4]], expected[:, [0, 3, 4]])
     np.testing.assert_allclose(actual[:, 1:3].astype(float), expected[:, 1:3].astype(float), 1e-3)

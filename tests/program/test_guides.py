@@ -1,6 +1,7 @@
-"""The two guides, as they are written, from an empty folder to an alert."""
+"""The guides, as they are written, from an empty folder to an alert or an incident."""
 
 import contextlib
+import json
 import os
 import re
 import signal
@@ -15,7 +16,7 @@ from machines import WEEK, machine, shifted
 from s3_servers import free_ports
 from services import Alertmanager, MailServer, Mosquitto, MqttPeer, Prometheus
 from serving import wait_for
-from test_docs import blocks
+from test_docs import ROOT, blocks
 
 
 @pytest.fixture
@@ -27,9 +28,12 @@ def follow(program, tmp_path):
 
     def run(page, changes):
         script = "".join(blocks(page, "sh")) + "echo $! >pid"
-        for old, new in (
-            changes | {":8080": f":{port}", "[server]": f"[server]\nport={port}"}
-        ).items():
+        setting = (
+            {"[server]": f"[server]\nport={port}"}
+            if "[server]" in script
+            else {"serve ": f"serve --port {port} "}
+        )
+        for old, new in (changes | {":8080": f":{port}"} | setting).items():
             assert old in script
             script = script.replace(old, new)
         path = os.pathsep.join([str(Path(program).parent), os.environ["PATH"]])
@@ -110,3 +114,10 @@ def test_watch_an_mqtt_broker(follow, mscred, started, tmp_path):
     alert = wait_for(lambda: mail.mails[1:])[0]
     assert alert["Subject"].startswith("[mscred] pump-1: temp - incident 1 opened")
     assert re.search(r"^temp: observed [\d.]+, expected [\d.]+ ", alert.get_content(), re.MULTILINE)
+
+
+def test_watch_a_network(follow):
+    folder, _ = follow("docs/watch-network.md", {"examples/": f"{ROOT}/examples/"})
+    (incident,) = json.loads((folder / "build/office/incidents.json").read_text())["incidents"]
+    assert incident["source"] == "10.0.0.66"
+    assert [incident["summary"] + "\n"] == blocks("docs/watch-network.md", "text")

@@ -29,6 +29,43 @@ size_t shifted_windows(CategoryMix& mix, size_t windows, const Next& next) {
   return count;
 }
 
+/// How many of so many probes, ten minutes apart, are in excess. Each comes with `answered` others.
+size_t excesses(ProbeWindow& window, std::uint32_t probes, std::uint32_t answered,
+                std::uint32_t targets) {
+  size_t count = 0;
+  for (std::uint32_t probe = 0; probe < probes; ++probe) {
+    const std::int64_t time = probe * (600 * kTicksPerUnit);
+    for (std::uint32_t i = 0; i < answered; ++i)
+      window.add(time, 1000 + probe * answered + i, false);
+    count += window.add(time, probe % targets, true).excess > 1 ? 1 : 0;
+  }
+  return count;
+}
+
+TEST(ProbeWindow, FollowsAScanThroughItsWindowsButNoBrowserOrRetry) {
+  std::array<ProbeWindow, 3> windows;
+  EXPECT_EQ(excesses(windows[0], 40, 0, 1000), 25);
+  EXPECT_EQ(excesses(windows[1], 40, 2, 1000), 0);
+  EXPECT_EQ(excesses(windows[2], 40, 0, 3), 0);
+}
+
+TEST(HostBaselines, GoOnFromTheirState) {
+  HostBaselines before;
+  for (std::int64_t second = 0; second < 1500; second += 10)
+    before.add(second * kTicksPerUnit, "a", std::to_string(second % 70));
+  StateArchive saved;
+  before.serialize(saved);
+  HostBaselines after;
+  StateArchive restored(saved.lists());
+  after.serialize(restored);
+  for (const char* source : {"a", "b"}) {
+    const auto wanted = before.add(1500 * kTicksPerUnit, source, "10").window.destinations;
+    const auto found = after.add(1500 * kTicksPerUnit, source, "10").window.destinations;
+    EXPECT_EQ(found.count, wanted.count);
+    EXPECT_EQ(found.usual, 7);
+  }
+}
+
 TEST(CategoryMix, GivesPearsonsStatisticAndNamesWhatRose) {
   CategoryMix mix({0.5, 0.3, 0.2});
   std::optional<CategoryMix::Shift> last;

@@ -8,6 +8,8 @@ namespace mscred::testing {
 class MemoryHost final : public sources::SourceHost {
  public:
   void store(sources::SeriesBatch /*batch*/) override {}
+  void store_traffic(const std::string& /*stream*/, capture::Traffic /*traffic*/,
+                     const capture::CaptureCounts& /*counts*/) override {}
   Json cursor(const std::string& key) override {
     return cursors_.contains(key) ? Json::parse(cursors_.at(key)) : Json();
   }

@@ -1,5 +1,7 @@
 #include "data/records/record_table.h"
 
+#include <arpa/inet.h>
+
 #include <map>
 #include <optional>
 
@@ -144,16 +146,28 @@ class RecordGatherer {
   std::vector<std::string> needed_;  ///< the numbers, and then the texts
 };
 
+constexpr std::string_view kSourcePortNames =
+    "|source_port|source port|src_port|src port|sport|id.orig_p|";
+
+bool is_ip_address(const std::string& text) {
+  in6_addr address{};
+  return inet_pton(text.find(':') == kNowhere ? AF_INET : AF_INET6, text.c_str(), &address) == 1;
+}
+
 /// What a column's first cells are.
 struct Census {
   size_t numerals = 0;
   size_t switches = 0;  ///< such as yes and no
   size_t words = 0;
   size_t times = 0;
+  size_t addresses = 0;  ///< They count as words too.
 
-  void add(std::string_view text) {
+  void add(const std::string& text) {
     const Cell cell = parse_cell(text);
-    if (cell.is_text()) {
+    if (is_ip_address(text)) {
+      ++addresses;
+      ++words;
+    } else if (cell.is_text()) {
       ++(cell.kind == CellKind::garbled && could_be_time(text) ? times : words);
     } else if (cell.kind == CellKind::number) {
       ++(is_letter(text[0]) ? switches : numerals);
@@ -206,38 +220,47 @@ RecordTable read_records(std::span<const Document> files, const RecordColumns& c
 
 RecordColumns choose_columns(const Document& file, const ColumnChoice& choice,
                              std::vector<std::string>& notes) {
-  const Layout layout = find_record_layout(file, {&choice.label, 1});
-  const size_t label = places_of(layout, {&choice.label, 1}, file.name, "`label` names")[0];
+  const std::span wanted(&choice.label, choice.label.empty() ? 0 : 1);
+  const Layout layout = find_record_layout(file, wanted);
+  const std::vector<size_t> label = places_of(layout, wanted, file.name, "`label` names");
   const std::vector<size_t> ignored = places_of(layout, choice.ignore, file.name, "`ignore` names");
   const std::vector<size_t> categorical =
       places_of(layout, choice.categorical, file.name, "`categorical` names");
   const std::vector<Census> census = take_census(file, layout);
   RecordColumns columns;
   std::vector<std::string> times;
+  std::vector<std::string> ends;
   for (size_t place = 0; place < layout.names.size(); ++place) {
     const std::string& name = layout.names[place];
-    if (name.empty() || place == label || is_listed(ignored, place)) continue;
+    if (name.empty() || is_listed(label, place) || is_listed(ignored, place)) continue;
     const Census& cells = census[place];
     if (is_listed(categorical, place)) {
       columns.texts.push_back(name);
     } else if (cells.times > cells.words + cells.numerals || is_one_of(name, "|timestamp|ts|") ||
                (name == "time" && layout.header.fields.empty())) {
       times.push_back(name);
+    } else if (2 * cells.addresses > cells.words + cells.numerals ||
+               is_one_of(name, kSourcePortNames)) {
+      ends.push_back(name);
     } else {
       (cells.is_numeric() ? columns.numbers : columns.texts).push_back(name);
     }
   }
   if (!times.empty()) add_note(notes, "left out {}, as a time would not recur.", name_list(times));
-  columns.texts.push_back(layout.names[label]);
+  if (!ends.empty())
+    add_note(notes, "left out {}, which say who spoke, and not how. `categorical` keeps one.",
+             name_list(ends));
+  for (const size_t place : label) columns.texts.push_back(layout.names[place]);
   return columns;
 }
 
 RecordTable read_labelled_records(std::span<const Document> files, const ColumnChoice& choice) {
   std::vector<std::string> notes;
   RecordColumns columns;
-  for (size_t first = 0; columns.texts.empty(); ++first) {
+  for (size_t first = 0;; ++first) {
     try {
       columns = choose_columns(files[first], choice, notes);
+      break;
     } catch (const NoRows&) {
       if (first + 1 == files.size()) throw;
     }

@@ -50,12 +50,12 @@ RecordTable read_records(std::span<const Document> files, const RecordColumns& c
                          bool from_feed = false);
 
 struct ColumnChoice {
-  std::string label;
+  std::string label;  ///< It may be empty.
   std::vector<std::string> ignore;
   std::vector<std::string> categorical;  ///< though they hold numbers
 };
 
-/// Sorts the first file's columns by what they hold. The label is the last of the texts.
+/// Sorts the first file's columns by what they hold. Any label is the last of the texts.
 RecordColumns choose_columns(const Document& file, const ColumnChoice& choice,
                              std::vector<std::string>& notes);
 

@@ -286,22 +286,27 @@ bool JsonFormat::recognises(const RawFile& file) const {
 
 Document JsonFormat::read(RawFile file, const FormatOptions& options) const {
   const Document source = decode_text(file.name, std::move(file.bytes), options.encoding);
+  if (has_json_lines(source.text)) return rows_by_line(source, parse_document);
   JsonTable table(source);
-  std::string_view text = source.text;
-  const bool by_line = has_json_lines(text);
-  if (!by_line) table.add_document(parse_document(text, file.name));
-  for (size_t number = 1; by_line && !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    if (line.find_first_not_of(kJsonBlanks) != kNowhere)
-      table.add_object(parse_document(line, fmt::format("{}, line {},", file.name, number)),
-                       number);
-    text.remove_prefix(std::min(text.size(), line.size() + 1));
-  }
+  table.add_document(parse_document(source.text, file.name));
   return {.name = file.name,
           .cells = table.finish(),
           .is_plain = true,
-          .counts_rows = !by_line,
-          .format = by_line ? "JSON lines" : "JSON"};
+          .counts_rows = true,
+          .format = "JSON"};
+}
+
+Document rows_by_line(const Document& source, const RowOfLine& row_of) {
+  JsonTable table(source);
+  std::string_view text = source.text;
+  for (size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.find_first_not_of(kJsonBlanks) == kNowhere) continue;
+    const JsonValue row = row_of(line, fmt::format("{}, line {},", source.name, number));
+    if (!row.is_null()) table.add_object(row, number);
+  }
+  return {.name = source.name, .cells = table.finish(), .is_plain = true, .format = "JSON lines"};
 }
 
 }  // namespace mscred

@@ -14,6 +14,11 @@ class JsonFormat final : public Format {
   Document read(RawFile file, const FormatOptions& options) const override;
 };
 
+/// The table of the objects that `row_of` makes of a text's lines. It gives null to skip one.
+using RowOfLine =
+    std::function<nlohmann::ordered_json(std::string_view line, const std::string& place)>;
+Document rows_by_line(const Document& source, const RowOfLine& row_of);
+
 /// Throws `InputError`, naming `place`, for text that is no JSON, or is nested or keyed beyond
 /// reason.
 nlohmann::ordered_json parse_json(std::string_view text, std::string_view place);

@@ -124,6 +124,33 @@ void run(const Launch& launch, const FocalLoss& op) {
   *op.loss.as<float>() += static_cast<float>(total);
 }
 
+void run(const Launch& launch, const Ramps& op) {
+  const RampTable table(op.table);
+  launch.for_each_stretch(op.input.items(), ceil_div(kStretch, table.ramps),
+                          [&](size_t first, size_t end) {
+                            for (size_t row = first; row < end; ++row) {
+                              const float* input = op.input.as<float>() + row * table.columns;
+                              float* output = op.output.as<float>() + row * table.ramps;
+                              for (size_t column = 0; column < table.columns; ++column)
+                                table.spread(input[column], column, output);
+                            }
+                          });
+}
+
+void run(const Launch& launch, const RampsGradient& op) {
+  const RampTable table(op.table);
+  launch.for_each_stretch(
+      op.output.items(), ceil_div(kStretch, table.ramps), [&](size_t first, size_t end) {
+        for (size_t row = first; row < end; ++row) {
+          const float* output = op.output.as<float>() + row * table.ramps;
+          const float* gradient = op.output_gradient.as<float>() + row * table.ramps;
+          float* sums = op.input_gradient.as<float>() + row * table.columns;
+          for (size_t column = 0; column < table.columns; ++column)
+            sums[column] = table.gather(column, output, gradient);
+        }
+      });
+}
+
 void run(const Launch& launch, const SignStep& op) {
   const size_t columns = op.reach.size();
   launch.for_each_stretch(

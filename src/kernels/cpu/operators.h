@@ -46,6 +46,8 @@ void run(const Launch& launch, const ChannelCopy& op);
 void run(const Launch& launch, const SquaredError& op);
 void run(const Launch& launch, const FocalLoss& op);
 void run(const Launch& launch, const SignStep& op);
+void run(const Launch& launch, const Ramps& op);
+void run(const Launch& launch, const RampsGradient& op);
 void run(const Launch& launch, const ResidualScores& op);
 void run(const Launch& launch, const AdamStep& op);
 

@@ -75,6 +75,26 @@ void run(const Launch& launch, const LeakyReluGradient& op) {
            [=] __device__(size_t i) { gradient[i] *= output[i] > 0 ? 1 : leak; });
 }
 
+void run(const Launch& launch, const Ramps& op) {
+  const RampTable table(op.table);
+  const float* input = op.input.as<float>();
+  float* output = op.output.as<float>();
+  for_each(launch, op.input.size(), [=] __device__(size_t i) {
+    table.spread(input[i], i % table.columns, output + i / table.columns * table.ramps);
+  });
+}
+
+void run(const Launch& launch, const RampsGradient& op) {
+  const RampTable table(op.table);
+  const float* output = op.output.as<float>();
+  const float* gradient = op.output_gradient.as<float>();
+  float* sums = op.input_gradient.as<float>();
+  for_each(launch, op.input_gradient.size(), [=] __device__(size_t i) {
+    const size_t row = i / table.columns * table.ramps;
+    sums[i] = table.gather(i % table.columns, output + row, gradient + row);
+  });
+}
+
 void run(const Launch& launch, const SignStep& op) {
   const float* gradient = op.gradient.as<float>();
   const float* origin = op.origin.as<float>();

@@ -57,6 +57,8 @@ void run(const Launch& launch, const AttentionGradient& op);
 void run(const Launch& launch, const SquaredError& op);
 void run(const Launch& launch, const FocalLoss& op);
 void run(const Launch& launch, const SignStep& op);
+void run(const Launch& launch, const Ramps& op);
+void run(const Launch& launch, const RampsGradient& op);
 /// Both leave their result in the queue's scratch, at `place` 0 or 1, and return where that is.
 const float* sum_of_squares(const Launch& launch, ConstView values);
 const float* largest_size(const Launch& launch, ConstView values, size_t place);

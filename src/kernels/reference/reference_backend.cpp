@@ -359,6 +359,40 @@ class ReferenceBackend final : public HostBackend {
     }
   }
 
+  /// Calls visit(place of the input, place of the output, ramp).
+  template <class Visit>
+  static void for_each_ramp(const Ramps::Table& table, size_t rows, const Visit& visit) {
+    const size_t columns = table.starts.size() - 1;
+    const auto start = [&](size_t column) {
+      return static_cast<size_t>(table.starts.as<std::int32_t>()[column]);
+    };
+    for (size_t i = 0; i < rows * columns; ++i) {
+      for (size_t j = start(i % columns); j < start(i % columns + 1); ++j)
+        visit(i, i / columns * table.centres.size() + j, j);
+    }
+  }
+
+  void apply(const Context&, const Ramps& op) const {
+    const Ramps::Table& table = op.table;
+    for_each_ramp(table, op.input.items(), [&](size_t from, size_t to, size_t j) {
+      op.output.as<double>()[to] =
+          std::clamp((op.input.as<double>()[from] - table.centres.as<double>()[j]) *
+                         table.slopes.as<double>()[j],
+                     table.lows.as<double>()[j], table.highs.as<double>()[j]);
+    });
+  }
+
+  void apply(const Context& context, const RampsGradient& op) const {
+    const Ramps::Table& table = op.table;
+    zero(context, op.input_gradient);
+    for_each_ramp(table, op.output.items(), [&](size_t from, size_t to, size_t j) {
+      const double value = op.output.as<double>()[to];
+      if (value > table.lows.as<double>()[j] && value < table.highs.as<double>()[j])
+        op.input_gradient.as<double>()[from] +=
+            op.output_gradient.as<double>()[to] * table.slopes.as<double>()[j];
+    });
+  }
+
   void apply(const Context&, const SignStep& op) const {
     for (size_t i = 0; i < op.values.size(); ++i) {
       const double reach = op.reach.as<double>()[i % op.reach.size()];

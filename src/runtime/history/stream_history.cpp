@@ -18,20 +18,17 @@ size_t place_of_period(std::span<const Period> periods, std::int64_t time) {
 
 RowSource load_version(Sql& sql, RowSource stream, std::int64_t number,
                        const std::shared_ptr<const Model>& known) {
-  const std::optional<Version> version = find_version(sql, stream.stream, number);
-  if (!version) not_found(fmt::format("version {} of this stream's model", number));
-  if (version->checksum.empty())
-    throw Conflict(fmt::format("version {} is too old, and its file is no longer kept.", number));
+  const Version version = kept_version(sql, stream.stream, number);
   stream.model =
-      known && known->checksum == version->checksum
+      known && known->checksum == version.checksum
           ? known
-          : std::make_shared<const Model>(model_from(model_file_of(sql, version->checksum),
+          : std::make_shared<const Model>(model_from(model_file_of(sql, version.checksum),
                                                      fmt::format("version {}", number)));
   stream.inputs =
       std::make_shared<const ModelInputs>(*stream.model, load_signals(sql, stream.stream));
   stream.version = number;
-  stream.is_young = version->facts.is_young;
-  stream.is_from_file = version->facts.from_file;
+  stream.is_young = version.facts.is_young;
+  stream.is_from_file = version.facts.from_file;
   return stream;
 }
 

@@ -14,8 +14,18 @@ class WindowDetector {
   void use(const ClassifierModel& classifier);
   std::vector<Finding> review(const RecordBatch& batch);
 
+  std::string state();
+  /// After `use`. The mixes go on only if the classifier is the same.
+  void restore(const std::string& state);
+
  private:
-  void review_verdict(const JudgedRecord& record, HostBaselines::Host& host);
+  void review_connection(const JudgedRecord& record, const Contact& contact);
+  ProbeWindow::Outcome review_probes(const JudgedRecord& record, const Contact& contact,
+                                     ProbeWindow& probes);
+  /// With `is_explained`, another finding covers it if it is suspect.
+  void review_verdict(const JudgedRecord& record, HostBaselines::Host& host,
+                      bool is_explained = false);
+  void serialize(StateArchive& archive);
   void review_host(const JudgedRecord& record, const HostBaselines::Window& window);
   void review_mix(const RecordBatch& batch, size_t row);
   void add(Finding finding);

@@ -9,6 +9,7 @@ namespace {
 constexpr std::chrono::seconds kLongestReconnectPause{8};
 constexpr std::chrono::seconds kSteadyTime{1};
 constexpr const char* kHasRead = "has read";
+constexpr const char* kPaused = "paused";
 
 std::string as_sentence(std::string reason) {
   if (!reason.ends_with('.')) reason += '.';
@@ -21,15 +22,37 @@ RunningSource::RunningSource(sources::SourceSettings settings, Streams& streams,
     : settings_(std::move(settings)), streams_(streams), database_(database) {
   if (!settings_.is_written_to && RunningSource::cursor(kHasRead).is_null())
     empty_since_ = ticks_now();
+  is_paused_ = !settings_.is_written_to && RunningSource::cursor(kPaused) == true;
 }
 
 void RunningSource::start() {
-  if (!settings_.is_written_to && !thread_.joinable()) thread_ = std::jthread([this] { run(); });
+  const std::scoped_lock lock(control_);
+  is_wanted_ = !settings_.is_written_to;
+  if (is_wanted_ && !is_paused_ && !thread_.joinable()) thread_ = std::jthread([this] { run(); });
 }
 
 void RunningSource::stop() {
+  const std::scoped_lock lock(control_);
+  is_wanted_ = false;
   request_stop();
   thread_ = {};
+}
+
+void RunningSource::set_paused(bool is_paused, const std::string& who) {
+  const std::scoped_lock controlling(control_);
+  if (!is_wanted_)
+    throw Conflict("others write to this source, so it cannot be stopped or started here.");
+  if (is_paused == is_paused_) return;
+  save_cursor(kPaused, is_paused);
+  log_line("{} has {} the source {}.", quote(who), is_paused ? "stopped" : "started",
+           quote(settings_.name));
+  stopping_ = is_paused_ = is_paused;
+  thread_ = {};
+  const std::scoped_lock lock(mutex_);
+  up_since_.reset();
+  outage_.reset();
+  if (empty_since_) empty_since_ = ticks_now();
+  if (!is_paused) thread_ = std::jthread([this] { run(); });
 }
 
 void RunningSource::run() {
@@ -50,19 +73,50 @@ IntakeTally RunningSource::take(sources::SeriesBatch batch) {
   settings_.filter(batch);
   IntakeTally tally = store_series(streams_, database_, batch);
   if (tally.skipped > 0) note_error(tally.fault);
-  // Only its own thread changes that.
-  if (empty_since_ && tally.readings > 0) save_cursor(kHasRead, true);
+  if (tally.is_full)
+    note_loss("brings more than the limits allow, which is not watched: " + tally.fault);
+  note_readings(tally);
+  return tally;
+}
+
+void RunningSource::store_traffic(const std::string& stream, capture::Traffic traffic,
+                                  const capture::CaptureCounts& counts) {
+  // A short burst is no outage.
+  constexpr size_t kManyLosses = 1000;
+  std::unique_lock lock(mutex_);
+  const capture::CaptureCounts before =
+      traffic.is_first ? capture::CaptureCounts() : capture_.value_or(counts);
+  capture_ = counts;
+  lock.unlock();
+  if (counts.drops - before.drops >= kManyLosses)
+    note_loss("drops packets, as they come too fast. A filter can leave some out.");
+  if (counts.evicted > before.evicted)
+    note_loss("has more open connections than it can follow, as in a flood.");
+  if (counts.packets == 0) return;
+  IntakeTally tally{.readings = std::ssize(traffic.connections),
+                    .skipped = static_cast<std::int64_t>(counts.skipped - before.skipped)};
+  if (counts.packets > before.packets) tally.newest = ticks_now();
+  const auto notes =
+      streams_.add_traffic(stream.empty() ? settings_.name : stream, std::move(traffic));
+  if (notes && !notes->empty()) note_error(notes->front());
+  note_readings(tally);
+}
+
+void RunningSource::note_loss(const std::string& reason) {
   const std::scoped_lock lock(mutex_);
-  if (tally.readings > 0) empty_since_.reset();
-  if (tally.is_full) {
-    full_at_ = seconds_now();
-    fullness_ = {fullness_ ? fullness_->since : ticks_now(),
-                 "brings more than the limits allow, which is not watched: " + tally.fault};
-  }
+  full_at_ = seconds_now();
+  fullness_ = {fullness_ ? fullness_->since : ticks_now(), reason};
+}
+
+void RunningSource::note_readings(const IntakeTally& tally) {
+  const bool has_news = tally.readings > 0 || tally.newest;
+  // Only its own thread changes that.
+  if (empty_since_ && has_news) save_cursor(kHasRead, true);
+  const std::scoped_lock lock(mutex_);
+  if (has_news) empty_since_.reset();
   total_.readings += tally.readings;
   total_.skipped += tally.skipped;
   if (tally.newest) total_.newest = tally.newest;
-  return tally;
 }
 
 void RunningSource::note_refusal(const std::string& reason) {
@@ -112,6 +166,7 @@ void RunningSource::note_down(const std::string& reason) {
 }
 
 std::optional<RunningSource::Outage> RunningSource::outage() {
+  if (is_paused_) return std::nullopt;
   const std::scoped_lock lock(mutex_);
   if (outage_ && up_since_ && std::chrono::steady_clock::now() - *up_since_ > kSteadyTime) {
     log_line("the source {} is up again.", quote(settings_.name));
@@ -129,20 +184,29 @@ bool RunningSource::is_up() const {
 
 Json RunningSource::status() const {
   const std::scoped_lock lock(mutex_);
-  const char* state = total_.readings > 0 ? "up" : "waiting";
+  const char* state = total_.readings > 0 || total_.newest ? "up" : "waiting";
   if (!up_since_ && !settings_.is_written_to) state = outage_ ? "down" : "starting";
+  if (is_paused_) state = "stopped";
   const auto lag = [](std::int64_t newest) {
     return std::max(0.0, std::round(ticks_between(newest, ticks_now()) / 1e6) / 1000);
   };
-  return {{"name", settings_.name},
-          {"kind", settings_.kind},
-          {"host", settings_.host.empty() ? Json() : Json(settings_.host)},
-          {"state", state},
-          {"lag_seconds", total_.newest ? Json(lag(*total_.newest)) : Json()},
-          {"readings", total_.readings},
-          {"skipped", total_.skipped},
-          {"error", total_.fault.empty() ? Json() : Json(total_.fault)},
-          {"error_time", total_.fault.empty() ? Json() : Json(instant_text(failed_at_))}};
+  Json status{{"name", settings_.name},
+              {"kind", settings_.kind},
+              {"host", settings_.host.empty() ? Json() : Json(settings_.host)},
+              {"state", state},
+              {"lag_seconds", total_.newest ? Json(lag(*total_.newest)) : Json()},
+              {"readings", total_.readings},
+              {"skipped", total_.skipped},
+              {"error", total_.fault.empty() ? Json() : Json(total_.fault)},
+              {"error_time", total_.fault.empty() ? Json() : Json(instant_text(failed_at_))},
+              {"can_stop", !settings_.is_written_to}};
+  if (capture_) {
+    status.update({{"packets", capture_->packets},
+                   {"drops", capture_->drops},
+                   {"open_connections", capture_->open_connections},
+                   {"evicted", capture_->evicted}});
+  }
+  return status;
 }
 
 }  // namespace mscred::runtime

@@ -20,6 +20,9 @@ class RunningSource final : public sources::SourceHost {
   void request_stop() { stopping_ = true; }
   /// Returns once it has ended.
   void stop();
+  /// For an admin. It lasts over a restart.
+  void set_paused(bool is_paused, const std::string& who);
+  bool is_paused() const { return is_paused_; }
 
   /// As `store`, with what has come of it.
   IntakeTally take(sources::SeriesBatch batch);
@@ -40,6 +43,8 @@ class RunningSource final : public sources::SourceHost {
   Json status() const;
 
   void store(sources::SeriesBatch batch) override { take(std::move(batch)); }
+  void store_traffic(const std::string& stream, capture::Traffic traffic,
+                     const capture::CaptureCounts& counts) override;
   Json cursor(const std::string& key) override;
   void save_cursor(const std::string& key, const Json& cursor) override;
   std::optional<sources::StreamPace> pace(const std::string& stream) override;
@@ -48,6 +53,9 @@ class RunningSource final : public sources::SourceHost {
 
  private:
   void run();
+  /// A limit has kept something from being watched.
+  void note_loss(const std::string& reason);
+  void note_readings(const IntakeTally& tally);
   void note_error(const std::string& reason);
 
   const sources::SourceSettings settings_;
@@ -64,6 +72,11 @@ class RunningSource final : public sources::SourceHost {
   std::int64_t failed_at_ = 0;
   std::int64_t skip_logged_at_ = 0;
 
+  std::optional<capture::CaptureCounts> capture_;
+
+  std::mutex control_;      ///< for these three, and the thread
+  bool is_wanted_ = false;  ///< by the settings
+  std::atomic<bool> is_paused_ = false;
   std::atomic<bool> stopping_ = false;
   std::jthread thread_;
 };

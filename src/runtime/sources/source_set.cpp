@@ -68,6 +68,9 @@ void SourceSet::poll() {
     const std::string stream = stream_of(*source);
     const bool is_open = std::erase(open, stream) > 0;
     const std::optional<RunningSource::Outage> outage = source->outage();
+    if (is_open && source->is_paused())
+      change_incidents(stream,
+                       [](IncidentBook& book) { book.close_outage("An admin has stopped it."); });
     if (is_open && !outage && source->is_up())
       change_incidents(stream, [](IncidentBook& book) { book.close_outage("It is up again."); });
     if (is_open || !outage || allowed == 0 || ticks_now() - outage->since < allowed * kTicksPerUnit)
@@ -86,6 +89,14 @@ void SourceSet::poll() {
 std::shared_ptr<RunningSource> SourceSet::receiver(const std::string& kind) const {
   const List list = all();
   return *std::ranges::find(list, kind, [](const auto& one) { return one->settings().kind; });
+}
+
+std::shared_ptr<RunningSource> SourceSet::named(const std::string& name) const {
+  const List list = all();
+  const auto found =
+      std::ranges::find(list, name, [](const auto& one) { return one->settings().name; });
+  if (found == list.end()) not_found("source " + quote(name));
+  return *found;
 }
 
 Json SourceSet::statuses() const {

@@ -21,6 +21,8 @@ class SourceSet {
 
   /// The one of a kind that is written to.
   std::shared_ptr<RunningSource> receiver(const std::string& kind) const;
+  /// Throws `NotFound`.
+  std::shared_ptr<RunningSource> named(const std::string& name) const;
   /// Of those that were configured, or have been written to.
   Json statuses() const;
 

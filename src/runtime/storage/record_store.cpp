@@ -69,6 +69,15 @@ void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> 
   for (const std::int64_t seconds : kActivitySeconds) add_verdicts(sql, stream, records, seconds);
 }
 
+std::string load_window_state(Sql& sql, std::int64_t stream) {
+  Cursor row = sql.query("SELECT state FROM window_states WHERE stream = ?", stream);
+  return row.next() ? row.text("state") : "";
+}
+
+void store_window_state(Sql& sql, std::int64_t stream, const std::string& state) {
+  sql.run("REPLACE INTO window_states VALUES (?, ?)", stream, Blob::of(state));
+}
+
 Json charted_record(const JudgedRecord& record, const ClassifierModel& classifier) {
   const Judgement& judgement = record.judgement;
   RowResult result{record.time, judgement.novelty, record.flagged(), Status::ok};

@@ -10,6 +10,10 @@ namespace mscred::runtime {
 void store_records(Sql& sql, std::int64_t stream, std::span<const JudgedRecord> records,
                    const ClassifierModel& classifier);
 
+/// Empty if there is none.
+std::string load_window_state(Sql& sql, std::int64_t stream);
+void store_window_state(Sql& sql, std::int64_t stream, const std::string& state);
+
 /// As the feed shows it.
 Json charted_record(const JudgedRecord& record, const ClassifierModel& classifier);
 /// What the feed adds to a stored row's result: nothing, unless the row is a record.

@@ -1,6 +1,7 @@
 #include "runtime/storage/retention.h"
 
 #include "runtime/periodic_task.h"
+#include "runtime/storage/network_store.h"
 #include "runtime/storage/stream_store.h"
 
 namespace mscred::runtime {
@@ -47,6 +48,26 @@ void delete_old_records(Database& database, const Preferences& preferences,
              oldest);
   delete_all("DELETE FROM audit WHERE id IN (SELECT id FROM audit WHERE created < ? LIMIT 500)",
              std::min(oldest, now - 365 * kDay));
+  for (const std::string& name : database.read(list_networks)) {
+    // A network makes records without anyone's asking, so their days alone are no bound.
+    constexpr std::int64_t kMostOfNetwork = 2'000'000;
+    const std::int64_t id = database.read([&](Sql& sql) { return stream_id(sql, name); });
+    const auto bound = [&](const char* query) {
+      return database.read([&](Sql& sql) { return sql.integer(query, id, kMostOfNetwork); });
+    };
+    if (const auto time =
+            bound("SELECT time FROM rows WHERE stream = ? ORDER BY time DESC LIMIT 1 OFFSET ?"))
+      delete_all(
+          "DELETE FROM rows WHERE id IN (SELECT id FROM rows WHERE stream = ? AND time < ? LIMIT "
+          "5000)",
+          id, time);
+    if (const auto hour =
+            bound("SELECT hour FROM talks WHERE stream = ? ORDER BY hour DESC LIMIT 1 OFFSET ?")) {
+      delete_all(R"(DELETE FROM talks WHERE stream = ?1 AND (hour, source, destination) IN (
+                      SELECT hour, source, destination FROM talks WHERE stream = ?1 AND hour <= ?2 LIMIT 5000))",
+                 id, hour);
+    }
+  }
   for (const Json& stream : database.read(list_streams)) {
     if (!sleep_unless_stopped(std::chrono::milliseconds(1), stop)) return;
     const std::int64_t id = stream.at("id");

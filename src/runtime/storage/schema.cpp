@@ -249,12 +249,24 @@ ALTER TABLE rules ADD options TEXT NOT NULL DEFAULT '{}';
 ALTER TABLE rules ADD from_file INTEGER NOT NULL DEFAULT 0;
 )sql";
 
+// Streams of captured connections learn by themselves, and the window detectors outlast a restart.
+constexpr const char* kVersion5 = R"sql(
+-- It has had connections in so many hours, and trains again at `training_hours`.
+CREATE TABLE networks (
+  stream INTEGER PRIMARY KEY, hours INTEGER NOT NULL, training_hours INTEGER NOT NULL);
+-- Each hour keeps the connections of the lowest ranks, which are random. `line` is CSV.
+CREATE TABLE connection_samples (
+  stream INTEGER NOT NULL, hour INTEGER NOT NULL, rank REAL NOT NULL, time INTEGER NOT NULL,
+  source TEXT NOT NULL, line TEXT NOT NULL, PRIMARY KEY (stream, hour, rank)) WITHOUT ROWID;
+CREATE TABLE window_states (stream INTEGER PRIMARY KEY, state BLOB NOT NULL);
+)sql";
+
 }  // namespace
 
 std::span<const SchemaStep> schema_steps() {
-  static constexpr std::array kSteps{SchemaStep{kVersion1}, SchemaStep{kVersion2},
-                                     SchemaStep{kVersion3},
-                                     SchemaStep{kVersion4, move_values_to_chunks}};
+  static constexpr std::array kSteps{
+      SchemaStep{kVersion1}, SchemaStep{kVersion2}, SchemaStep{kVersion3},
+      SchemaStep{kVersion4, move_values_to_chunks}, SchemaStep{kVersion5}};
   return kSteps;
 }
 

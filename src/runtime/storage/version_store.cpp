@@ -1,5 +1,9 @@
 #include "runtime/storage/version_store.h"
 
+#include <fmt/format.h>
+
+#include "runtime/errors.h"
+
 namespace mscred::runtime {
 namespace {
 
@@ -41,6 +45,14 @@ std::optional<Version> find_version(Sql& sql, std::int64_t stream, std::int64_t 
   if (!row.next()) return std::nullopt;
   return Version{number, row.text("checksum"), row.integer("promoted") != 0, row.text("reason"),
                  facts_at(row)};
+}
+
+Version kept_version(Sql& sql, std::int64_t stream, std::int64_t number) {
+  const std::optional<Version> version = find_version(sql, stream, number);
+  if (!version) not_found(fmt::format("version {} of this stream's model", number));
+  if (version->checksum.empty())
+    throw Conflict(fmt::format("version {} is too old, and its file is no longer kept.", number));
+  return *version;
 }
 
 std::string model_file_of(Sql& sql, const std::string& checksum) {

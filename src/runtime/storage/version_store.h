@@ -28,6 +28,8 @@ struct Version {
 std::int64_t add_version(Sql& sql, std::int64_t stream, const Version& version,
                          const std::string& bytes);
 std::optional<Version> find_version(Sql& sql, std::int64_t stream, std::int64_t number);
+/// Throws `NotFound`, or `Conflict` if its file is gone.
+Version kept_version(Sql& sql, std::int64_t stream, std::int64_t number);
 /// Empty if it is gone.
 std::string model_file_of(Sql& sql, const std::string& checksum);
 /// For a version that a person puts in use.

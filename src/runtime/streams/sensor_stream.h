@@ -25,7 +25,7 @@ class SensorStream final : public Stream {
   /// One slice of a rescoring that was too long for its batch to wait for.
   void go_on_rescoring();
   /// Spares the next start from scoring the last rows again.
-  void save();
+  void save() override;
 
   /// Puts a stored version in use. Throws `NotFound` or `Conflict`.
   void promote(std::int64_t version, const std::string& who);

@@ -54,6 +54,8 @@ class Stream {
   const std::string& name() const { return name_; }
   virtual bool takes_records() const { return false; }
 
+  /// What it holds in memory alone, before the server ends.
+  virtual void save() = 0;
   /// Follows the entry, and looks for silence. A stream that is busy is left for the next call.
   void poll(const ModelFolder::Entry& entry, const Preferences& preferences);
 

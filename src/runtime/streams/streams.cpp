@@ -3,6 +3,7 @@
 #include "core/refuse.h"
 #include "runtime/periodic_task.h"
 #include "runtime/storage/holds.h"
+#include "runtime/storage/network_store.h"
 #include "runtime/storage/retention.h"
 
 namespace mscred::runtime {
@@ -32,10 +33,12 @@ void check_stream_name(const std::string& name) {
 Streams::Streams(ModelFolder& models, StreamTools tools)
     : models_(models), tools_(std::move(tools)) {
   const auto entries = models_.entries();
+  for (const std::string& name : tools_.database.read(list_networks)) open<RecordStream>(name);
   for (const Json& stream : tools_.database.read(list_streams)) {
     const std::string name = stream.at("name");
     if (stream.at("has_readings").get<bool>()) open<SensorStream>(name);
-    if (entries.contains(name) || stream.at("in_use").get<bool>()) continue;
+    if (entries.contains(name) || network(name) != nullptr || stream.at("in_use").get<bool>())
+      continue;
     const RowSource source{.stream = stream.at("id")};
     tools_.database.write(
         [&](Sql& sql) { IncidentBook(sql, source).close_all("The model was removed."); });
@@ -47,7 +50,7 @@ void Streams::poll() {
   models_.scan();
   auto entries = models_.entries();
   for (const auto& [name, entry] : entries) {
-    if (entry.model) open<SensorStream>(name);
+    if (entry.model && network(name) == nullptr) open<SensorStream>(name);
     if (entry.classifier) open<RecordStream>(name);
   }
   const Preferences preferences = tools_.database.read(Preferences::load);
@@ -115,13 +118,14 @@ void Streams::make_room(std::int64_t most_bytes, const std::stop_token& stop) {
 }
 
 void Streams::save() {
-  for (SensorStream* stream : all<SensorStream>())
-    log_failure_of("saving a stream", [&] { stream->save(); });
+  for (Stream* stream : all<Stream>()) log_failure_of("saving a stream", [&] { stream->save(); });
 }
 
 Receipt Streams::add_rows(const std::string& name, const IncomingRows& incoming) {
   const ModelFolder::Entry entry = models_.find(name);
   if (entry.classifier) models_.get(name);
+  if (network(name) != nullptr)
+    refuse("{} is a network, which takes packets at its /capture.", quote(name));
   auto* const known = find<SensorStream>(name);
   if (known != nullptr && known->snapshot()->in_use) return known->add_rows(incoming);
   if (entry.model) refuse_while_loading(name);
@@ -135,14 +139,60 @@ Receipt Streams::add_rows(const std::string& name, const IncomingRows& incoming)
     incoming.read(options);
   }
   const std::scoped_lock lock(creating_);
-  const std::int64_t most = tools_.database.read(Preferences::load).max_streams;
   auto* const made = find<SensorStream>(name);
-  if ((made == nullptr || !made->snapshot()->in_use) && std::ssize(snapshots()) >= most) {
-    throw TooManyStreams(fmt::format(
-        "there is no stream {}, and the limit of {} is reached. Delete one, or raise max_streams.",
-        quote(name), counted(static_cast<size_t>(most), "stream")));
-  }
+  if (made == nullptr || !made->snapshot()->in_use) require_room_for(name);
   return open<SensorStream>(name).add_rows(incoming);
+}
+
+void Streams::require_room_for(const std::string& name) const {
+  const std::int64_t most = tools_.database.read(Preferences::load).max_streams;
+  if (std::ssize(snapshots()) +
+          std::ranges::count_if(all<RecordStream>(), &RecordStream::is_network) <
+      most)
+    return;
+  throw TooManyStreams(fmt::format(
+      "there is no stream {}, and the limit of {} is reached. Delete one, or raise max_streams.",
+      quote(name), counted(static_cast<size_t>(most), "stream")));
+}
+
+std::optional<std::vector<std::string>> Streams::add_traffic(const std::string& name,
+                                                             capture::Traffic traffic,
+                                                             const BatchKey& key) {
+  const ModelFolder::Entry entry = models_.find(name);
+  const std::string totals = name + " traffic";
+  if (network(name) == nullptr) {
+    if (entry.model)
+      throw Conflict(quote(name) + " is a stream of sensor readings. Choose another name.");
+    for (const std::string& one : {name, totals}) check_stream_name(one);
+    require_room_for(name);
+  }
+  std::vector<std::string> notes;
+  const std::int64_t latest = ticks_now() + kTicksPerDay;
+  std::erase_if(traffic.totals,
+                [&](const auto& item) { return item.first > latest / (kMinute * kTicksPerUnit); });
+  if (const size_t count =
+          std::erase_if(traffic.connections, [&](const auto& one) { return one.start > latest; });
+      count > 0)
+    add_note(notes, "skipped {} more than a day ahead of the server's clock.",
+             counted(count, "connection"));
+  const std::optional<sources::Signals> readings =
+      open<RecordStream>(name).add_traffic(traffic, entry, key);
+  if (!readings) return std::nullopt;
+  try {
+    if (!readings->empty())
+      add_rows(totals, {.progress = limit_rows, .series = &*readings, .may_add_series = [] {
+                          return true;
+                        }});
+  } catch (const std::runtime_error& error) {
+    // The connections are stored, so they must not come again.
+    add_note(notes, "the totals did not reach {}: {}", quote(totals), error.what());
+  }
+  return notes;
+}
+
+RecordStream* Streams::network(const std::string& name) const {
+  auto* const stream = find<RecordStream>(name);
+  return stream != nullptr && stream->is_network() ? stream : nullptr;
 }
 
 SensorStream& Streams::sensors(const std::string& name) const {
@@ -159,7 +209,7 @@ SensorStream& Streams::sensors(const std::string& name) const {
 }
 
 RecordStream& Streams::records(const std::string& name) const {
-  models_.classifier(name);
+  if (network(name) == nullptr) models_.classifier(name);
   if (auto* const stream = find<RecordStream>(name)) return *stream;
   refuse_while_loading(name);
 }

@@ -37,6 +37,15 @@ class Streams {
   /// `TooManyStreams`.
   Receipt add_rows(const std::string& name, const IncomingRows& incoming);
 
+  /// Likewise. Its totals go to the sensor stream "NAME traffic". Returns notes, or none if the key
+  /// came before.
+  std::optional<std::vector<std::string>> add_traffic(const std::string& name,
+                                                      capture::Traffic traffic,
+                                                      const BatchKey& key = {});
+
+  /// Null if there is none.
+  RecordStream* network(const std::string& name) const;
+
   /// These throw `NotFound` if there is no such stream of that kind, and `Busy` until it is in use.
   SensorStream& sensors(const std::string& name) const;
   RecordStream& records(const std::string& name) const;
@@ -69,6 +78,7 @@ class Streams {
   }
 
  private:
+  void require_room_for(const std::string& name) const;
   void make_room(std::int64_t most_bytes, const std::stop_token& stop);
 
   ModelFolder& models_;

@@ -63,6 +63,27 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
   }
 }
 
+/// Where the records have the columns of `mscred capture`, or of Zeek.
+void take_contacts(RecordBatch& batch, std::span<const TextColumn> columns) {
+  if (std::ranges::any_of(columns, [](const TextColumn& one) { return one.name.empty(); })) return;
+  for (size_t row = 0; row < batch.records.size(); ++row) {
+    JudgedRecord& record = batch.records[row];
+    const auto destination = capture::parse_address(record.destination);
+    if (!destination || record.source.empty()) continue;
+    const auto whole = [&](size_t column) {
+      const double value = number_in<double>(columns[column].at(row)).value_or(0);
+      return static_cast<std::uint16_t>(value > 0 ? std::min<double>(value, UINT16_MAX) : 0);
+    };
+    capture::Connection connection{
+        .ends = {{}, *destination, whole(0), whole(1)}, .source = {1}, .destination = {whole(2)}};
+    if (columns[3].at(row) == "icmp")
+      connection.ends.protocol =
+          record.source.find(':') == kNowhere ? capture::kIcmp : capture::kIcmp6;
+    if (columns[4].at(row) == "REJ") connection.destination.flags = capture::kRst;
+    record.contact = Contact::of(connection);
+  }
+}
+
 }  // namespace
 
 RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& classifier) {
@@ -71,10 +92,16 @@ RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& class
   columns.extras = {{"timestamp", "ts", "time"},
                     {"source_ip", "source ip", "src_ip", "src ip", "srcip", "id.orig_h", "source"},
                     {"destination_ip", "destination ip", "dst_ip", "dest_ip", "dst ip", "dstip",
-                     "id.resp_h", "destination"}};
+                     "id.resp_h", "destination"},
+                    {"source_port", "id.orig_p"},
+                    {"destination_port", "id.resp_p"},
+                    {"destination_packets", "resp_pkts"},
+                    {"protocol", "proto"},
+                    {"conn_state", "state", "flag"}};
   if (!flags.time_column.empty()) columns.extras[0] = {flags.time_column};
   return upload.read_with([&](const Document& file) {
-    RecordBatch batch{read_records({&file, 1}, columns, /*from_feed=*/true)};
+    const Document readable = classifier.features.readable(file);
+    RecordBatch batch{read_records({&readable, 1}, columns, /*from_feed=*/true)};
     const RecordTable& table = batch.table;
     limit_rows(table.rows());
     if (!flags.time_column.empty() && table.extras[0].name.empty())
@@ -88,6 +115,7 @@ RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& class
       take_times(batch, table.extras[0], flags);
     take_addresses(batch, table.extras[1], classifier, &JudgedRecord::source);
     take_addresses(batch, table.extras[2], classifier, &JudgedRecord::destination);
+    take_contacts(batch, std::span(table.extras).subspan(3));
     return batch;
   });
 }

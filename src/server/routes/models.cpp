@@ -28,20 +28,27 @@ Response list_models(ServerContext& context, Call& /*call*/) {
   return json_response({{"models", std::move(models)}, {"failed", std::move(failed)}});
 }
 
+/// Of a network, or of sensors.
+RowSource owner_of_versions(ServerContext& context, const std::string& name) {
+  RecordStream* const network = context.streams.network(name);
+  if (network == nullptr) return context.streams.sensors(name).settled_snapshot()->source;
+  return {.stream = network->id(), .kind = TimeKind::utc, .version = network->settled_version()};
+}
+
 Response show_versions(ServerContext& context, Call& call) {
-  const auto snapshot = context.streams.snapshot(call.subject);
-  Json versions = context.database.read(
-      [&](Sql& sql) { return list_versions(sql, snapshot->source.stream, snapshot->source.kind); });
-  const auto active = context.streams.sensors(call.subject).settled_snapshot()->source.version;
+  const RowSource first = owner_of_versions(context, call.subject);
+  Json versions =
+      context.database.read([&](Sql& sql) { return list_versions(sql, first.stream, first.kind); });
+  // One that is listed as promoted must have had the time to come into use.
+  const auto active = owner_of_versions(context, call.subject).version;
   for (Json& version : versions) version["active"] = version.at("version") == active.value_or(0);
   return json_response({{"models", std::move(versions)}});
 }
 
 Response download_version(ServerContext& context, Call& call) {
-  const RowSource source = context.streams.snapshot(call.subject)->source;
+  const RowSource source = owner_of_versions(context, call.subject);
   std::string bytes = context.database.read([&](Sql& sql) {
-    return model_file_of(sql,
-                         load_version(sql, source, call.item_id(), source.model).model->checksum);
+    return model_file_of(sql, kept_version(sql, source.stream, call.item_id()).checksum);
   });
   return {.content_type = "application/octet-stream",
           .body = std::move(bytes),
@@ -49,15 +56,21 @@ Response download_version(ServerContext& context, Call& call) {
 }
 
 Response promote_version(ServerContext& context, Call& call) {
-  context.streams.sensors(call.subject).promote(call.item_id(), call.caller_name());
+  if (RecordStream* const network = context.streams.network(call.subject)) {
+    network->promote(call.item_id());
+  } else {
+    context.streams.sensors(call.subject).promote(call.item_id(), call.caller_name());
+  }
   return show_versions(context, call);
 }
 
 Response start_training(ServerContext& context, Call& call) {
-  const auto snapshot = context.streams.snapshot(call.subject);
-  if (!snapshot->head) throw Conflict("the stream has no readings to learn from.");
+  const RecordStream* const network = context.streams.network(call.subject);
+  const auto snapshot = network == nullptr ? context.streams.snapshot(call.subject) : nullptr;
+  if (snapshot && !snapshot->head) throw Conflict("the stream has no readings to learn from.");
+  const std::int64_t stream = network != nullptr ? network->id() : snapshot->source.stream;
   return context.database.write([&](Sql& sql) {
-    return json_response(job_json(sql, queue_job(sql, snapshot->source.stream, "request")), 202);
+    return json_response(job_json(sql, queue_job(sql, stream, "request")), 202);
   });
 }
 

@@ -13,6 +13,7 @@ Routes session_routes(ServerContext& context);
 Routes admin_routes(ServerContext& context);
 Routes stream_routes(ServerContext& context);
 Routes write_routes(ServerContext& context);
+Routes source_routes(ServerContext& context);
 Routes model_routes(ServerContext& context);
 Routes mute_routes(ServerContext& context);
 Routes graph_routes(ServerContext& context);
@@ -28,6 +29,13 @@ Routes inference_routes(const ModelFolder& models, const std::shared_ptr<const B
 
 /// A time as a person copies it from a reply, or as a chart counts it; none if it is neither.
 std::optional<double> chart_time_in(const std::string& text, TimeKind kind);
+
+/// For a stream that has had so many seconds of those that its first training needs.
+inline Json learning_progress(std::int64_t seconds, std::int64_t needed) {
+  return {{"seconds", seconds},
+          {"needed_seconds", needed},
+          {"progress", std::min(1.0, static_cast<double>(seconds) / static_cast<double>(needed))}};
+}
 
 /// A route's answer, from a function that also takes the context.
 inline auto with(ServerContext& context, Response (*answer)(ServerContext&, Call&)) {
@@ -59,9 +67,9 @@ inline auto deleting(ServerContext& context, void (*erase)(Sql&, const Call&)) {
 /// The context must outlive them.
 inline Routes all_routes(ServerContext& context) {
   Routes routes = inference_routes(context.models, context.backend, &context.database);
-  for (const auto topic : {session_routes, admin_routes, stream_routes, write_routes, model_routes,
-                           mute_routes, graph_routes, feed_routes, incident_routes, rule_routes,
-                           host_routes, block_list_routes, system_routes})
+  for (const auto topic : {session_routes, admin_routes, stream_routes, write_routes, source_routes,
+                           model_routes, mute_routes, graph_routes, feed_routes, incident_routes,
+                           rule_routes, host_routes, block_list_routes, system_routes})
     std::ranges::move(topic(context), std::back_inserter(routes));
   return routes;
 }

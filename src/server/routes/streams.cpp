@@ -16,11 +16,7 @@ namespace {
 
 Json learning_json(const StreamSnapshot& snapshot) {
   if (snapshot.source.model) return nullptr;
-  const std::int64_t needed = snapshot.needed_age > 0 ? snapshot.needed_age : kWeek;
-  return {
-      {"seconds", snapshot.age},
-      {"needed_seconds", needed},
-      {"progress", std::min(1.0, static_cast<double>(snapshot.age) / static_cast<double>(needed))}};
+  return learning_progress(snapshot.age, snapshot.needed_age > 0 ? snapshot.needed_age : kWeek);
 }
 
 Json stream_json(Sql& sql, const StreamSnapshot& snapshot) {
@@ -119,7 +115,11 @@ Response show_health(ServerContext& context, Call& call) {
 }
 
 Response delete_stream(ServerContext& context, Call& call) {
-  context.streams.sensors(call.subject).remove();
+  if (RecordStream* const network = context.streams.network(call.subject)) {
+    network->remove();
+  } else {
+    context.streams.sensors(call.subject).remove();
+  }
   return no_content();
 }
 
@@ -221,7 +221,9 @@ Response show_drift(ServerContext& context, Call& call) {
 Response subscribe_to_news(ServerContext& context, Call& call) {
   if (!call.request.wants_websocket) throw HttpError(426, "this route is a WebSocket.");
   const std::string stream = call.request.parameter("stream");
-  if (!stream.empty() && !context.models.find(stream).in_use()) context.streams.sensors(stream);
+  if (!stream.empty() && !context.models.find(stream).in_use() &&
+      context.streams.network(stream) == nullptr)
+    context.streams.sensors(stream);
   const auto still_allowed = [&guard = context.guard, request = call.request] {
     try {
       return guard.admit(request, Access::viewer).has_value();

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "core/version.h"
+#include "runtime/storage/network_store.h"
 #include "runtime/storage/outbox.h"
 #include "runtime/storage/rules.h"
 #include "runtime/storage/schema.h"
@@ -25,18 +26,43 @@ Response asset(const std::string& name) {
           .body = std::string(found->second)};
 }
 
+Json classifier_json(Sql& sql, const std::string& name, const ClassifierModel& model) {
+  Json classifier{{"name", name}, {"is_network", false}, {"learning", nullptr}};
+  classifier.update(classifier_summary(model, name + ".mscred"));
+  classifier.update(classifier_activity(sql, name));
+  return classifier;
+}
+
+Json network_json(Sql& sql, const RecordStream& network, const ClassifierInUse& used) {
+  Json classifier = classifier_json(sql, network.name(), *used.model);
+  classifier.update({{"is_network", true}, {"job", last_job(sql, network.id())}});
+  if (used.version) {
+    classifier.update(version_file(sql, network.id(), *used.version));
+    return classifier;
+  }
+  const NetworkAge age = NetworkAge::load(sql, network.id()).value_or(NetworkAge());
+  classifier.update(
+      {{"loaded", nullptr},
+       {"bytes", 0},
+       {"learning", learning_progress(age.hours * kHour, age.training_hours * kHour)}});
+  return classifier;
+}
+
 Response list_classifiers(ServerContext& context, Call& /*call*/) {
-  Json classifiers = Json::array();
+  std::map<std::string, Json> classifiers;
   context.database.read([&](Sql& sql) {
+    for (const RecordStream* stream : context.streams.all<RecordStream>()) {
+      if (const ClassifierInUse used = stream->in_use(); used.version || used.is_learning)
+        classifiers[stream->name()] = network_json(sql, *stream, used);
+    }
     for (const auto& [name, entry] : context.models.entries()) {
       if (!entry.classifier) continue;
-      Json& classifier = classifiers.emplace_back(
-          Json{{"name", name}, {"loaded", instant_text(entry.loaded)}, {"bytes", entry.bytes}});
-      classifier.update(classifier_summary(*entry.classifier, name + ".mscred"));
-      classifier.update(classifier_activity(sql, name));
+      classifiers[name] = classifier_json(sql, name, *entry.classifier);
+      classifiers[name].update({{"loaded", instant_text(entry.loaded)}, {"bytes", entry.bytes}});
     }
   });
-  return json_response({{"classifiers", std::move(classifiers)}});
+  return json_response(
+      {{"classifiers", mapped(classifiers, [](const auto& item) { return item.second; })}});
 }
 
 Json stated_limits() {

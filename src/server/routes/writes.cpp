@@ -67,10 +67,6 @@ Response answer_ping(Call& /*call*/) {
   return {.status = 204, .headers = {{"X-Influxdb-Version", "mscred"}}};
 }
 
-Response list_sources(ServerContext& context, Call& /*call*/) {
-  return json_response({{"sources", context.sources.statuses()}});
-}
-
 }  // namespace
 
 Routes write_routes(ServerContext& context) {
@@ -83,8 +79,7 @@ Routes write_routes(ServerContext& context) {
           taking("/api/v2/write", write_lines),
           {"GET", "/query", Access::writer, answer_query},
           {"POST", "/query", Access::writer, answer_query},
-          {"GET", "/ping", Access::probes, answer_ping},
-          {"GET", "/api/v1/sources", Access::viewer, with(context, list_sources)}};
+          {"GET", "/ping", Access::probes, answer_ping}};
 }
 
 }  // namespace mscred::server

@@ -7,6 +7,7 @@
 #include "data/refuse.h"
 #include "data/table/cell.h"
 #include "data/table/delimited.h"
+#include "formats/connection_logs/connection_log_format.h"
 #include "formats/json/json_format.h"
 #include "formats/unpack.h"
 #include "net/http_limits.h"
@@ -52,7 +53,9 @@ Upload::Upload(Call& call)
   is_json_ = type.find("json") != kNowhere || (!says_csv && starts_with_bracket(body.bytes));
   if (!key_.empty()) digest_ = sha256_of(body.bytes);
   try {
-    if (is_json_) {
+    if (ConnectionLogFormat().recognises(body)) {
+      file_ = ConnectionLogFormat().read(std::move(body), options);
+    } else if (is_json_) {
       file_ = JsonFormat().read(std::move(body), options);
     } else if (says_csv && !is_zip(body.bytes)) {
       file_ = decode_text(body.name, std::move(body.bytes), options.encoding);
