@@ -3,8 +3,8 @@
     python bench/classify.py DATA [--parts kdd,unsw,attack,mnist,tables,latency,server] [flags]
     python bench/classify.py DATA --parts choice [flags]
 
-DATA holds nsl_kdd/, unsw_nb15/ and mnist/. Other flags go to `classify train`. `choice` is for choosing
-settings, and never opens KDDTest+.
+DATA holds nsl_kdd/, unsw_nb15/ and mnist/. Other flags go to `classify train`.
+`choice` is for choosing settings, and never opens KDDTest+.
 """
 
 import argparse

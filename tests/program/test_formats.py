@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from connections import FLOOD, GATEWAY, START, record, send
+from network_traffic import pcap, slow_scan
 from safetensors.numpy import load_file
 from serving import Server
 
@@ -147,3 +148,16 @@ def test_a_version_3_database_opens_whole(program, tmp_path):
         assert_readings_are_whole(server, with_fault=True)
         assert server.send("pump", later_rows())["results"][0]["alarm"]
         assert [incident["causes"][0] for incident in server.incidents()] == ["m03"]
+
+
+@pytest.mark.parametrize("version", [4, 5])
+def test_a_later_database_opens_whole(program, tmp_path, version):
+    shutil.copy(FORMATS / "model-v1.mscred", tmp_path / "pump.mscred")
+    packed = (FORMATS / f"database-v{version}.gz").read_bytes()
+    (tmp_path / "mscred.db").write_bytes(gzip.decompress(packed))
+    with Server(program, tmp_path, tmp_path) as server:
+        assert_readings_are_whole(server)
+        assert_scores_go_on(server.send("pump", later_rows())["results"])
+        # Version 5 has seen the first ten probes.
+        server.post("streams/office/capture", pcap(slow_scan(START + 600, 10, seed=1)))
+        assert len(server.incidents(stream="office")) == version - 4
