@@ -77,7 +77,7 @@ def ours(path: Path, out: Path) -> tuple[dict[str, int], float, float]:
 
 def peer(path: Path, out: Path, meters: int) -> list[float]:
     command = [sys.executable, "-c", PEER, str(path), str(out), str(meters)]
-    return [float(word) for word in subprocess.check_output(command).split()]
+    return [float(word) for word in subprocess.check_output(command).split()[-2:]]
 
 
 def main() -> None:

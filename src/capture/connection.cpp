@@ -36,7 +36,7 @@ bool Connection::is_unanswered() const {
   // A probe may be sent again, and be refused again.
   constexpr std::uint64_t kMostRefusals = 3;
   if (is_for_many(ends.destination) || is_error_message() || source.is_silent()) return false;
-  return destination.is_silent() ||
+  return destination.is_silent() || is_half_open() ||
          (destination.has(kRst) && !destination.has(kSyn) && destination.packets <= kMostRefusals);
 }
 

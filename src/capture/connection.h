@@ -59,7 +59,9 @@ struct Connection {
   std::string_view state() const;
   /// ICMP that reports a fault. It answers another's packet, so it says little of its sender.
   bool is_error_message() const;
-  /// It asked one host for something, and got silence or a refusal.
+  /// Its source sent a SYN, and never went on.
+  bool is_half_open() const { return source.has(kSyn) && !source.has(kAck); }
+  /// It asked one host for something, and got silence or a refusal, or left it half open.
   bool is_unanswered() const;
 };
 

@@ -9,7 +9,7 @@ namespace mscred::capture {
 namespace {
 
 // Zeek's, by phase. The first two run from the phase's start, and the others from the last packet.
-constexpr std::array<std::int64_t, 6> kTimeoutSeconds{5, 5, 10, 60, 300, 3600};
+constexpr std::array<std::int64_t, 7> kTimeoutSeconds{5, 5, 300, 10, 60, 300, 3600};
 constexpr std::int64_t kShortestTimeout = kTimeoutSeconds[0] * kTicksPerUnit;
 // A longer step back is another capture, or the end of a wrong time.
 constexpr std::int64_t kLongestStepBack = 600 * kTicksPerUnit;
@@ -73,6 +73,7 @@ ConnectionTable::Phase ConnectionTable::phase_of(const Connection& connection) {
   }
   if (is_closed(connection)) return Phase::closed;
   if (connection.source.has(kSyn) && connection.destination.is_silent()) return Phase::attempt;
+  if (connection.is_half_open()) return Phase::half_open;
   return (port >= 21 && port <= 23) || port == 513 ? Phase::login : Phase::open;
 }
 

@@ -33,8 +33,8 @@ class ConnectionTable {
 
  private:
   /// Each has its timeout. A full table gives up the first ones first.
-  enum class Phase : std::uint8_t { closed, attempt, lookup, datagram, open, login };
-  static constexpr std::size_t kPhases = 6;
+  enum class Phase : std::uint8_t { closed, attempt, half_open, lookup, datagram, open, login };
+  static constexpr std::size_t kPhases = 7;
 
   struct Entry {
     Connection connection;

@@ -29,8 +29,9 @@ class FlowMeter {
   std::map<std::int64_t, Totals> take_totals() { return std::exchange(totals_, {}); }
 
  private:
-  Totals& totals_now();
-  void add_volume(std::uint8_t protocol, std::uint64_t packets, std::uint64_t bytes);
+  Totals& totals_at(std::int64_t time);
+  void add_volume(std::int64_t time, std::uint8_t protocol, std::uint64_t packets,
+                  std::uint64_t bytes);
   void give(const Connection& connection);
 
   RecentConnections& recent_;
@@ -38,10 +39,11 @@ class FlowMeter {
   Decoder decoder_;
   ConnectionTable table_;
   std::map<std::int64_t, Totals> totals_;
-  std::int64_t now_ = 0;
   std::size_t packets_ = 0;
   std::size_t connections_ = 0;
   std::size_t undated_ = 0;
 };
+
+void note_losses(const CaptureCounts& counts, std::vector<std::string>& notes);
 
 }  // namespace mscred::capture

@@ -6,10 +6,12 @@
 
 #include "capture/logged_connections.h"
 #include "capture/pcap_handle.h"
+#include "core/ascii.h"
 #include "core/path_name.h"
 #include "core/refuse.h"
 #include "core/text.h"
 #include "formats/connection_logs/connection_log_format.h"
+#include "formats/json/json.h"
 
 namespace mscred::capture {
 namespace {
@@ -89,23 +91,53 @@ class UnpackedStream {
   bool has_failed_ = false;
 };
 
-void read_log(UnpackedStream& stream, const std::string& filter, FlowMeter& meter) {
+/// Returns whether there was such a line, as in a log that is still being written.
+bool drop_cut_line(std::string& text) {
+  const std::size_t end = text.rfind('\n');
+  if (end == kNowhere || end == 0) return false;
+  const std::string_view last = std::string_view(text).substr(end + 1);
+  const std::string_view before =
+      std::string_view(text).substr(0, end).substr(text.rfind('\n', end - 1) + 1);
+  const bool is_whole = last.starts_with('{') ? Json::accept(last)
+                                              : last.empty() || last[0] == '#' ||
+                                                    std::ranges::count(last, '\t') >=
+                                                        std::ranges::count(before, '\t') -
+                                                            (before.starts_with('#') ? 1 : 0);
+  if (!is_whole) text.resize(end + 1);
+  return !is_whole;
+}
+
+bool has_connections(const std::string& log) {
+  if (log.find("\"id.orig_h\"") != kNowhere || log.find("\"pkts_toserver\"") != kNowhere)
+    return true;
+  // With tabs, a record starts with its time.
+  return std::ranges::adjacent_find(
+             log, [](char one, char next) { return one == '\n' && is_digit(next); }) != log.end();
+}
+
+std::vector<std::string> read_log(UnpackedStream& stream, const std::string& filter,
+                                  FlowMeter& meter) {
   if (!filter.empty())
     refuse("{} is a log, and `filter` applies only to packets.", stream.start.name);
   while (stream.extend_start()) {
     if (stream.start.bytes.size() > FormatOptions().most_bytes)
       refuse("{} is over the limit of 4 GiB for a log. Split it up.", stream.start.name);
   }
-  if (stream.has_failed()) stream.refuse_fault();
-  meter.add_logged(logged_connections(ConnectionLogFormat().read(std::move(stream.start), {})));
+  if (stream.is_too_large()) stream.refuse_fault();
+  std::vector<std::string> notes;
+  if (drop_cut_line(stream.start.bytes) || stream.has_failed())
+    add_note(notes, "{} is cut short, and only its whole lines were read.", stream.start.name);
+  if (has_connections(stream.start.bytes)) {
+    meter.add_logged(logged_connections(ConnectionLogFormat().read(std::move(stream.start), {})));
+  } else {
+    add_note(notes, "{} has no connections.", stream.start.name);
+  }
+  return notes;
 }
 
 std::vector<std::string> read_stream(UnpackedStream& stream, const std::string& filter,
                                      FlowMeter& meter, StopRequest stop) {
-  if (ConnectionLogFormat().recognises(stream.start)) {
-    read_log(stream, filter, meter);
-    return {};
-  }
+  if (ConnectionLogFormat().recognises(stream.start)) return read_log(stream, filter, meter);
   const std::string& name = stream.start.name;
   std::array<char, PCAP_ERRBUF_SIZE> fault{};
   std::FILE* const file = stream.as_file();

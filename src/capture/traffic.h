@@ -27,6 +27,8 @@ struct CaptureCounts {
   std::size_t connections = 0;
   std::size_t open_connections = 0;
   std::size_t evicted = 0;
+
+  std::size_t used() const { return packets - not_ip - skipped; }
 };
 
 }  // namespace mscred::capture

@@ -96,23 +96,6 @@ capture::CaptureCounts capture_live(const CaptureCommand& command, const Console
   return interface.counts(writer.meter());
 }
 
-void note_losses(const capture::CaptureCounts& counts, std::vector<std::string>& notes) {
-  if (counts.skipped > 0)
-    add_note(notes,
-             "skipped {} with cut or malformed headers, or of datagrams that never became whole.",
-             counted(counts.skipped, "packet"));
-  if (counts.drops > 0)
-    add_note(notes, "the system dropped {}, which came too fast. `filter` can leave some out.",
-             counted(counts.drops, "packet"));
-  if (counts.evicted > 0) {
-    add_note(notes,
-             "ended {} early, as over {} were open at once. Each is written, and its later packets "
-             "begin another.",
-             counted(counts.evicted, "connection"),
-             fmt::group_digits(capture::ConnectionTable::Limits().connections));
-  }
-}
-
 }  // namespace
 
 void add_flags(CLI::App& app, CaptureCommand& command) {

@@ -82,8 +82,11 @@ void find_classes(const TextColumn& labels, const RecordTable& records,
     if (labels.at(row).empty())
       refuse("{} is empty on line {}. Give each record its class.", column, records.lines[row]);
   }
-  if (classifier.detects_novelty_only() && !classifier.has_autoencoder())
-    classifier.settings.normal = classes[0];
+  if (classifier.settings.label.empty()) classifier.settings.normal = classes[0];
+  if (classifier.detects_novelty_only() && !classifier.has_autoencoder()) {
+    refuse("{} has only one class, {}. For a novelty detector, name it with `normal`.", column,
+           quote(classes[0]));
+  }
   const size_t most = std::clamp<size_t>(records.rows() / 2, 20, ClassifierModel::kMostClasses);
   if (classes.size() > most) {
     refuse(

@@ -29,11 +29,15 @@ TEST(ConnectionTable, AFloodEvictsItsOwnAttemptsAndNoOpenConnection) {
   TableRig rig({.connections = 10});
   rig.table.add(packet_from(0, kSyn), 0);
   rig.table.add(packet_from(0, kSyn | kAck, true), 1);
-  for (std::uint8_t host = 1; host <= 200; ++host) rig.table.add(packet_from(host, kSyn), host);
+  rig.table.add(packet_from(0, kAck), 1);
+  for (std::uint8_t host = 1; host <= 200; ++host) {
+    rig.table.add(packet_from(host, kSyn), host);
+    if (host > 100) rig.table.add(packet_from(host, kSyn | kAck, true), host);
+  }
   EXPECT_EQ(rig.table.size(), 10);
   EXPECT_EQ(rig.table.evicted(), 191);
   EXPECT_EQ(rig.ended.size(), 191);
-  EXPECT_THAT(rig.ended, ::testing::Each(::testing::Property(&Connection::state, "S0")));
+  EXPECT_THAT(rig.ended, ::testing::Each(::testing::Property(&Connection::is_unanswered, true)));
 }
 
 TEST(ConnectionTable, GivesAnEndlessConnectionInParts) {

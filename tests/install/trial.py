@@ -5,6 +5,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from network_traffic import START, pcap, slow_scan
+
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("MSCRED_PROGRAM", ROOT / "build/bin/mscred")).parents[1]
 
@@ -41,6 +43,10 @@ def train_and_detect(program, folder):
         run(*program, "detect", model, f"{folder}/test.csv", "--scores", scores, "--json")
     )
     assert len(found["events"]) >= 3
+    packets = pcap(slow_scan(START, 5)).decode("latin-1")
+    flags = ["--filter=tcp", "--out", f"{folder}/flows.csv", "--json"]
+    counts = json.loads(run(*program, "capture", "-", *flags, input=packets, encoding="latin-1"))
+    assert counts["connections"] == 5
     return found["events"]
 
 

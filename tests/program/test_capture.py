@@ -397,3 +397,22 @@ def test_a_fault_in_a_log_names_its_line(mscred, tmp_path):
     (tmp_path / "conn.log").write_bytes(zeek_tabs([ZEEK, ZEEK | {"id.resp_p": 70000}]))
     done = mscred("capture", tmp_path / "conn.log", "--out", tmp_path / "out", status=2)
     assert 'line 5: "id.resp_p" is "70000"' in done.stderr
+
+
+@pytest.mark.parametrize("log", [zeek_tabs, zeek_json, suricata])
+def test_a_cut_log_gives_its_whole_lines(capture, log):
+    content = log([ZEEK, REFUSED]).partition(b"#close")[0]
+    found = capture(content[:-30])
+    assert (found.connections, "cut short" in found.warnings[0]) == (1, True)
+    assert (capture(content[:-1]).connections, capture(content[:-1]).warnings) == (2, [])
+
+
+def test_other_logs_and_events_are_no_connections(capture, mscred, tmp_path):
+    assert "no connections" in capture(zeek_tabs([])).warnings[0]
+    lookups = zeek_json([{"timestamp": "", "flow_id": 1, "event_type": "dns"}] * 5000)
+    assert capture(lookups + suricata([ZEEK])).connections == 1
+    (tmp_path / "dns.log").write_bytes(zeek_tabs([ZEEK]).replace(b"conn_state", b"query"))
+    assert (
+        "another of Zeek's logs"
+        in mscred("capture", tmp_path / "dns.log", "-o", tmp_path / "o", status=2).stderr
+    )

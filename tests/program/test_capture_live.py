@@ -8,7 +8,8 @@ import subprocess
 
 import pandas as pd
 import pytest
-from network_traffic import session, udp
+from connections import GATEWAY
+from network_traffic import Frame, session, udp
 from serving import wait_for
 
 NEW_NETWORK = 0x40000000
@@ -84,3 +85,20 @@ def test_an_admin_stops_and_starts_a_capture(replay, configured):
     subprocess.run(["ip", "link", "delete", "tap"], check=True)
     (outage,) = wait_for(lambda: server.incidents(kind="source"))
     assert '"tap"' in outage["summary"]
+
+
+@pytest.mark.parametrize(
+    ("frames", "models", "cause"),
+    [
+        ([Frame(0, bytes(12) + b"\x88\xcc", 50)], {}, "never brought"),
+        (TALK, {"capture": GATEWAY}, "cannot store"),
+    ],
+    ids=["no IP", "another model"],
+)
+def test_a_capture_that_watches_nothing_is_an_incident(replay, configured, frames, models, cause):
+    source = '[[source]]\nkind = "capture"\ninterface = "tap"\nfilter = "not ip6"'
+    server = configured(f"[server]\nsilence_seconds = 3\n{source}", models)
+    (outage,) = wait_for(lambda: replay(frames) and server.incidents(kind="source"))
+    assert cause in outage["summary"]
+    with server.database() as database:
+        assert database.execute("SELECT * FROM networks").fetchall() == []

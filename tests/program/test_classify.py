@@ -294,11 +294,11 @@ def resealed(model, old, new):
     [
         (lambda model: model[:-1], "damaged"),
         (lambda model: model[:-1] + bytes([model[-1] ^ 1]), "damaged"),
-        (lambda model: resealed(model, b'_version":"1"', b'_version":"2"'), "Upgrade mscred"),
+        (lambda model: resealed(model, b'_version":"2"', b'_version":"3"'), "Upgrade mscred"),
         (lambda model: resealed(model, b"[128,64]", b"[128,65]"), "wrong type or shape"),
         (lambda model: resealed(model, b"[128,64]", b"[128,-4]"), "damaged"),
         (lambda model: resealed(model, rb"\"dns\"", rb"\"zzz\""), "damaged"),
-        (lambda model: resealed(model, rb"\"balanced\"", rb"\"balancer\""), "damaged"),
+        (lambda model: resealed(model, rb"\"sqrt\"", rb"\"sqrl\""), "damaged"),
     ],
 )
 def test_a_damaged_model_is_refused(mscred, net, tmp_path, damage, says):
@@ -377,7 +377,7 @@ def test_labels_that_were_not_named_are_never_learnt_as_normal(mscred, tmp_path)
     )
     assert '"class", which looks like a label' in done.stderr
     normal = records[records["class"] == "normal"].to_csv(index=False)
-    for flags in [], ["--label", "class"]:
+    for flags in [], NET_FLAGS:
         mscred("classify", "train", "-", "-o", tmp_path / "model", *flags, input=normal)
         new = "size,rate\n750,0\n90000,40\n"
         done = mscred("classify", "predict", tmp_path / "model", "-", "--json", input=new)

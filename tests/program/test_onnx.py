@@ -103,7 +103,11 @@ def record_inputs(graph, rows):
     ("flags", "numbers", "categories"),
     [
         (["--normal", "normal"], NUMBERS, CATEGORIES),
-        (["--ignore", ",".join(CATEGORIES), "--hidden", "7,5,9"], NUMBERS, []),
+        (
+            ["--ignore", ",".join(CATEGORIES), "--hidden", "7,5,9", "--class-weights=balanced"],
+            NUMBERS,
+            [],
+        ),
         (["--ignore", ",".join(NUMBERS)], [], CATEGORIES),
     ],
     ids=["with_autoencoder", "numbers_alone", "categories_alone"],

@@ -4,6 +4,7 @@ import gzip
 
 import pytest
 from network_traffic import (
+    ACK,
     HOUR,
     SCANNER,
     START,
@@ -47,10 +48,11 @@ def taught(serve, day):
     return server
 
 
-def test_a_network_learns_and_names_only_the_scanner(taught):
+@pytest.mark.parametrize("port", [5555, 53])
+def test_a_network_learns_and_names_only_the_scanner(taught, port):
     assert found(taught) == []
     # A closed UDP port answers with ICMP, which is new too, and no fault of its sender's.
-    probes = [udp(LATER + 90 * i, (SCANNER, 5555), ("10.0.0.2", 2000 + i)) for i in range(200)]
+    probes = [udp(LATER + 90 * i, (SCANNER, port), ("10.0.0.2", 2000 + i)) for i in range(200)]
     answers = [icmp(one.time + 0.01, "10.0.0.2", SCANNER, 3, 3) for one in probes]
     upload(taught, office(LATER, 6, seed=1) + probes + answers)
     assert found(taught) == [("host", SCANNER)]
@@ -104,14 +106,17 @@ def test_a_scan_is_seen_while_learning_and_across_a_restart(serve, end):
     assert found(server) == [("host", SCANNER)]
 
 
+@pytest.mark.parametrize("is_open", [False, True])
 @pytest.mark.parametrize("is_forged", [False, True])
-def test_a_flood_is_one_incident(serve, is_forged):
+def test_a_flood_is_one_incident(serve, is_forged, is_open):
     server = serve({})
     sources = [f"172.16.{i // 250}.{i % 250}" if is_forged else SCANNER for i in range(3000)]
-    flood = [
-        tcp(START + HOUR + i / 100, (one, 2000 + i), ("10.0.0.3", 80), SYN)
-        for i, one in enumerate(sources)
-    ]
+    flood, target = [], ("10.0.0.3", 80)
+    for i, source in enumerate(sources):
+        time, end = START + HOUR + i / 100, (source, 2000 + i)
+        flood += [tcp(time, end, target, SYN), tcp(time + 0.001, target, end, SYN | ACK)][
+            : 1 + is_open
+        ]
     upload(server, office(START, 2, seed=0) + flood)
     assert found(server) == [("host", None if is_forged else SCANNER)]
 
@@ -124,9 +129,13 @@ def test_whole_minutes_of_totals_become_a_sensor_stream_and_no_payload_is_kept(s
     frames = [Frame(one.time, one.headers + secret) for one in frames]
     key = {"Idempotency-Key": "second"}
     upload(server, frames[:100])
-    assert [upload(server, frames[100:], headers=key)["duplicates"] for _ in range(2)] == [0, 1]
+    assert [
+        upload(server, frames[100:150] + frames[210:], headers=key)["duplicates"] for _ in range(2)
+    ] == [0, 2]
     totals = server.readings("office traffic")
-    assert totals[["udp_packets", "udp_bytes"]].values.tolist() == [[60, 60 * 46]] * 4
+    assert totals[["udp_packets", "udp_bytes"]].values.tolist() == [
+        [count, 46 * count] for count in (60, 60, 0, 60)
+    ]
     server.stop()
     assert not any(secret in file.read_bytes() for file in server.data.glob("mscred.db*"))
 
@@ -148,7 +157,9 @@ def test_a_model_from_the_command_line_finds_the_scan_in_records_and_in_packets(
 def test_a_network_shares_no_name_and_can_be_deleted(server, feed):
     scan = slow_scan(START, 30)
     upload(server, scan, "pump", status=409)
-    server.post("streams/office/capture", b"no capture", status=400)
+    cut = [Frame(one.time, one.headers[:40], 14) for one in scan]
+    for body in b"no capture", pcap(cut):
+        server.post("streams/office/capture", body, status=400)
     assert server.get("classifiers")["classifiers"] == []
     upload(server, scan)
     server.send("office", feed[:5].csv, status=400)

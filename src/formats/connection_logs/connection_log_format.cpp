@@ -14,6 +14,8 @@ namespace mscred {
 namespace {
 
 constexpr std::string_view kZeekStart = "#separator \\x09";
+constexpr std::array kMarksOfSuricata{R"("flow_id")", R"("pkts_toserver")",
+                                      R"("event_type":"stats")"};
 
 std::vector<std::string> split_at_tabs(std::string_view line) {
   if (line.ends_with('\r')) line.remove_suffix(1);
@@ -30,6 +32,8 @@ class ZeekTabs {
     std::vector<std::string> fields = split_at_tabs(line);
     if (line.starts_with('#')) {
       if (fields[0] == "#fields") names_.assign(fields.begin() + 1, fields.end());
+      if (!names_.empty() && !is_listed(names_, "conn_state"))
+        refuse("{} names no conn_state, so this is another of Zeek's logs than conn.log.", place);
       return nullptr;
     }
     if (fields.size() != names_.size())
@@ -115,7 +119,8 @@ bool ConnectionLogFormat::recognises(const RawFile& file) const {
   const std::string_view first = line.substr(0, line.find('['));
   return (first.find(R"("id.orig_h")") != kNowhere && first.find(R"("conn_state")") != kNowhere) ||
          (first.find(R"("event_type")") != kNowhere && first.find(R"("timestamp")") != kNowhere &&
-          start.find(R"("pkts_toserver")") != kNowhere);
+          std::ranges::any_of(kMarksOfSuricata,
+                              [&](std::string_view mark) { return start.find(mark) != kNowhere; }));
 }
 
 Document ConnectionLogFormat::read(RawFile file, const FormatOptions& options) const {

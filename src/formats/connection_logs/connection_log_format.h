@@ -4,8 +4,8 @@
 
 namespace mscred {
 
-/// Zeek's logs, with tabs or as JSON lines, and the flow events of Suricata's eve.json. All get the
-/// names of Zeek's conn.log.
+/// Zeek's conn.log, with tabs or as JSON lines, and the flow events of Suricata's eve.json. All get
+/// the names of Zeek's conn.log.
 class ConnectionLogFormat final : public Format {
  public:
   static constexpr std::string_view kName = "a log of connections";

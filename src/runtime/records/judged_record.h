@@ -9,11 +9,19 @@ namespace mscred::runtime {
 struct Contact {
   std::uint16_t port = 0;
   bool is_unanswered = false;
-  bool is_error_message = false;
+  bool is_reply = false;     ///< It says nothing of its source.
+  bool is_reversed = false;  ///< What is called its destination began it.
 
   static Contact of(const capture::Connection& connection) {
-    return {connection.ends.destination_port, connection.is_unanswered(),
-            connection.is_error_message()};
+    // A scan may come from a server's port, and so look like a stray answer. Those go to high
+    // ports.
+    constexpr std::uint16_t kFirstClientPort = 32'768;
+    const capture::Endpoints& ends = connection.ends;
+    const bool is_one_way = connection.source.is_silent();
+    if (is_one_way && ends.protocol == capture::kUdp && ends.source_port < kFirstClientPort)
+      return {.port = ends.source_port, .is_unanswered = true, .is_reversed = true};
+    return {ends.destination_port, connection.is_unanswered(),
+            is_one_way || connection.is_error_message()};
   }
 };
 
@@ -24,6 +32,12 @@ struct JudgedRecord {
   Judgement judgement;
   std::optional<Contact> contact;
 
+  /// With the end that began it as the source.
+  JudgedRecord from_initiator() const {
+    return contact && contact->is_reversed
+               ? JudgedRecord{time, destination, source, judgement, contact}
+               : *this;
+  }
   bool flagged() const { return judgement.verdict != Verdict::pass; }
 };
 

@@ -16,14 +16,15 @@ class MinuteTotals {
     if (traffic.is_first || traffic.totals.rbegin()->first < minute_ - kLongestPauseMinutes)
       *this = {};
     for (const auto& [minute, totals] : traffic.totals) {
-      if (minute > minute_) {
+      // A capture begins in the middle of a minute, which would look like a dip.
+      if (minute - minute_ > kLongestPauseMinutes) {
+        *this = {};
+        minute_ = minute;
+      }
+      for (; minute_ < minute; ++minute_, is_whole_ = true, sums_ = {}) {
         for (size_t i = 0; is_whole_ && i < sums_.size(); ++i)
           readings[capture::kTotalNames.at(i)].push_back(
               {minute_ * 60 * kTicksPerUnit, sums_.at(i)});
-        // A capture begins in the middle of a minute, which would look like a dip.
-        is_whole_ = minute - minute_ <= kLongestPauseMinutes;
-        minute_ = minute;
-        sums_ = {};
       }
       std::ranges::transform(sums_, totals, sums_.begin(), std::plus());
     }

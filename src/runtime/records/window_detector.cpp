@@ -27,7 +27,7 @@ std::vector<Finding> WindowDetector::review(const RecordBatch& batch) {
   std::iota(rows.begin(), rows.end(), 0);
   std::ranges::sort(rows, {}, [&](size_t row) { return std::pair(batch.records[row].time, row); });
   for (const size_t row : rows) {
-    const JudgedRecord& record = batch.records[row];
+    const JudgedRecord record = batch.records[row].from_initiator();
     if (record.contact && classifier_->detects_novelty_only()) {
       review_connection(record, *record.contact);
       continue;
@@ -46,7 +46,7 @@ std::vector<Finding> WindowDetector::review(const RecordBatch& batch) {
 // Opening a web page makes a burst of connections to new hosts, and changes the mix. So where it is
 // known how connections went, the windows count only those that failed.
 void WindowDetector::review_connection(const JudgedRecord& record, const Contact& contact) {
-  if (contact.is_error_message) return;
+  if (contact.is_reply) return;
   HostBaselines::Host& host =
       hosts_.add(record.time, record.source, record.destination, contact.is_unanswered);
   const auto [is_probe, excess] = review_probes(record, contact, host.probes);

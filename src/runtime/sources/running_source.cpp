@@ -92,13 +92,24 @@ void RunningSource::store_traffic(const std::string& stream, capture::Traffic tr
     note_loss("drops packets, as they come too fast. A filter can leave some out.");
   if (counts.evicted > before.evicted)
     note_loss("has more open connections than it can follow, as in a flood.");
-  if (counts.packets == 0) return;
+  // A mirror port that mirrors nothing still has the switch's own frames, which are not IP.
+  if (counts.used() == 0) return;
   IntakeTally tally{.readings = std::ssize(traffic.connections),
                     .skipped = static_cast<std::int64_t>(counts.skipped - before.skipped)};
-  if (counts.packets > before.packets) tally.newest = ticks_now();
-  const auto notes =
-      streams_.add_traffic(stream.empty() ? settings_.name : stream, std::move(traffic));
-  if (notes && !notes->empty()) note_error(notes->front());
+  if (counts.used() > before.used()) tally.newest = ticks_now();
+  try {
+    const auto notes =
+        streams_.add_traffic(stream.empty() ? settings_.name : stream, std::move(traffic));
+    if (notes && !notes->empty()) note_error(notes->front());
+  } catch (const std::exception& error) {
+    // Listening goes on, as packets cannot be asked for again.
+    note_error(error.what());
+    lock.lock();
+    refusal_ = {
+        refusal_ ? refusal_->since : ticks_now(),
+        fmt::format("cannot store its connections, so they are not watched: {}", error.what())};
+    return;
+  }
   note_readings(tally);
 }
 
@@ -114,6 +125,7 @@ void RunningSource::note_readings(const IntakeTally& tally) {
   if (empty_since_ && has_news) save_cursor(kHasRead, true);
   const std::scoped_lock lock(mutex_);
   if (has_news) empty_since_.reset();
+  if (tally.readings > 0) refusal_.reset();
   total_.readings += tally.readings;
   total_.skipped += tally.skipped;
   if (tally.newest) total_.newest = tally.newest;
@@ -173,6 +185,7 @@ std::optional<RunningSource::Outage> RunningSource::outage() {
     outage_.reset();
   }
   if (seconds_now() - full_at_ > kHour) fullness_.reset();
+  if (refusal_ && !outage_) return refusal_;
   if (outage_ || !empty_since_) return outage_ ? outage_ : fullness_;
   return Outage{*empty_since_, "has never brought a reading. Check its settings."};
 }

@@ -65,6 +65,7 @@ class RunningSource final : public sources::SourceHost {
   mutable std::mutex mutex_;
   std::optional<std::chrono::steady_clock::time_point> up_since_;
   std::optional<Outage> outage_;
+  std::optional<Outage> refusal_;  ///< of a capture's connections, until some are stored again
   std::optional<Outage> fullness_;
   std::int64_t full_at_ = 0;
   std::optional<std::int64_t> empty_since_;  ///< until its first reading ever

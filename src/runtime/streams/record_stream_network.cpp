@@ -15,8 +15,7 @@ constexpr std::int64_t kWeekHours = std::int64_t{7} * 24;
 // For a fair threshold of novelty.
 constexpr std::int64_t kFewestConnectionsToLearn = 500;
 
-RecordTable features_of(std::span<const capture::Connection> connections,
-                        const ClassifierModel& classifier, const std::string& name) {
+capture::Columns columns_for(const ClassifierModel& classifier, const std::string& name) {
   const auto set = capture::feature_set_with(classifier.features.names());
   if (!set) {
     refuse(
@@ -24,9 +23,7 @@ RecordTable features_of(std::span<const capture::Connection> connections,
         "capture, or capture under another name.",
         quote(name));
   }
-  const Document table =
-      capture::table_of(connections, capture::columns_of(*set), "the connections");
-  return read_records({&table, 1}, classifier.features.columns());
+  return capture::columns_of(*set);
 }
 
 ClassifierInUse stored_version(Sql& sql, std::int64_t stream, std::int64_t number) {
@@ -42,6 +39,7 @@ std::optional<sources::Signals> RecordStream::add_traffic(const capture::Traffic
                                                           const BatchKey& key) {
   auto held = lock_.wait();
   if (came_before(key)) return std::nullopt;
+  if (entry.classifier) columns_for(*entry.classifier, name_);
   if (!is_network_) {
     tools_.database.write([&](Sql& sql) {
       if (Progress::load(sql, id_).head || !load_periods(sql, id_).empty())
@@ -60,7 +58,10 @@ std::optional<sources::Signals> RecordStream::add_traffic(const capture::Traffic
                                           Contact::of(one)};
                     })};
   if (runner_ && !connections.empty()) {
-    batch.table = features_of(connections, *in_use().model, name_);
+    const std::shared_ptr<const ClassifierModel> classifier = in_use().model;
+    const Document table =
+        capture::table_of(connections, columns_for(*classifier, name_), "the connections");
+    batch.table = read_records({&table, 1}, classifier->features.columns());
     judge(batch, {});
   }
   sources::Signals readings = totals_.add(traffic);

@@ -63,24 +63,48 @@ void take_times(RecordBatch& batch, const TextColumn& column, const ReadOptions&
   }
 }
 
-/// Where the records have the columns of `mscred capture`, or of Zeek.
-void take_contacts(RecordBatch& batch, std::span<const TextColumn> columns) {
-  if (std::ranges::any_of(columns, [](const TextColumn& one) { return one.name.empty(); })) return;
-  for (size_t row = 0; row < batch.records.size(); ++row) {
-    JudgedRecord& record = batch.records[row];
-    const auto destination = capture::parse_address(record.destination);
-    if (!destination || record.source.empty()) continue;
+/// The columns of `mscred capture`, or of Zeek, that say how a connection went.
+struct ContactColumns {
+  /// The last may be absent.
+  static std::vector<std::vector<std::string>> names() {
+    return {{"source_port", "id.orig_p"},    {"destination_port", "id.resp_p"},
+            {"source_packets", "orig_pkts"}, {"destination_packets", "resp_pkts"},
+            {"protocol", "proto"},           {"conn_state", "state", "flag"},
+            {"source_flags", "history"}};
+  }
+
+  bool are_present() const {
+    return std::ranges::none_of(columns.first(columns.size() - 1),
+                                [](const TextColumn& one) { return one.name.empty(); });
+  }
+
+  Contact at(size_t row, const capture::Address& destination, bool is_ipv6) const {
     const auto whole = [&](size_t column) {
       const double value = number_in<double>(columns[column].at(row)).value_or(0);
       return static_cast<std::uint16_t>(value > 0 ? std::min<double>(value, UINT16_MAX) : 0);
     };
-    capture::Connection connection{
-        .ends = {{}, *destination, whole(0), whole(1)}, .source = {1}, .destination = {whole(2)}};
-    if (columns[3].at(row) == "icmp")
-      connection.ends.protocol =
-          record.source.find(':') == kNowhere ? capture::kIcmp : capture::kIcmp6;
-    if (columns[4].at(row) == "REJ") connection.destination.flags = capture::kRst;
-    record.contact = Contact::of(connection);
+    capture::Connection connection{.ends = {{}, destination, whole(0), whole(1)},
+                                   .source = {whole(2)},
+                                   .destination = {whole(3)}};
+    if (columns[4].at(row) == "udp") connection.ends.protocol = capture::kUdp;
+    if (columns[4].at(row) == "icmp")
+      connection.ends.protocol = is_ipv6 ? capture::kIcmp6 : capture::kIcmp;
+    if (columns[5].at(row) == "REJ") connection.destination.flags = capture::kRst;
+    if (const std::string& flags = columns[6].at(row);
+        flags.starts_with('S') && flags.find_first_of("AD") == kNowhere)
+      connection.source.flags = capture::kSyn;
+    return Contact::of(connection);
+  }
+
+  std::span<const TextColumn> columns;
+};
+
+void take_contacts(RecordBatch& batch, const ContactColumns& columns) {
+  for (size_t row = 0; columns.are_present() && row < batch.records.size(); ++row) {
+    JudgedRecord& record = batch.records[row];
+    if (const auto destination = capture::parse_address(record.destination);
+        destination && !record.source.empty())
+      record.contact = columns.at(row, *destination, record.source.find(':') != kNowhere);
   }
 }
 
@@ -92,12 +116,8 @@ RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& class
   columns.extras = {{"timestamp", "ts", "time"},
                     {"source_ip", "source ip", "src_ip", "src ip", "srcip", "id.orig_h", "source"},
                     {"destination_ip", "destination ip", "dst_ip", "dest_ip", "dst ip", "dstip",
-                     "id.resp_h", "destination"},
-                    {"source_port", "id.orig_p"},
-                    {"destination_port", "id.resp_p"},
-                    {"destination_packets", "resp_pkts"},
-                    {"protocol", "proto"},
-                    {"conn_state", "state", "flag"}};
+                     "id.resp_h", "destination"}};
+  std::ranges::move(ContactColumns::names(), std::back_inserter(columns.extras));
   if (!flags.time_column.empty()) columns.extras[0] = {flags.time_column};
   return upload.read_with([&](const Document& file) {
     const Document readable = classifier.features.readable(file);
@@ -115,7 +135,7 @@ RecordBatch read_record_batch(const Upload& upload, const ClassifierModel& class
       take_times(batch, table.extras[0], flags);
     take_addresses(batch, table.extras[1], classifier, &JudgedRecord::source);
     take_addresses(batch, table.extras[2], classifier, &JudgedRecord::destination);
-    take_contacts(batch, std::span(table.extras).subspan(3));
+    take_contacts(batch, {std::span(table.extras).subspan(3)});
     return batch;
   });
 }

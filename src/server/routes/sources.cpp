@@ -1,6 +1,7 @@
 // The sources, and captures that are sent in place of one.
 
 #include "capture/pcap_file.h"
+#include "core/refuse.h"
 #include "core/sha256.h"
 #include "server/routes/routes.h"
 
@@ -37,6 +38,9 @@ Response post_capture(ServerContext& context, Call& call) {
   meter.finish();
   traffic.totals = meter.take_totals();
   const capture::CaptureCounts counts = meter.counts();
+  note_losses(counts, notes);
+  if (counts.connections == 0 && counts.skipped > 0)
+    refuse("the capture has no connection: {}", notes.back());
   const auto more = context.streams.add_traffic(call.subject, std::move(traffic), batch_key);
   if (more) notes.insert(notes.end(), more->begin(), more->end());
   return json_response({{"accepted", more ? counts.connections : 0},
