@@ -21,7 +21,9 @@ from_conda() {
 # With lists of their own, so that the system's stay as they are.
 fetch_sources() {
   local folder=$shared/sources name patch
-  [[ -e $folder/done ]] && return
+  local wanted
+  wanted=$(listed source && listed patched)
+  [[ -e $folder/done && $(<"$folder/done") == "$wanted" ]] && return
   local apt=(apt-get -qq -o "Dir::Etc::sourcelist=$folder/list" -o Dir::Etc::sourceparts=-
     -o "Dir::State::lists=$folder/lists" -o "Dir::Cache=$folder/lists")
   rm -rf "$folder"
@@ -42,7 +44,7 @@ fetch_sources() {
       patch --silent -p1 -d "$folder/$name" -i "debian/patches/$patch"
     done < <(grep -Ev '^(#|$)' "$folder/$name/debian/patches/series")
   done
-  touch "$folder/done"
+  echo "$wanted" >"$folder/done"
 }
 
 # build NAME SHARED OPTION...

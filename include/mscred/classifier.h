@@ -24,7 +24,7 @@ struct Predictions {
 /// A trained classifier of records. It is shared and fails as a `Detector` does.
 class Classifier {
  public:
-  /// `options` are the flags of `classify train`, and need a "label".
+  /// `options` are the flags of `classify train`. Without a "label", all records are normal.
   static Classifier fit(const Data& records, const Options& options, StopFlag stop = nullptr);
 
   /// `options` are the flags of `classify predict`, and "label".
