@@ -25,7 +25,7 @@ pip_build = CXX=$${CXX:-c++} CMAKE_CXX_COMPILER_LAUNCHER=$$(command -v ccache) \
 with_tests = -DMSCRED_TESTS=ON -DMSCRED_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/$(TOOLS)/python
 
 .PHONY: all demo library install deb wheel release test test-release test-arm test-build test-install test-torch sanitize fuzz lint format \
-	gpu-bundle gpu-check bench bench-capture bench-classify bench-commands bench-fleet bench-frames bench-load bench-read bench-write bench-quality clean
+	gpu-bundle gpu-check bench bench-capture bench-classify bench-commands bench-fleet bench-frames bench-load bench-objects bench-read bench-write bench-quality clean
 .NOTPARALLEL:
 
 all:
@@ -92,8 +92,8 @@ test-arm:
 fuzz:
 	@scripts/install.sh build fuzz
 	$(configure) -B $(BUILD)/fuzz -DCMAKE_CXX_COMPILER=clang++-22 -DMSCRED_SANITIZE=ON -DMSCRED_FUZZ=ON
-	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz chunk_fuzz series_fuzz config_fuzz capture_fuzz
-	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model chunk series config capture
+	cmake --build $(BUILD)/fuzz -j $(JOBS) --target reader_fuzz model_fuzz chunk_fuzz series_fuzz config_fuzz capture_fuzz objects_fuzz
+	tests/fuzz/run.sh $(BUILD)/fuzz $(FUZZ_SECONDS) reader model chunk series config capture objects
 
 # Without nvcc, clang-tidy sees the kernels as the emulator compiles them.
 lint:
@@ -137,6 +137,11 @@ bench-frames: test-build
 bench-load: all
 	@scripts/install.sh bench-load
 	$(TOOLS)/python bench/load.py
+
+# This needs micromamba too.
+bench-objects: test-build
+	@scripts/install.sh torch bench bench-objects
+	$(TORCH) bench/objects.py $(or $(DATA),$(error name the data's folder: DATA=...))
 
 bench-read: all
 	@scripts/install.sh bench-read

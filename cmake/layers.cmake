@@ -14,7 +14,7 @@ function(mscred_layer name)
   # These seldom change, and each takes as long as all the rest of its layer, or needs a library
   # that only the program should load.
   list(FILTER sources INCLUDE REGEX
-    "/(simd_kernels|http_server|transport|mqtt_client|pcap_[a-z]+|linear_fit|context_fit|reference_backend).cpp$")
+    "/(simd_kernels|http_server|transport|mqtt_client|pcap_[a-z]+|linear_fit|context_fit|reference_backend|objects).cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_include_directories(mscred_${name} PUBLIC "${view}" "${PROJECT_SOURCE_DIR}/include")
   target_link_libraries(mscred_${name} PUBLIC ${arg_USES} ${arg_LIBRARIES})

@@ -70,7 +70,12 @@ install_pip_alone() {
 }
 
 install_conda() {
-  [[ -x build/torch/bin/python ]] || micromamba create --quiet -y -p "$PWD/build/torch" -c conda-forge "$@"
+  local package action=install missing=()
+  [[ -x build/torch/bin/python ]] || action=create
+  for package in "$@"; do
+    compgen -G "build/torch/conda-meta/${package%%=*}-[0-9]*" >/dev/null || missing+=("$package")
+  done
+  ((${#missing[@]} == 0)) || micromamba $action --quiet -y -p "$PWD/build/torch" -c conda-forge "${missing[@]}"
 }
 
 install_torch_pip() {

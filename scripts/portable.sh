@@ -15,7 +15,11 @@ listed() {
 }
 
 from_conda() {
-  [[ -d $1/conda-meta ]] || micromamba create -y -c conda-forge -p "$@"
+  [[ -e $1/packages && $(<"$1/packages") == "$*" ]] && return
+  local action=create
+  [[ ! -d $1/conda-meta ]] || action=install
+  micromamba $action -y -c conda-forge -p "$@"
+  echo "$*" >"$1/packages"
 }
 
 # With lists of their own, so that the system's stay as they are.
@@ -35,7 +39,7 @@ fetch_sources() {
     (
       cd "$folder/$name"
       for part in --tar-only --diff-only; do "${apt[@]}" source --download-only $part "$name"; done
-      tar --extract --strip-components=1 --file "$name"_*.orig.tar.?z
+      tar --extract --strip-components=1 --file "$name"_*.orig.tar.*[z2]
       tar --extract --file "$name"_*.debian.tar.xz
     )
   done
@@ -87,13 +91,16 @@ build snappy OFF SNAPPY_BUILD_{TESTS,BENCHMARKS}=OFF
 build sqlitecpp OFF SQLITECPP_{INTERNAL_SQLITE,RUN_CPPLINT,RUN_CPPCHECK}=OFF
 build libmaxminddb OFF MAXMINDDB_BUILD_BINARIES=OFF
 build libpcap OFF DISABLE_{DBUS,BLUETOOTH,RDMA,LINUX_USBMON,NETMAP,DPDK,DAG,SEPTEL,SNF,TC}=ON BUILD_WITH_LIBNL=OFF ENABLE_REMOTE=OFF
+build yaml-cpp OFF YAML_CPP_BUILD_{TESTS,TOOLS,CONTRIB}=OFF
+build tiff ON tiff-{tools,tests,contrib,docs,opengl}=OFF {cxx,jbig,lerc,webp,libdeflate}=OFF
 build mosquitto ON WITH_{CLIENTS,BROKER,APPS,PLUGINS,CJSON,LIB_CPP}=OFF DOCUMENTATION=OFF
 build libarchive ON ENABLE_{TAR,CPIO,CAT,UNZIP,TEST,WERROR,OPENSSL,LIBXML2,EXPAT,ACL,XATTR,ICONV,LIBB2,LZ4,PCREPOSIX,PCRE2POSIX}=OFF
 build curl ON BUILD_{CURL_EXE,LIBCURL_DOCS,MISC_DOCS,EXAMPLES}=OFF CURL_USE_{LIBPSL,LIBSSH2}=OFF \
   USE_{NGHTTP2,LIBIDN2}=OFF CURL_{BROTLI,ZSTD}=OFF CURL_CA_{BUNDLE,PATH}=none \
   CURL_DISABLE_{DICT,FILE,FTP,GOPHER,IMAP,LDAP,MQTT,POP3,RTSP,SMB,TELNET,TFTP}=ON
 
-cp -r "$shared/sources/protozero/include/protozero" "$shared/sources/libcsv/csv.h" "$prefix/include"
+cp -r "$shared/sources/protozero/include/protozero" "$shared/sources/libcsv/csv.h" \
+  "$shared/sources/libstb/stb_easy_font.h" "$prefix/include"
 compiler=$MSCRED_PORTABLE/tools/bin/$processor-conda-linux-gnu
 "$compiler-gcc" -O2 -fPIC -c "$shared/sources/libcsv/libcsv.c" -o "$MSCRED_PORTABLE/csv.o"
 "$compiler-ar" rcsD "$prefix/lib/libcsv.a" "$MSCRED_PORTABLE/csv.o"

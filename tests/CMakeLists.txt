@@ -33,7 +33,11 @@ endif()
 
 # One program for each layer, from the folder of the same name.
 mscred_test_code(cpu_backends SOURCES support/cpu_backends.cpp LIBRARIES mscred_kernels)
-foreach(layer core kernels nn models data capture sensors records store report api sources runtime server)
+set(layers core kernels nn models data capture sensors records store report api sources runtime server)
+if(MSCRED_OBJECTS)
+  list(APPEND layers objects)
+endif()
+foreach(layer IN LISTS layers)
   file(GLOB sources CONFIGURE_DEPENDS "${layer}/*.cpp")
   mscred_test_code(${layer}_suite SOURCES ${sources} LIBRARIES mscred_${layer})
   add_executable(${layer}_test)

@@ -6,12 +6,13 @@ detector.events(new_rows)
 
 import os
 
-from . import _native
+from . import _native, _objects
 from ._classifier import Classifier
 from ._client import Client, ServerError
 from ._detector import Detector
 from ._fleet import Fleet
 from ._messages import DataWarning, DeviceWarning, InputError, in_python_terms, not_fitted_error
+from ._objects import ObjectDetector
 from ._report import Report
 from ._stream import Stream
 
@@ -23,6 +24,7 @@ __all__ = [
     "Detector",
     "Fleet",
     "InputError",
+    "ObjectDetector",
     "Report",
     "ServerError",
     "Stream",
@@ -41,11 +43,13 @@ def __getattr__(name: str) -> type[Exception]:
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def load(path: str | os.PathLike[str]) -> Detector | Classifier:
-    """Opens what `save`, `mscred train` or `mscred classify train` wrote."""
+def load(path: str | os.PathLike[str]) -> Detector | Classifier | ObjectDetector:
+    """Opens what `save`, or one of the program's `train` commands, wrote."""
     path = os.path.expanduser(path)
     os.stat(path)
     with in_python_terms():
+        if _objects.is_built() and _native.ObjectModel.is_in(path):
+            return ObjectDetector._from_file(path)
         trained = _native.load(path)
     if isinstance(trained, _native.Detector):
         return Detector._around(trained)

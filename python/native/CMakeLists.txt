@@ -13,6 +13,11 @@ foreach(library nanobind-static nanobind-static-abi3 nanobind-static-ft)
   endif()
 endforeach()
 target_link_libraries(mscred_native PRIVATE mscred_api mscred_cuda)
+target_compile_definitions(mscred_native PRIVATE MSCRED_OBJECTS=$<BOOL:${MSCRED_OBJECTS}>)
+if(MSCRED_OBJECTS)
+  target_sources(mscred_native PRIVATE objects.cpp)
+  target_link_libraries(mscred_native PRIVATE mscred_objects)
+endif()
 # Other extensions in the process may have their own fmt or CUDA runtime.
 target_link_options(mscred_native PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -10,14 +10,11 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
-#include <future>
-
+#include "bindings.h"
 #include "mscred/mscred.h"
 
 namespace mscred {
 namespace {
-
-namespace nb = nanobind;
 
 template <class Number>
 using Numbers = nb::ndarray<const Number, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
@@ -35,26 +32,6 @@ auto array_of(std::vector<Item> Owner::* field) {
     return nb::ndarray<nb::numpy, Number>((owner.*field).data(), {(owner.*field).size()})
         .cast(nb::rv_policy::reference_internal, nb::find(owner));
   };
-}
-
-/// Runs work(stop) on another thread, while this one, without the GIL, looks out for Ctrl-C.
-template <class Work>
-auto interruptibly(const Work& work) {
-  std::atomic<bool> stop = false;
-  auto result = std::async(std::launch::async, work, &stop);
-  for (bool done = false; !done;) {
-    {
-      const nb::gil_scoped_release released;
-      done = result.wait_for(std::chrono::milliseconds(50)) == std::future_status::ready;
-    }
-    if (!stop && PyErr_CheckSignals() != 0) stop = true;
-  }
-  if (stop) throw nb::python_error();
-  return result.get();
-}
-
-nb::bytes as_bytes(const std::string& bytes) {
-  return nb::bytes(bytes.data(), bytes.size());
 }
 
 void bind_data(nb::module_& module) {
@@ -190,6 +167,7 @@ void bind_all(nb::module_& module) {
   bind_results(module);
   bind_detector(module);
   bind_classifier(module);
+  if constexpr (MSCRED_OBJECTS != 0) bind_objects(module);
   module.def("load", load, nb::call_guard<nb::gil_scoped_release>());
   module.def("load_bytes",
              [](const nb::bytes& bytes) { return load_bytes({bytes.c_str(), bytes.size()}); });

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/flags.h"
+#include "cli/objects.h"
 #include "cli/outputs.h"
 #include "core/atomic_file.h"
 #include "core/path_name.h"
@@ -43,6 +44,9 @@ std::string choose_network(const Model& model, const ExportCommand& command,
 }
 
 OnnxGraph graph_of(const ExportCommand& command, const Console& console) {
+  if constexpr (kWithObjects) {
+    if (auto graph = object_detector_graph(command.model)) return std::move(*graph);
+  }
   const auto loaded = load_model_or_classifier(command.model);
   if (const Model* model = std::get_if<Model>(&loaded))
     return detector_graph(*model, choose_network(*model, command, console));
@@ -78,7 +82,8 @@ Json list_ports(const char* side, const std::vector<OnnxGraph::Port>& ports,
 }  // namespace
 
 void add_flags(CLI::App& app, ExportCommand& command) {
-  add_path(app, "MODEL", command.model, "A model that train or classify train wrote")->required();
+  add_path(app, "MODEL", command.model, "A model that train, classify train or objects train wrote")
+      ->required();
   add_path(app, "--onnx", command.onnx, "The ONNX file to write")->required();
   app.add_option("--network", command.network, "Which, if the model has both (default: mscred)")
       ->check(CLI::IsMember(

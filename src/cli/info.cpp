@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/flags.h"
+#include "cli/objects.h"
 #include "core/text.h"
 #include "store/classifier_file.h"
 #include "store/model_file.h"
@@ -186,6 +187,9 @@ void add_flags(CLI::App& app, InfoCommand& command) {
 }
 
 Exit run(const InfoCommand& command, const Console& console) {
+  if constexpr (kWithObjects) {
+    if (show_object_detector(command.model, console)) return Exit::done;
+  }
   const auto loaded = load_model_or_classifier(command.model);
   if (const auto* classifier = std::get_if<ClassifierModel>(&loaded)) {
     const Json summary = classifier_summary(*classifier, command.model);

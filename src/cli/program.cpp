@@ -5,25 +5,14 @@
 
 #include <csignal>
 
-#include "cli/commands.h"
-#include "cli/staged_run.h"
+#include "cli/add_command.h"
+#include "cli/objects.h"
 #include "core/refuse.h"
 #include "core/text.h"
 #include "core/version.h"
 
 namespace mscred::cli {
 namespace {
-
-template <class Command>
-void add_command(CLI::App& program, const char* name, const char* help, Exit& exit) {
-  CLI::App& app = *program.add_subcommand(name, help);
-  const auto command = std::make_shared<Command>();
-  const auto console = std::make_shared<Console>();
-  add_flags(app, *command);
-  app.add_flag("--json", console->json, "Print the result as one JSON document");
-  app.add_flag("--quiet", console->quiet, "Print no progress or notes");
-  app.callback([command, console, &exit] { exit = run_staged(*command, *console); });
-}
 
 Exit parse_and_run(int argc, char** argv) {
   CLI::App program(
@@ -56,6 +45,7 @@ Exit parse_and_run(int argc, char** argv) {
                                       exit);
   add_command<ClassifyEvaluateCommand>(classify, "evaluate", "Judge a classifier against labels",
                                        exit);
+  if constexpr (kWithObjects) add_objects_commands(program, exit);
   add_command<InfoCommand>(program, "info", "Show a model and how it was made", exit);
   add_command<ExportCommand>(program, "export", "Write a model's network as ONNX", exit);
   add_command<SynthCommand>(program, "synth", "Make data with five known incidents", exit);

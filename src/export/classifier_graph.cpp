@@ -65,8 +65,11 @@ Value calibrate(OnnxGraph& graph, const Calibration& calibration, const Value& l
 }
 
 Value measure_novelty(OnnxGraph& graph, const ClassifierModel& classifier, const Value& inputs) {
-  const Value rebuilt = classifier.autoencoder_shape().network().graph().to_onnx(
-      graph, "autoencoder.", classifier.autoencoder, {inputs});
+  const Value rebuilt = classifier.autoencoder_shape()
+                            .network()
+                            .graph()
+                            .to_onnx(graph, "autoencoder.", classifier.autoencoder, {inputs})
+                            .back();
   const Value errors = graph.add("Sub", {inputs, rebuilt});
   return graph.add("Div", {graph.mean(graph.add("Mul", {errors, errors}), {1}),
                            graph.scalar(classifier.threshold)});
@@ -84,8 +87,10 @@ OnnxGraph classifier_graph(const ClassifierModel& classifier) {
   graph.describe("classes", classifier.classes);
 
   const Value inputs = encode_record(graph, classifier.features);
-  const Value logits =
-      classifier.network().graph().to_onnx(graph, "classifier.", classifier.weights, {inputs});
+  const Value logits = classifier.network()
+                           .graph()
+                           .to_onnx(graph, "classifier.", classifier.weights, {inputs})
+                           .back();
   const Value chosen =
       graph.add("ArgMax", {logits}, {{"axis", size_t{1}}, {"keepdims", size_t{0}}});
   const Value probabilities = calibrate(graph, classifier.calibration, logits);

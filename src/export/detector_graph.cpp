@@ -45,7 +45,8 @@ Value add_mscred_residuals(OnnxGraph& graph, const MscredShape& shape,
       shape.windows, [&](size_t length) { return signatures(graph, shape, length, windows); });
 
   // Frames come window by window, so they need no slots.
-  const Value images = shape.graph().to_onnx(graph, "mscred.", weights, {graph.join(scales), {}});
+  const Value images =
+      shape.graph().to_onnx(graph, "mscred.", weights, {graph.join(scales), {}}).back();
   const Value shortest = graph.reshape(scales[0], {shape.steps, shape.signals, shape.signals});
   return graph.add("Sub", {graph.gather(shortest, graph.indices({shape.steps - 1}, {}), 1),
                            graph.gather(images, graph.indices({0}, {}), 1)});
@@ -165,8 +166,10 @@ Value in_own_units(OnnxGraph& graph, const Scaler& scaler, const Value& standard
 Value add_autoencoders(OnnxGraph& graph, const Model& model, const Value& standard) {
   return by_group(graph, model, standard, 1, [&](size_t index, const Value& rows) {
     const nn::Graph network = AutoencoderShape{model.groups[index].size()}.network().graph();
-    return network.to_onnx(graph, fmt::format("group.{}.autoencoder.", index),
-                           model.find<AutoencoderMember>()->weights(index), {rows});
+    return network
+        .to_onnx(graph, fmt::format("group.{}.autoencoder.", index),
+                 model.find<AutoencoderMember>()->weights(index), {rows})
+        .back();
   });
 }
 

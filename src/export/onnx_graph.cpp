@@ -69,6 +69,11 @@ void fill(onnx::AttributeProto& attribute, float value) {
   attribute.set_f(value);
 }
 
+void fill(onnx::AttributeProto& attribute, std::string_view text) {
+  attribute.set_type(onnx::AttributeProto::STRING);
+  attribute.set_s(std::string(text));
+}
+
 void fill(onnx::AttributeProto& attribute, const Sizes& values) {
   attribute.set_type(onnx::AttributeProto::INTS);
   for (const size_t value : values) attribute.add_ints(static_cast<std::int64_t>(value));

@@ -9,6 +9,7 @@ constexpr double kSeluAlpha = 1.6732632423543772;
 /// Added to the forget gate, so that an untrained cell remembers.
 constexpr double kForgetBias = 1;
 
-enum class Activation : std::uint8_t { none, selu };
+/// SiLU is x * sigmoid(x).
+enum class Activation : std::uint8_t { none, selu, silu };
 
 }  // namespace mscred

@@ -6,13 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/any_device.h"
 #include "kernels/operations.h"
-
-#ifdef __CUDACC__
-#define MSCRED_ON_ANY_DEVICE __host__ __device__
-#else
-#define MSCRED_ON_ANY_DEVICE
-#endif
 
 namespace mscred {
 

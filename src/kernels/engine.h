@@ -62,8 +62,13 @@ class Engine {
   template <class T>
   std::vector<T> download(ConstView view) const {
     std::vector<T> values(view.size());
-    backend_->download(context_, view, host_view(values));
+    download(view, values);
     return values;
+  }
+
+  template <class T>
+  void download(ConstView view, std::vector<T>& values) const {
+    backend_->download(context_, view, host_view(values));
   }
 
  private:

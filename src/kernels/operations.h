@@ -68,18 +68,17 @@ struct LeakyReluGradient {
 
 /// Measures each column of a batch, and moves the running statistics towards what it finds.
 struct BatchStatistics {
-  static constexpr double kMomentum = 0.1;
-
   ConstView input;  ///< [rows, columns], with at least one row; the others are [columns]
   View mean;
   View variance;  ///< the mean square about `mean`
   View running_mean;
   View running_variance;  ///< follows the unbiased variance, or 0 for a single row
+  double momentum = 0.1;
 };
 
-/// output = (input - mean) / sqrt(variance + kEpsilon) * scale + shift, column by column.
+/// output = (input - mean) / sqrt(variance + epsilon) * scale + shift, column by column.
 struct BatchNorm {
-  static constexpr double kEpsilon = 1e-5;
+  static constexpr double kUsualEpsilon = 1e-5;
 
   ConstView input;  ///< [rows, columns]
   ConstView mean;
@@ -87,6 +86,8 @@ struct BatchNorm {
   ConstView scale;
   ConstView shift;
   View output;
+  double epsilon = kUsualEpsilon;
+  bool silu = false;  ///< Then apply SiLU, whose input thus needs no memory.
 };
 
 /// The gradients of a `BatchNorm` whose mean and variance were the `BatchStatistics` of its input.
@@ -98,6 +99,8 @@ struct BatchNormGradient {
   View gradient;        ///< in: that of the output; out: that of `input`
   View scale_gradient;  ///< added to
   View shift_gradient;  ///< added to
+  double epsilon = BatchNorm::kUsualEpsilon;
+  ConstView silu_shift;  ///< the norm's `shift` if it applied SiLU, and else absent
 };
 
 /// Advances a ConvLSTM by one frame for a whole batch. Gates are in the order input, candidate,
@@ -138,13 +141,48 @@ struct AttentionGradient {
   View states_gradient;  ///< overwritten
 };
 
-/// Copies `count` channels of every pixel: joins and splits the decoder's skips.
+/// Copies `count` channels of every pixel, to join, split or add images.
 struct ChannelCopy {
   ConstView from;
   size_t from_channel = 0;
   View to;
   size_t to_channel = 0;
   size_t count = 0;
+  bool accumulate = false;  ///< Add to `to`.
+};
+
+/// Each channel's largest value within `reach` pixels, across and down. The size stays.
+struct MaxPool {
+  ConstView input;
+  size_t reach = 0;
+  View output;
+};
+
+/// Adds each output's gradient to that of the first input, row by row, that has its value.
+struct MaxPoolGradient {
+  ConstView input;
+  size_t reach = 0;
+  ConstView output;
+  ConstView output_gradient;
+  View input_gradient;
+};
+
+/// Makes four pixels of each.
+struct Upsample {
+  ConstView input;
+  View output;
+};
+
+struct UpsampleGradient {
+  ConstView output_gradient;
+  View input_gradient;  ///< added to
+};
+
+/// average += share * (values - average).
+struct MovingAverage {
+  ConstView values;
+  double share = 0;
+  View average;
 };
 
 /// to[b] = from[slots[b]].
@@ -240,11 +278,12 @@ struct AdamStep {
   double max_norm = 0;  ///< A longer gradient is scaled down to this; 0 for no limit.
 };
 
-struct Operation : std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient,
-                                LeakyRelu, LeakyReluGradient, BatchStatistics, BatchNorm,
-                                BatchNormGradient, LstmStep, LstmStepGradient, Attention,
-                                AttentionGradient, ChannelCopy, Gather, SquaredError, FocalLoss,
-                                SignStep, Ramps, RampsGradient, ResidualScores, AdamStep> {
+struct Operation
+    : std::variant<Signatures, Convolution, WeightGradient, BiasGradient, SeluGradient, LeakyRelu,
+                   LeakyReluGradient, BatchStatistics, BatchNorm, BatchNormGradient, LstmStep,
+                   LstmStepGradient, Attention, AttentionGradient, ChannelCopy, MaxPool,
+                   MaxPoolGradient, Upsample, UpsampleGradient, MovingAverage, Gather, SquaredError,
+                   FocalLoss, SignStep, Ramps, RampsGradient, ResidualScores, AdamStep> {
   using variant::variant;
 };
 

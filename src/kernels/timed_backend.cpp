@@ -9,12 +9,13 @@ namespace mscred {
 namespace {
 
 constexpr auto kOperationNames = std::to_array<std::string_view>(
-    {"Signatures",    "Convolution",       "WeightGradient",    "BiasGradient",
-     "SeluGradient",  "LeakyRelu",         "LeakyReluGradient", "BatchStatistics",
-     "BatchNorm",     "BatchNormGradient", "LstmStep",          "LstmStepGradient",
-     "Attention",     "AttentionGradient", "ChannelCopy",       "Gather",
-     "SquaredError",  "FocalLoss",         "SignStep",          "Ramps",
-     "RampsGradient", "ResidualScores",    "AdamStep"});
+    {"Signatures",      "Convolution",       "WeightGradient",    "BiasGradient",
+     "SeluGradient",    "LeakyRelu",         "LeakyReluGradient", "BatchStatistics",
+     "BatchNorm",       "BatchNormGradient", "LstmStep",          "LstmStepGradient",
+     "Attention",       "AttentionGradient", "ChannelCopy",       "MaxPool",
+     "MaxPoolGradient", "Upsample",          "UpsampleGradient",  "MovingAverage",
+     "Gather",          "SquaredError",      "FocalLoss",         "SignStep",
+     "Ramps",           "RampsGradient",     "ResidualScores",    "AdamStep"});
 static_assert(kOperationNames.size() == std::variant_size_v<Operation::variant>);
 
 /// Multiplications and additions of products. Activations and copies count for nothing.

@@ -19,9 +19,9 @@ ParameterLayout Graph::parameter_layout() const {
   return layout;
 }
 
-Node::Value Graph::to_onnx(OnnxWriter& writer, const std::string& prefix,
-                           std::span<const float> weights,
-                           const std::vector<Node::Value>& inputs) const {
+std::vector<Node::Value> Graph::to_onnx(OnnxWriter& writer, const std::string& prefix,
+                                        std::span<const float> weights,
+                                        const std::vector<Node::Value>& inputs) const {
   const OnnxExport onnx{writer, prefix, parameter_layout(), weights};
   std::vector<Node::Value> values;
   for (const Entry& entry : entries_) {
@@ -34,7 +34,7 @@ Node::Value Graph::to_onnx(OnnxWriter& writer, const std::string& prefix,
     for (const Tensor& input : entry.node->inputs) from.push_back(values[input.index]);
     values.push_back(entry.node->to_onnx(onnx, from));
   }
-  return values.back();
+  return values;
 }
 
 }  // namespace mscred::nn

@@ -41,10 +41,11 @@ class Graph {
   const std::vector<Entry>& entries() const { return entries_; }
   ParameterLayout parameter_layout() const;
 
-  /// Writes the forward pass of `inputs`, one for each section, and returns its last tensor. The
+  /// Writes the forward pass of `inputs`, one for each section, and returns all its tensors. The
   /// weights' names begin with `prefix`.
-  Node::Value to_onnx(OnnxWriter& writer, const std::string& prefix, std::span<const float> weights,
-                      const std::vector<Node::Value>& inputs) const;
+  std::vector<Node::Value> to_onnx(OnnxWriter& writer, const std::string& prefix,
+                                   std::span<const float> weights,
+                                   const std::vector<Node::Value>& inputs) const;
 
  private:
   std::vector<Entry> entries_;

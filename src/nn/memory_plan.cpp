@@ -21,6 +21,10 @@ struct Lifetime {
 
 Places find_readers(const Entries& entries) {
   Places places(entries.size());
+  const auto overwrites = [&](size_t reader, const Tensor& input) {
+    const Node& node = *entries[reader].node;
+    return node.traits.in_place && node.inputs.front().index == input.index;
+  };
   // Backwards, in the order that gradients are written.
   for (size_t index = entries.size(); index-- > 0;) {
     const Node* node = entries[index].node.get();
@@ -30,10 +34,11 @@ Places find_readers(const Entries& entries) {
       MemoryPlan::Place& place = places[input.index];
       if (place.last_reader == 0) {
         place.last_reader = index;
-      } else if (!node->traits.adds_gradients || entries[place.last_reader].node->traits.in_place) {
+      } else if (!node->traits.adds_gradients || overwrites(index, input) ||
+                 overwrites(place.last_reader, input)) {
         throw std::logic_error("a tensor's readers would overwrite each other's work");
       }
-      if (node->traits.in_place && (!source.node || source.node->traits.keeps_output))
+      if (overwrites(index, input) && (!source.node || source.node->traits.keeps_output))
         throw std::logic_error("a node would overwrite a tensor that is still needed");
       place.in_slots = place.in_slots || source.section != entries[index].section;
     }

@@ -8,7 +8,9 @@ namespace mscred::nn {
 
 /// In training a batch is normalised by its own statistics, which the running ones then follow.
 /// In inference it is normalised by the running ones, so rows do not affect each other.
-enum class Phase : std::uint8_t { training, inference };
+/// Measuring gives the results of inference, and then makes the batch's statistics the running
+/// ones.
+enum class Phase : std::uint8_t { training, inference, measuring };
 
 /// A value in a graph: a batch of images, channels last. A row is an image of one pixel.
 struct Tensor {
@@ -23,6 +25,12 @@ struct Tensor {
 struct InputGradient {
   View view;         ///< absent if nothing wants it
   bool add = false;  ///< Another node has written its share already.
+
+  /// For an operation that can only add.
+  View to_add_to(const Engine& engine) const {
+    if (!add) engine.zero(view);
+    return view;
+  }
 };
 
 /// One node's memory in a pass.
@@ -62,7 +70,7 @@ class Node {
     bool keeps_inputs = false;    ///< `backward` reads them
     bool keeps_output = false;    ///< `backward` reads it
     bool adds_gradients = false;  ///< It heeds `InputGradient::add`, so others may read its inputs.
-    bool in_place = false;        ///< The output is the memory of its one input,
+    bool in_place = false;        ///< The output is the memory of its first input,
     bool gradient_in_place = false;  ///< and likewise for their gradients.
   };
 

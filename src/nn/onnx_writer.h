@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -16,7 +17,7 @@ class OnnxWriter {
 
   struct Attribute {
     const char* name;
-    std::variant<std::size_t, float, Sizes, Words> value;
+    std::variant<std::size_t, float, Sizes, Words, std::string_view> value;
   };
 
   virtual ~OnnxWriter() = default;
@@ -36,6 +37,7 @@ class OnnxWriter {
   Value gather(const Value& value, const Value& places, std::size_t axis) {
     return add("Gather", {value, places}, {{"axis", axis}});
   }
+  Value silu(const Value& value) { return add("Mul", {value, add("Sigmoid", {value})}); }
   Value join(const std::vector<Value>& values) {
     return add("Concat", values, {{"axis", std::size_t{1}}});
   }

@@ -1,15 +1,9 @@
 #pragma once
 
 #include "records/confusion.h"
+#include "report/html.h"
 
 namespace mscred {
-
-/// A table for the terminal and for the page alike.
-struct TitledTable {
-  std::string title;
-  std::vector<std::vector<std::string>> rows;  ///< the first holds the headings
-  std::vector<std::vector<double>> shades;     ///< from 0 to 1, for each cell; or none
-};
 
 /// What a classifier made of some records.
 struct Classification {

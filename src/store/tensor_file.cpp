@@ -131,9 +131,11 @@ void TensorFile::parse(std::string_view header, std::span<const std::byte> data)
   entries.erase("__metadata__");
   if (text("format") != format_name(format_)) {
     const std::string& found = text("format");
-    const char* const hint = found == "mscred-classifier"
-                                 ? " Use it with mscred classify."
-                                 : (found == "mscred-model" ? " Use it with mscred detect." : "");
+    const std::map<std::string, std::string> users{{"mscred-classifier", "classify"},
+                                                   {"mscred-model", "detect"},
+                                                   {"mscred-objects", "objects"}};
+    const std::string hint =
+        users.contains(found) ? fmt::format(" Use it with mscred {}.", users.at(found)) : "";
     throw OtherFormat(fmt::format("{} is not an mscred {}: its format is {}.{}", source_,
                                   format_.kind, quote(found), hint),
                       found);

@@ -7,7 +7,7 @@ seconds=$2
 shift 2
 cd "$(dirname "$0")"
 
-mkdir -p "$build"/corpus/{reader,model,chunk,series,config,capture}
+mkdir -p "$build"/corpus/{reader,model,chunk,series,config,capture,objects}
 cp seeds/* "$build/corpus/reader"
 gzip -nc seeds/plain.csv >"$build/corpus/reader/plain.csv.gz"
 xz -c seeds/rows.json >"$build/corpus/reader/rows.json.xz"
@@ -15,6 +15,7 @@ python3 -m zipfile --create "$build/corpus/reader/two.zip" seeds/plain.csv seeds
 cp ../program/formats/model-v*.mscred "$build/corpus/model"
 cp series_seeds/* "$build/corpus/series"
 cp config_seeds/* "$build/corpus/config"
+cp objects_seeds/* "$build/corpus/objects"
 cp seeds/{conn.log,eve.json} "$build/corpus/capture"
 PYTHONPATH=../../examples python3 -B - >"$build/corpus/capture/packets" <<'END'
 import sys

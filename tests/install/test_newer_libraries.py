@@ -6,19 +6,19 @@ from trial import ROOT, entering, run, train_and_detect
 
 NEWEST = """gxx cmake ninja cli11 eigen fast_float fmt libarchive libboost-headers libcurl libhwy
 libmaxminddb libpcap libprotobuf libsodium mosquitto nlohmann_json openssl pugixml snappy sqlitecpp
-tbb-devel tomlplusplus zlib"""
+tbb-devel tomlplusplus zlib libjpeg-turbo libpng libtiff yaml-cpp"""
 PLAIN = ["-DCMAKE_BUILD_TYPE=None", "-DMSCRED_CUDA=OFF"]
 
 
 def test_it_builds_with_conda_forges(tmp_path):
     prefix, build = tmp_path / "conda", tmp_path / "build"
     run("micromamba", "create", "--quiet", "-y", "-c", "conda-forge", "-p", prefix, *NEWEST.split())
-    # conda-forge lacks these three.
+    # conda-forge lacks these four.
     own = ROOT / "build/portable/x86_64/prefix"
     run(
         "cp",
         "-r",
-        *(own / "include" / name for name in ("cctz", "csv.h", "protozero")),
+        *(own / "include" / name for name in ("cctz", "csv.h", "protozero", "stb_easy_font.h")),
         prefix / "include",
     )
     run("cp", own / "lib/libcctz.a", own / "lib/libcsv.a", prefix / "lib")

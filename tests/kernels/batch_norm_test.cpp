@@ -13,7 +13,8 @@ BatchStatistics measured(Rig& rig, ConstView input) {
   return op;
 }
 
-Scenario batch_norm(size_t rows, size_t columns) {
+Scenario batch_norm(size_t rows, size_t columns, bool silu = false) {
+  const double epsilon = silu ? 1e-3 : BatchNorm::kUsualEpsilon;
   return [=](Rig& rig) {
     const View input = rig.uniform({rows, columns});
     const BatchStatistics found = measured(rig, input);
@@ -22,14 +23,18 @@ Scenario batch_norm(size_t rows, size_t columns) {
                             found.variance,
                             rig.uniform({columns}),
                             rig.uniform({columns}),
-                            rig.output(input.shape())};
+                            rig.output(input.shape()),
+                            epsilon,
+                            silu};
     const BatchNormGradient backward{input,
                                      found.mean,
                                      found.variance,
                                      forward.scale,
                                      rig.normalised(input.shape(), rows),
                                      rig.uniform({columns}),
-                                     rig.uniform({columns})};
+                                     rig.uniform({columns}),
+                                     epsilon,
+                                     silu ? forward.shift : ConstView()};
     rig.run(forward);
     rig.run(backward);
     return Views{
@@ -41,8 +46,9 @@ Scenario batch_norm(size_t rows, size_t columns) {
 TEST(BatchNorm, AgreesWithTheReferenceForwardAndBackward) {
   for (const size_t columns : kAwkwardSizes) {
     EXPECT_TRUE(agrees_with_reference(batch_norm(19, columns))) << columns << " columns";
+    EXPECT_TRUE(agrees_with_reference(batch_norm(19, columns, true))) << columns << " with SiLU";
   }
-  EXPECT_TRUE(agrees_with_reference(batch_norm(7, 140))) << "two bands of columns";
+  EXPECT_TRUE(agrees_with_reference(batch_norm(7, 140, true))) << "two bands of columns";
   EXPECT_TRUE(agrees_with_reference(batch_norm(513, 24))) << "a last piece of one row";
   EXPECT_TRUE(agrees_with_reference(batch_norm(4099, 2))) << "longer pieces";
 }

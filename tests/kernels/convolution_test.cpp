@@ -36,6 +36,9 @@ std::vector<ConvShape> awkward_shapes() {
   shapes.push_back({8, 11, 32, 96, 2, 1});
   shapes.push_back({5, 5, 16, 48, 2, 1});
   shapes.push_back({14, 19, 16, 16, 2, 1});
+  shapes.push_back({8, 8, 32, 32, 3, 1, 1});
+  shapes.push_back({7, 10, 64, 32, 3, 1});
+  shapes.push_back({13, 14, 16, 48, 3, 1, 1});
   // Up to four columns from whole quads of channels, in each direction.
   shapes.push_back({7, 9, 8, 4, 3, 1});
   shapes.push_back({7, 7, 3, 12, 3, 2});
@@ -48,7 +51,7 @@ std::vector<ConvShape> awkward_shapes() {
   return shapes;
 }
 
-/// Both directions: plain, with bias and SELU, and accumulating.
+/// Both directions: plain, with bias and each activation, and accumulating.
 Scenario convolutions(const ConvShape& shape, size_t batch) {
   return [=](Rig& rig) {
     const Filter& filter = rig.filter(shape);
@@ -60,6 +63,7 @@ Scenario convolutions(const ConvShape& shape, size_t batch) {
       for (const Convolution& op :
            {Convolution{filter, transposed, input, {}, Activation::none, false, rig.output(to)},
             Convolution{filter, transposed, input, bias, Activation::selu, false, rig.output(to)},
+            Convolution{filter, transposed, input, bias, Activation::silu, false, rig.output(to)},
             Convolution{filter, transposed, input, {}, Activation::none, true, rig.uniform(to)}}) {
         rig.run(op);
         outputs.emplace_back(op.output);
@@ -97,6 +101,7 @@ TEST(Convolution, ParameterGradientsOfManyPixelsAreSummedInSlices) {
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 2, 19, 2, 1}, 9)));
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({7, 7, 33, 133, 2, 1}, 11)));
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({4, 4, 32, 32, 2, 1}, 259)));
+  EXPECT_TRUE(agrees_with_reference(parameter_gradients({4, 4, 16, 16, 3, 1}, 259)));
   EXPECT_TRUE(agrees_with_reference(parameter_gradients({33, 33, 3, 4, 3, 1}, 9)));
 }
 

@@ -110,10 +110,48 @@ TEST(ChannelCopy, AgreesWithTheReferenceAndSparesOtherChannels) {
     expect_agreement_at_awkward_sizes([&](Rig& rig, size_t side) {
       const ChannelCopy op{rig.uniform({2, side, side, count + 1}), 1,
                            rig.uniform({2, side, side, count + 3}), 2, count};
+      ChannelCopy adding = op;
+      adding.to = rig.uniform(op.to.shape());
+      adding.accumulate = true;
       rig.run(op);
-      return Views{op.to};
+      rig.run(adding);
+      return Views{op.to, adding.to};
     });
   }
+}
+
+TEST(MaxPool, AgreesWithTheReferenceAlsoAmongTies) {
+  for (const Shape shape : {Shape{2, 1, 1, 3}, Shape{3, 7, 4, 5}, Shape{1, 6, 8, 70}}) {
+    EXPECT_TRUE(agrees_with_reference([&](Rig& rig) {
+      // Its own output is full of ties.
+      const MaxPool once{rig.uniform(shape), 1, rig.output(shape)};
+      const MaxPool twice{once.output, 2, rig.output(shape)};
+      const MaxPoolGradient back{twice.input, 2, twice.output, rig.uniform(shape),
+                                 rig.uniform(shape)};
+      rig.run(once);
+      rig.run(twice);
+      rig.run(back);
+      return Views{once.output, twice.output, back.input_gradient};
+    }));
+  }
+}
+
+TEST(Upsample, AgreesWithTheReferenceForwardAndBackward) {
+  EXPECT_TRUE(agrees_with_reference([](Rig& rig) {
+    const Upsample forward{rig.uniform({3, 2, 5, 7}), rig.output({3, 4, 10, 7})};
+    const UpsampleGradient back{rig.uniform({3, 4, 10, 7}), rig.uniform({3, 2, 5, 7})};
+    rig.run(forward);
+    rig.run(back);
+    return Views{forward.output, back.input_gradient};
+  }));
+}
+
+TEST(MovingAverage, AgreesWithTheReference) {
+  EXPECT_TRUE(agrees_with_reference([](Rig& rig) {
+    const MovingAverage op{rig.uniform({9001}), 0.3, rig.uniform({9001})};
+    rig.run(op);
+    return Views{op.average};
+  }));
 }
 
 TEST(SquaredError, AgreesWithTheReferenceWithAndWithoutAGradient) {

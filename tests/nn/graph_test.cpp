@@ -4,10 +4,14 @@
 
 #include "nn/memory_plan.h"
 #include "nn/network.h"
+#include "nn/nodes/add.h"
 #include "nn/nodes/batch_norm.h"
 #include "nn/nodes/concat.h"
 #include "nn/nodes/conv_lstm.h"
+#include "nn/nodes/last_channels.h"
 #include "nn/nodes/leaky_relu.h"
+#include "nn/nodes/max_pool.h"
+#include "nn/nodes/upsample.h"
 #include "nn/perceptron.h"
 #include "support/backends.h"
 #include "support/finite_differences.h"
@@ -110,6 +114,20 @@ TEST_F(Gradients, OfBranchesWithSkipsAndTwoOutputsAddUp) {
   const Tensor joined = graph.add(nn::ConcatNode({branch, stem, input}));
   const Tensor second = graph.add(ConvNode(joined, {"second", 1}));
   check(std::move(graph), {first, second}, false);
+}
+
+TEST_F(Gradients, OfShortcutsPoolsAndUpsamplingAddUp) {
+  Graph graph;
+  const Tensor input = graph.input(4, 6, 2);
+  Tensor stem = graph.add(ConvNode(input, {"stem", 4, 3, 2, 1}));
+  stem = graph.add(nn::BatchNormNode(stem, "norm", {.epsilon = 1e-3, .silu = true}));
+  const Tensor half = graph.add(nn::LastChannelsNode(stem, 2));
+  const Tensor sum = graph.add(nn::AddNode(graph.add(ConvNode(half, {"inner", 2, 3})), half));
+  const Tensor pooled = graph.add(nn::MaxPoolNode(sum, 3));
+  const Tensor joined = graph.add(nn::ConcatNode({stem, sum, pooled, half}));
+  const Tensor large = graph.add(nn::UpsampleNode(joined));
+  const Tensor small = graph.add(nn::ConcatNode({joined, pooled}));
+  check(std::move(graph), {large, small}, false);
 }
 
 TEST(MemoryPlan, AChainOfAnyLengthTakesThreeBuffersForInference) {

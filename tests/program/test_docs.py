@@ -36,6 +36,7 @@ NOT_RUN = {
     "docs/fleet.md": {"mscred-fleet train s3": "needs a cluster; tests/fleet has one"},
     "docs/install.md": {"": "they install; tests/install goes the same ways"},
     "docs/model-file.md": {"python reference/": "needs PyTorch; test_pytorch.py does the same"},
+    "docs/objects.md": {"": "test_objects.py runs them"},
     "docs/pytorch.md": {"": "needs PyTorch; tests/torch makes the same calls"},
     "docs/tutorial.md": {"git clone": "needs the network"},
     "docs/watch-mqtt.md": {"": "test_guides.py runs them"},
@@ -89,7 +90,7 @@ def shell_script(page):
     return re.sub(r"\b(8080|9000)\b", lambda port: str(ports[port[0]]), script)
 
 
-def run_page(page, folder, program, variables=None):
+def run_page(page, folder, program, variables=None, seconds=120):
     """Returns all that its blocks printed."""
     printed = folder / "printed.txt"
     (folder / ".curlrc").write_text("silent\nshow-error\nfail\n")
@@ -114,7 +115,7 @@ def run_page(page, folder, program, variables=None):
             ) as process,
         ):
             try:
-                assert process.wait(120) == 0, printed.read_text()[-3000:]
+                assert process.wait(seconds) == 0, printed.read_text()[-3000:]
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)

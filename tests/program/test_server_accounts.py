@@ -27,7 +27,7 @@ CALLERS = [
     (
         {"ingest", "admin"},
         """POST streams/{model}/rows, POST streams/{model}/records, POST write, POST /write,
-        POST /api/v2/write, GET /query, POST /query""",
+        POST /api/v2/write, GET /query, POST /query, POST streams/{model}/capture""",
     ),
     (
         {"viewer", "operator", "admin"},
@@ -54,7 +54,8 @@ CALLERS = [
         DELETE tokens/{id}, PATCH settings, DELETE streams/{model}/rows, POST rules,
         PATCH rules/{id}, DELETE rules/{id}, POST rules/{id}/test, POST responses,
         PATCH responses/{id}, DELETE responses/{id}, POST allowlist, DELETE allowlist/{id},
-        PUT training-settings, DELETE streams/{model}""",
+        PUT training-settings, DELETE streams/{model}, POST sources/{name}/start,
+        POST sources/{name}/stop""",
     ),
 ]
 
@@ -86,7 +87,9 @@ def test_every_route_admits_its_roles_and_no_others(server, feed):
         callers.append((role, server.sign_in(role)))
     # Signing out comes last, and no edit finds its object.
     for method, template in sorted(admitted, key=lambda route: route == ("DELETE", "session")):
-        path = template.format(model="pump", version=1, id=1 if method == "GET" else 999)
+        path = template.format(
+            model="pump", name="none", version=1, id=1 if method == "GET" else 999
+        )
         body = None if method in ("GET", "DELETE") else {}
         if path == "users" and body is not None:
             body = account("viewer")

@@ -67,6 +67,17 @@ HWY_INLINE hn::Vec<D> selu(D d, hn::Vec<D> x) {
                         hn::Mul(x, hn::Set(d, static_cast<float>(kSeluScale))));
 }
 
+template <class D>
+HWY_INLINE hn::Vec<D> silu(D d, hn::Vec<D> x) {
+  return hn::Mul(x, sigmoid(d, x));
+}
+
+template <class D>
+HWY_INLINE hn::Vec<D> activated(D d, Activation activation, hn::Vec<D> x) {
+  if (activation == Activation::none) return x;
+  return activation == Activation::selu ? selu(d, x) : silu(d, x);
+}
+
 }  // namespace mscred::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

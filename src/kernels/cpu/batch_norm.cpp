@@ -44,18 +44,23 @@ void for_each_band(ConstView matrix, const Body& body) {
   }
 }
 
-double inverse_deviation(float variance) {
-  return 1 / std::sqrt(variance + BatchNorm::kEpsilon);
-}
-
-void move_towards(double measured, float& running) {
-  running += static_cast<float>(BatchStatistics::kMomentum * (measured - running));
+/// What a norm multiplies each column by.
+PerColumn factors(const Band& band, const auto& op) {
+  PerColumn factor;
+  for (size_t column = 0; column < band.whole.columns; ++column) {
+    factor[column] = static_cast<float>(band.in(op.scale)[column] *
+                                        (1 / std::sqrt(band.in(op.variance)[column] + op.epsilon)));
+  }
+  return factor;
 }
 
 }  // namespace
 
 // A piece is summed about its first row, so that a large mean does not swamp a small variance.
 void run(const Launch& launch, const BatchStatistics& op) {
+  const auto move_towards = [&](double measured, float& running) {
+    running += static_cast<float>(op.momentum * (measured - running));
+  };
   for_each_band(op.input, [&](const Band& band) {
     PerPiece sums;
     PerPiece squares;
@@ -88,18 +93,16 @@ void run(const Launch& launch, const BatchStatistics& op) {
 
 void run(const Launch& launch, const BatchNorm& op) {
   for_each_band(op.input, [&](const Band& band) {
-    PerColumn factor;
-    for (size_t column = 0; column < band.whole.columns; ++column) {
-      factor[column] = static_cast<float>(band.in(op.scale)[column] *
-                                          inverse_deviation(band.in(op.variance)[column]));
-    }
+    const PerColumn factor = factors(band, op);
     launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
-      launch.simd.map_columns({.part = band.piece(piece),
-                               .from = band.in(op.input, piece),
-                               .centre = band.in(op.mean),
-                               .factor = factor.data(),
-                               .offset = band.in(op.shift),
-                               .to = band.in(op.output, piece)});
+      launch.simd.map_columns(
+          {.result = op.silu ? ColumnMap::Result::silu : ColumnMap::Result::plain,
+           .part = band.piece(piece),
+           .from = band.in(op.input, piece),
+           .centre = band.in(op.mean),
+           .factor = factor.data(),
+           .offset = band.in(op.shift),
+           .to = band.in(op.output, piece)});
     });
   });
 }
@@ -109,7 +112,13 @@ void run(const Launch& launch, const BatchNormGradient& op) {
     static constexpr PerColumn kOrigin{};
     PerPiece sums;
     PerPiece products;
+    const PerColumn keep = factors(band, op);
     launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
+      if (!op.silu_shift.empty()) {
+        launch.simd.map_columns({ColumnMap::Result::silu_gradient, band.piece(piece),
+                                 band.in(op.input, piece), band.in(op.mean), keep.data(),
+                                 band.in(op.silu_shift), nullptr, band.in(op.gradient, piece)});
+      }
       launch.simd.sum_columns({band.piece(piece), band.in(op.gradient, piece), kOrigin.data(),
                                band.in(op.input, piece), band.in(op.mean), sums[piece].data(),
                                products[piece].data()});
@@ -117,9 +126,8 @@ void run(const Launch& launch, const BatchNormGradient& op) {
     const auto rows = static_cast<double>(band.whole.rows);
     PerColumn factor;
     PerColumn offset;
-    PerColumn keep;
     for (size_t column = 0; column < band.whole.columns; ++column) {
-      const double inverse = inverse_deviation(band.in(op.variance)[column]);
+      const double inverse = 1 / std::sqrt(band.in(op.variance)[column] + op.epsilon);
       const double gain = band.in(op.scale)[column] * inverse;
       double d_shift = 0;
       double d_scale = 0;
@@ -131,12 +139,11 @@ void run(const Launch& launch, const BatchNormGradient& op) {
       band.in(op.scale_gradient)[column] += static_cast<float>(d_scale);
       factor[column] = static_cast<float>(-gain * inverse * d_scale / rows);
       offset[column] = static_cast<float>(-gain * d_shift / rows);
-      keep[column] = static_cast<float>(gain);
     }
     launch.threads.for_each_in_shares(band.pieces(), [&](size_t piece, size_t) {
-      launch.simd.map_columns({band.piece(piece), band.in(op.input, piece), band.in(op.mean),
-                               factor.data(), offset.data(), keep.data(),
-                               band.in(op.gradient, piece)});
+      launch.simd.map_columns({ColumnMap::Result::added, band.piece(piece),
+                               band.in(op.input, piece), band.in(op.mean), factor.data(),
+                               offset.data(), keep.data(), band.in(op.gradient, piece)});
     });
   });
 }

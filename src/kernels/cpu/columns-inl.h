@@ -11,6 +11,7 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/activations-inl.h"
 #include "kernels/cpu/simd_kernels.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -81,8 +82,14 @@ inline void map_columns(const ColumnMap& map) {
       for (size_t i = 0; i < op.part.columns; i += hn::Lanes(d)) {
         const auto centred = hn::Sub(hn::LoadU(d, from + i), hn::LoadU(d, op.centre + i));
         auto value = hn::MulAdd(centred, hn::LoadU(d, op.factor + i), hn::LoadU(d, op.offset + i));
-        if (op.keep != nullptr) {
+        if (op.result == ColumnMap::Result::added) {
           value = hn::MulAdd(hn::LoadU(d, to + i), hn::LoadU(d, op.keep + i), value);
+        } else if (op.result == ColumnMap::Result::silu) {
+          value = silu(d, value);
+        } else if (op.result == ColumnMap::Result::silu_gradient) {
+          const auto gate = sigmoid(d, value);
+          const auto slope = hn::MulAdd(hn::NegMulAdd(value, gate, value), gate, gate);
+          value = hn::Mul(hn::LoadU(d, to + i), slope);
         }
         hn::StoreU(value, d, to + i);
       }

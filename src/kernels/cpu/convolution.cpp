@@ -12,7 +12,8 @@ void apply_by_tiles(const Launch& launch, const Convolution& op, const float* bi
       float* target = output.at(image, pixel);
       return std::pair(op.accumulate ? target : bias, target);
     });
-    for (size_t panel = first; panel < end; ++panel) block.convolve(panel * width, panel * width);
+    for (size_t panel = first; panel < end; ++panel)
+      block.convolve(panel * width, panel * width, op.activation);
   };
   for_each_tile_block(launch, packed(op.filter), op.transposed, op.input, output.channels / width,
                       convolve);
@@ -28,7 +29,7 @@ void apply_directly(const Launch& launch, const Convolution& op, const float* bi
           product.target[row] = output.at(image, pixels.target);
           product.start[row] = add ? product.target[row] : bias;
         });
-    product.selu = op.activation == Activation::selu;
+    product.activation = op.activation;
     launch.multiply(product);
   };
   for_each_block(launch, packed(op.filter).direction(op.transposed), op.output.items(), multiply);
@@ -44,7 +45,7 @@ void apply_dense(const Launch& launch, const Convolution& op, const float* bias)
     Product product;
     product.runs = {&whole_row, 1};
     product.matrix = matrix;
-    product.selu = op.activation == Activation::selu;
+    product.activation = op.activation;
     for (; first < end; first += kBlockRows) {
       product.rows = std::min(kBlockRows, end - first);
       for (size_t row = 0; row < product.rows; ++row) {
@@ -64,7 +65,7 @@ void run(const Launch& launch, const Convolution& op) {
   const float* bias = op.bias.empty() ? filter.zeros() : op.bias.as<float>();
   if (filter.shape().is_dense()) {
     apply_dense(launch, op, bias);
-  } else if (filter.tiles() != nullptr && op.activation == Activation::none) {
+  } else if (filter.tiles() != nullptr) {
     apply_by_tiles(launch, op, bias);
   } else {
     apply_directly(launch, op, bias);

@@ -81,9 +81,10 @@ void run(const Launch& launch, const ChannelCopy& op) {
   const size_t to_channels = op.to.shape()[3];
   const size_t pixels = op.from.size() / from_channels;
   launch.for_each_stretch(pixels, ceil_div(kStretch, op.count), [&](size_t first, size_t end) {
-    launch.simd.copy_rows(op.from.as<float>() + first * from_channels + op.from_channel,
-                          from_channels, op.to.as<float>() + first * to_channels + op.to_channel,
-                          to_channels, end - first, op.count);
+    const float* from = op.from.as<float>() + first * from_channels + op.from_channel;
+    float* to = op.to.as<float>() + first * to_channels + op.to_channel;
+    (op.accumulate ? launch.simd.add_rows : launch.simd.copy_rows)(
+        from, from_channels, to, to_channels, end - first, op.count);
   });
 }
 
@@ -190,6 +191,15 @@ void run(const Launch& launch, const ResidualScores& op) {
       op.scores.as<float>()[row * kScales + scale] =
           limit == 0 ? sums[scale] / static_cast<float>(signals) : sums[scale];
     }
+  });
+}
+
+void run(const Launch& launch, const MovingAverage& op) {
+  const float* values = op.values.as<float>();
+  float* average = op.average.as<float>();
+  const auto share = static_cast<float>(op.share);
+  launch.for_each_stretch(op.average.size(), kStretch, [=](size_t first, size_t end) {
+    for (size_t i = first; i < end; ++i) average[i] += share * (values[i] - average[i]);
   });
 }
 

@@ -37,6 +37,12 @@ void run(const Launch& launch, const BatchStatistics& op);
 void run(const Launch& launch, const BatchNorm& op);
 void run(const Launch& launch, const BatchNormGradient& op);
 
+// resampling.cpp
+void run(const Launch& launch, const MaxPool& op);
+void run(const Launch& launch, const MaxPoolGradient& op);
+void run(const Launch& launch, const Upsample& op);
+void run(const Launch& launch, const UpsampleGradient& op);
+
 // elementwise.cpp
 void run(const Launch& launch, const SeluGradient& op);
 void run(const Launch& launch, const LeakyRelu& op);
@@ -49,6 +55,7 @@ void run(const Launch& launch, const SignStep& op);
 void run(const Launch& launch, const Ramps& op);
 void run(const Launch& launch, const RampsGradient& op);
 void run(const Launch& launch, const ResidualScores& op);
+void run(const Launch& launch, const MovingAverage& op);
 void run(const Launch& launch, const AdamStep& op);
 
 }  // namespace mscred::cpu

@@ -139,7 +139,7 @@ HWY_INLINE void multiply_tile(const Product& product, size_t first_row, size_t f
     float* target = product.target[std::min(first_row + r, product.rows - 1)] + first_column;
     float* vectors = kPartial ? buffer.data() : target;
     for (size_t v = 0; v < T::kVectors; ++v) {
-      hn::StoreU(product.selu ? selu(d, sums.at[r][v]) : sums.at[r][v], d, vectors + v * T::kLanes);
+      hn::StoreU(activated(d, product.activation, sums.at[r][v]), d, vectors + v * T::kLanes);
     }
     flush<kPartial>(buffer, columns, target);
   }

@@ -73,7 +73,7 @@ HWY_INLINE void multiply_quad_tile(const Product& product, size_t first_row) {
       hn::StoreU(value, half, kPartial ? buffers[i].data() : target);
       flush<kPartial>(buffers[i], columns, target);
     };
-    const auto both = product.selu ? selu(d, sums.at[r][0]) : sums.at[r][0];
+    const auto both = activated(d, product.activation, sums.at[r][0]);
     store(r, hn::LowerHalf(half, both));
     store(r + 1, hn::UpperHalf(half, both));
   }

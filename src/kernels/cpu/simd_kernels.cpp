@@ -61,12 +61,15 @@ void combine(float a, const float* x, float b, const float* y, float* HWY_RESTRI
   for (size_t i = 0; i < count; ++i) to[i] = a * x[i] + b * y[i];
 }
 
+template <bool kAdd>
 void copy_rows(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows,
                size_t count) {
   with_vector_dividing(count, [=](auto d) HWY_ATTR {
     for (size_t row = 0; row < rows; ++row) {
       for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-        hn::StoreU(hn::LoadU(d, from + row * from_stride + i), d, to + row * to_stride + i);
+        auto value = hn::LoadU(d, from + row * from_stride + i);
+        if constexpr (kAdd) value = hn::Add(value, hn::LoadU(d, to + row * to_stride + i));
+        hn::StoreU(value, d, to + row * to_stride + i);
       }
     }
   });
@@ -83,7 +86,8 @@ constexpr SimdKernels kKernels{
     .panel_width = panel_width,
     .multiply = multiply,
     .multiply_quads = kMultiplyQuads,
-    .tiles = {kTileTransforms<3>, kTileTransforms<4>, kTileTransforms<kMaxTileSide>},
+    .tiles = {kTileTransforms<3, 2>, kTileTransforms<4, 2>, kTileTransforms<kMaxTileSide, 2>,
+              kTileTransforms<4, kMaxTileKernel>},
     .point_columns = WideTile::kColumns,
     .multiply_points = multiply_points,
     .update_cells = update_cells,
@@ -95,7 +99,8 @@ constexpr SimdKernels kKernels{
     .add_scaled = add_scaled,
     .combine = combine,
     .sum_products = sum_products,
-    .copy_rows = copy_rows};
+    .copy_rows = copy_rows<false>,
+    .add_rows = copy_rows<true>};
 static_assert(kKernels.point_columns <= kMaxPointColumns);
 
 }  // namespace

@@ -9,6 +9,8 @@
 #include <span>
 #include <vector>
 
+#include "kernels/activation.h"
+
 namespace mscred::cpu {
 
 using std::size_t;
@@ -51,7 +53,7 @@ struct Product {
   size_t source_step = 1;  ///< distance between a source row's elements
   std::span<const Run> runs;
   PackedMatrix matrix;
-  bool selu = false;
+  Activation activation = Activation::none;
 };
 
 /// The gate arithmetic of an LSTM step for some pixels. The tensors are those of `LstmStep`.
@@ -81,6 +83,7 @@ struct CellGradient {
 
 /// A tile of Winograd's method has this side at most: beyond it, float32 rounds too coarsely.
 constexpr size_t kMaxTileSide = 5;
+constexpr size_t kMaxTileKernel = 3;
 /// Channels in a row of transformed input. A row of points' weights then fits the L1 cache.
 constexpr size_t kPointChannels = 32;
 constexpr size_t kMaxPointColumns = 32;
@@ -104,9 +107,10 @@ struct FromPoints {
   size_t start_offset = 0;
   float* const* to = nullptr;
   size_t to_offset = 0;
+  Activation activation = Activation::none;
 };
 
-/// Takes `count` weights of each of four taps to one row of the square of points.
+/// Takes `count` weights of each tap to one row of the square of points.
 struct TapsToPoints {
   const float* taps = nullptr;
   size_t tap_stride = 0;
@@ -116,9 +120,13 @@ struct TapsToPoints {
   size_t point_stride = 0;
 };
 
-/// Winograd's F(side x side, 2 x 2), which has (side + 1)^2 points.
+/// Winograd's F(side x side, kernel x kernel).
 struct TileTransforms {
+  /// Of the square of points, and of the inputs of a tile.
+  size_t line() const { return side + kernel - 1; }
+
   size_t side;
+  size_t kernel;
   void (*input)(const ToPoints&);
   void (*filter)(const TapsToPoints&);
   void (*output)(const FromPoints&);
@@ -164,14 +172,22 @@ struct ColumnSums {
   float* products = nullptr;
 };
 
-/// to = (from - centre) * factor + offset + to * keep, with coefficients for each column.
+/// Works from y = (from - centre) * factor + offset, with coefficients for each column.
 struct ColumnMap {
+  enum class Result : std::uint8_t {
+    plain,          ///< to = y
+    added,          ///< to = y + to * keep
+    silu,           ///< to = silu(y)
+    silu_gradient,  ///< to *= silu'(y)
+  };
+
+  Result result = Result::plain;
   Submatrix part;
   const float* from = nullptr;
   const float* centre = nullptr;
   const float* factor = nullptr;
   const float* offset = nullptr;
-  const float* keep = nullptr;  ///< If null, `to` is not read.
+  const float* keep = nullptr;
   float* to = nullptr;
 };
 
@@ -182,7 +198,7 @@ struct SimdKernels {
   void (*multiply)(const Product&);
   /// For a matrix in quads, and runs of whole quads. Null where vectors are too short to gain.
   void (*multiply_quads)(const Product&);
-  std::array<TileTransforms, 3> tiles;
+  std::array<TileTransforms, 4> tiles;
   size_t point_columns;  ///< the panel width of a wide matrix
   void (*multiply_points)(const PointProducts&);
   void (*update_cells)(const CellUpdate&);
@@ -202,6 +218,8 @@ struct SimdKernels {
   /// Copies `rows` rows of `count` values, for packing; the strides are in floats.
   void (*copy_rows)(const float* from, size_t from_stride, float* to, size_t to_stride, size_t rows,
                     size_t count);
+  /// The same, but adds them.
+  decltype(copy_rows) add_rows;
 };
 
 /// One entry for each instruction set that this processor has, the fastest in float32 first.

@@ -9,6 +9,7 @@
 
 #include <hwy/highway.h>
 
+#include "kernels/cpu/activations-inl.h"
 #include "kernels/cpu/simd_kernels.h"
 #include "kernels/cpu/unroll.h"
 #include "kernels/cpu/winograd_matrices.h"
@@ -21,12 +22,12 @@ namespace hn = hwy::HWY_NAMESPACE;
 using FullTag = hn::ScalableTag<float>;
 using FullVector = hn::Vec<FullTag>;
 
-template <size_t kSide, size_t kTerms>
-constexpr auto kEvaluation = evaluation<kSide, kTerms>();
-template <size_t kSide>
-constexpr auto kInterpolation = interpolation<kSide>();
-template <size_t kSide, size_t kTerms>
-constexpr auto kReturn = transposed(kEvaluation<kSide, kTerms>);
+template <size_t kFinite, size_t kTerms>
+constexpr auto kEvaluation = evaluation<kFinite, kTerms>();
+template <size_t kFinite>
+constexpr auto kInterpolation = interpolation<kFinite>();
+template <size_t kFinite, size_t kTerms>
+constexpr auto kReturn = transposed(kEvaluation<kFinite, kTerms>);
 
 /// Multiplies a line of load(i) by a matrix, and calls store(i, value). Once the loops unroll, the
 /// coefficients are constants: zeros cost nothing, and ones an addition.
@@ -85,6 +86,17 @@ HWY_NOINLINE void to_points_by(const ToPoints& patch) {
           HWY_ATTR { hn::StoreU(value, FullTag(), op.points + i * op.point_stride + at); });
 }
 
+/// Apart from the transforms, which would each hold several copies of it.
+inline HWY_NOINLINE void activate_pixels(const FromPoints& patch, size_t pixels) {
+  const FromPoints op = patch;
+  const FullTag d;
+  for (size_t i = 0; i < pixels; ++i) {
+    float* values = op.to[i] + op.to_offset;
+    for (size_t at = 0; at < op.count; at += hn::Lanes(d))
+      hn::StoreU(activated(d, op.activation, hn::LoadU(d, values + at)), d, values + at);
+  }
+}
+
 template <const auto& kMatrix>
 HWY_NOINLINE void from_points_by(const FromPoints& patch) {
   const FromPoints op = patch;
@@ -97,34 +109,45 @@ HWY_NOINLINE void from_points_by(const FromPoints& patch) {
         const auto start = hn::LoadU(d, op.start[i] + op.start_offset + at);
         hn::StoreU(hn::Add(start, value), d, op.to[i] + op.to_offset + at);
       });
+  if (op.activation != Activation::none) activate_pixels(op, kMatrix.size() * kMatrix.size());
 }
 
-template <size_t kSide>
+template <size_t kFinite, size_t kKernel>
 HWY_NOINLINE void taps_to_points(const TapsToPoints& taps) {
   const TapsToPoints op = taps;
   const FullTag d;
-  const auto upper = hn::Set(d, kEvaluation<kSide, 2>[op.row][0]);
-  const auto lower = hn::Set(d, kEvaluation<kSide, 2>[op.row][1]);
-  // The first four rows each fetch one tap of the stretch that comes next.
-  const float* next = op.taps + op.row % 4 * op.tap_stride + op.count;
+  const std::array<float, kKernel> down = kEvaluation<kFinite, kKernel>[op.row];
+  // Between them, the rows fetch the taps of the stretch that comes next.
+  constexpr size_t kTaps = kKernel * kKernel;
+  std::array<const float*, (kTaps + kFinite) / (kFinite + 1)> next{};
+  for (size_t i = 0; i < next.size(); ++i)
+    next[i] = op.taps + (op.row * next.size() + i) % kTaps * op.tap_stride + op.count;
   for (size_t at = 0; at < op.count; at += hn::Lanes(d)) {
-    __builtin_prefetch(next + at, 0, 2);
-    const auto tap = [&](size_t i)
-                         HWY_ATTR { return hn::LoadU(d, op.taps + i * op.tap_stride + at); };
-    transform_line<kEvaluation<kSide, 2>>(
-        [&](size_t x) HWY_ATTR { return hn::MulAdd(upper, tap(x), hn::Mul(lower, tap(2 + x))); },
+    for (const float* tap : next) __builtin_prefetch(tap + at, 0, 2);
+    transform_line<kEvaluation<kFinite, kKernel>>(
+        [&](size_t x) HWY_ATTR {
+          const auto tap = [&](size_t y) HWY_ATTR {
+            return hn::LoadU(d, op.taps + (y * kKernel + x) * op.tap_stride + at);
+          };
+          auto sum = hn::Mul(hn::Set(d, down.back()), tap(kKernel - 1));
+          for (size_t y = 0; y + 1 < kKernel; ++y)
+            sum = hn::MulAdd(hn::Set(d, down[y]), tap(y), sum);
+          return sum;
+        },
         [&](size_t x, FullVector value)
             HWY_ATTR { hn::StoreU(value, d, op.points + x * op.point_stride + at); });
   }
 }
 
-template <size_t kSide>
-constexpr TileTransforms kTileTransforms{.side = kSide,
-                                         .input = to_points_by<kInterpolation<kSide>>,
-                                         .filter = taps_to_points<kSide>,
-                                         .output = from_points_by<kReturn<kSide, kSide>>,
-                                         .output_gradient = to_points_by<kEvaluation<kSide, kSide>>,
-                                         .filter_gradient = from_points_by<kReturn<kSide, 2>>};
+template <size_t kSide, size_t kKernel, size_t kFinite = kSide + kKernel - 2>
+constexpr TileTransforms kTileTransforms{
+    .side = kSide,
+    .kernel = kKernel,
+    .input = to_points_by<kInterpolation<kFinite>>,
+    .filter = taps_to_points<kFinite, kKernel>,
+    .output = from_points_by<kReturn<kFinite, kSide>>,
+    .output_gradient = to_points_by<kEvaluation<kFinite, kSide>>,
+    .filter_gradient = from_points_by<kReturn<kFinite, kKernel>>};
 
 }  // namespace mscred::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -8,7 +8,7 @@ constexpr size_t kGradientTiles = 64;
 constexpr size_t kMaxPoints = (kMaxTileSide + 1) * (kMaxTileSide + 1);
 
 size_t points_of(const TileTransforms& tiles) {
-  return (tiles.side + 1) * (tiles.side + 1);
+  return tiles.line() * tiles.line();
 }
 
 size_t tiles_per_image(const ConvShape& shape, const TileTransforms& tiles) {
@@ -56,7 +56,7 @@ void transform_inputs(const PackedFilter& filter, ConstView source, size_t back,
   const size_t channels = source.shape()[3];
   std::array<const float*, kMaxPoints> from{};
   for (size_t tile = 0; tile < paired(tiles); ++tile) {
-    aim_square(filter, source, first_tile + tile, transforms.side + 1, back, tile < tiles,
+    aim_square(filter, source, first_tile + tile, transforms.line(), back, tile < tiles,
                from.data());
     for (size_t first = 0; first < channels; first += kPointChannels) {
       transforms.input({.from = from.data(),
@@ -73,6 +73,10 @@ std::span<const float* const> share(std::span<const float* const> lines, size_t 
                                     size_t parts) {
   const size_t first = lines.size() * part / parts;
   return lines.subspan(first, lines.size() * (part + 1) / parts - first);
+}
+
+size_t padding_of(const PackedFilter& filter) {
+  return filter.shape().padding_before(filter.shape().width);
 }
 
 size_t widest_side(const ConvShape& shape) {
@@ -97,14 +101,15 @@ struct BlockPlanes {
 const TileTransforms* choose_tiles(const SimdKernels& simd, const ConvShape& shape) {
   // Whole panels in both directions, and sums long enough to pay for a transform.
   const size_t multiple = std::max<size_t>(simd.point_columns, 16);
-  if (shape.kernel != 2 || shape.stride != 1 || shape.padding) return nullptr;
+  if (shape.stride != 1 || shape.out_pixels() != shape.in_pixels()) return nullptr;
   if (shape.in_channels % multiple != 0 || shape.out_channels % multiple != 0) return nullptr;
   const auto products = [&](const TileTransforms& tiles) {
-    return points_of(tiles) * tiles_per_image(shape, tiles);
+    return tiles.kernel == shape.kernel ? points_of(tiles) * tiles_per_image(shape, tiles)
+                                        : SIZE_MAX;
   };
   const TileTransforms& best = *std::ranges::min_element(simd.tiles, {}, products);
-  const size_t direct = (2 * shape.height - 1) * (2 * shape.width - 1);
-  return 4 * products(best) <= 3 * direct ? &best : nullptr;
+  const auto reads = [&](size_t size) { return shape.kernel * (size - 1) + 1; };
+  return products(best) <= 3 * reads(shape.height) * reads(shape.width) / 4 ? &best : nullptr;
 }
 
 size_t tile_count(const PackedFilter& filter, size_t batch) {
@@ -133,15 +138,17 @@ TileBlock::TileBlock(const SimdKernels& simd, const PackedFilter& filter, bool t
       tiles_(end - first),
       scratch_(scratch) {
   const BlockPlanes planes(filter, source.shape()[3], tiles_, simd.point_columns, scratch);
-  // The taps of a transposed filter are packed backwards, and so reach one pixel back.
-  transform_inputs(filter, source, transposed ? 1 : 0, first, tiles_, planes.inputs);
+  // The taps of a transposed filter are packed backwards, so its padding changes sides.
+  const size_t before = padding_of(filter);
+  transform_inputs(filter, source, transposed ? filter.shape().kernel - 1 - before : before, first,
+                   tiles_, planes.inputs);
 }
 
-// The filter is transformed here, a few points at a time, into the L1 cache. Its points are six to
+// The filter is transformed here, a few points at a time, into the L1 cache. Its points are four to
 // nine times its taps, so stored they would come from main memory, and go there after every step.
-void TileBlock::convolve(size_t column, size_t target_column) const {
+void TileBlock::convolve(size_t column, size_t target_column, Activation activation) const {
   const TileTransforms& transforms = *filter_.tiles();
-  const size_t line = transforms.side + 1;
+  const size_t line = transforms.line();
   const size_t width = simd_.point_columns;
   const size_t channels = taps_.rows / filter_.shape().taps();
   const auto [weights, sums, inputs] = BlockPlanes(filter_, channels, tiles_, width, scratch_);
@@ -181,7 +188,8 @@ void TileBlock::convolve(size_t column, size_t target_column) const {
                        .start = &start_[tile * tile_pixels],
                        .start_offset = column,
                        .to = &target_[tile * tile_pixels],
-                       .to_offset = target_column});
+                       .to_offset = target_column,
+                       .activation = activation});
   }
 }
 
@@ -207,15 +215,16 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
   const Planes sums(scratch, kMaxPoints, kPointChannels * width);
   const Planes panels(sums.end, kMaxPoints, paired(tiles) * width);
   const Planes inputs(panels.end, input_planes(filter, channels), paired(tiles) * kPointChannels);
-  transform_inputs(filter, op.input, 0, part.first_tile, tiles, inputs);
+  transform_inputs(filter, op.input, padding_of(filter), part.first_tile, tiles, inputs);
 
   std::array<const float*, kGradientTiles * kMaxTileSide * kMaxTileSide> pixels;
   for (size_t tile = 0; tile < paired(tiles); ++tile) {
     aim_square(filter, op.output_gradient, part.first_tile + tile, transforms.side, 0, tile < tiles,
                &pixels[tile * tile_pixels]);
   }
-  std::array<float*, 4> taps{};
-  std::array<const float*, 4> starts{};
+  std::array<float*, kMaxTileKernel * kMaxTileKernel> all_taps{};
+  std::array<const float*, kMaxTileKernel * kMaxTileKernel> starts{};
+  const auto taps = std::span(all_taps).first(filter.shape().taps());
   for (size_t tap = 0; tap < taps.size(); ++tap) {
     taps[tap] = part.sums + tap * channels * outputs;
     starts[tap] = part.accumulate ? taps[tap] : filter.zeros();

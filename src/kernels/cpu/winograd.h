@@ -1,8 +1,8 @@
 #pragma once
 
-// The 2 x 2 gate convolutions are nine tenths of MSCRED's arithmetic. Winograd's method makes a
-// 4 x 4 tile of their output with 25 products in place of 64, or a 5 x 5 one with 36 for 100: both
-// operands are transformed to that many points, multiplied point by point, and transformed back.
+// Winograd's method makes a 5 x 5 tile of a 2 x 2 filter's output with 36 products in place of 100,
+// and a 4 x 4 tile of a 3 x 3 filter's with 36 for 144: both operands are transformed to that many
+// points, multiplied point by point, and transformed back.
 
 #include "kernels/cpu/packed_filter.h"
 #include "kernels/operations.h"
@@ -44,7 +44,8 @@ class TileBlock {
   }
 
   /// For the panel at `column`: target[target_column...] = start[column...] + the filter's sums.
-  void convolve(size_t column, size_t target_column) const;
+  void convolve(size_t column, size_t target_column,
+                Activation activation = Activation::none) const;
 
   /// Calls visit(inside, image, pixel) row by row, for a square that starts `back` pixels above and
   /// left of a tile.

@@ -1,7 +1,8 @@
 #pragma once
 
-// The matrices of Winograd's F(side, 2) along one axis, by the Toom-Cook construction: polynomials
-// are evaluated at side + 1 points, the last of them infinity, and interpolated from there.
+// The matrices of Winograd's F(side, kernel) along one axis, by the Toom-Cook construction:
+// polynomials are evaluated at side + kernel - 2 finite points and at infinity, and interpolated
+// from there.
 
 #include <array>
 #include <cstddef>
@@ -10,11 +11,11 @@ namespace mscred::cpu {
 
 /// Of the simple binary fractions, which keep the matrices nearly exact, these amplify rounding
 /// least.
-template <std::size_t kSide>
-constexpr std::array<float, kSide> finite_points() {
-  if constexpr (kSide == 3) {
+template <std::size_t kFinite>
+constexpr std::array<float, kFinite> finite_points() {
+  if constexpr (kFinite == 3) {
     return {0, 1, -1};
-  } else if constexpr (kSide == 4) {
+  } else if constexpr (kFinite == 4) {
     return {0.375F, -0.375F, 1.25F, -1.25F};
   } else {
     return {0, 0.625F, -0.625F, 1.5F, -1.5F};
@@ -25,33 +26,34 @@ template <std::size_t kRows, std::size_t kColumns>
 using Coefficients = std::array<std::array<float, kColumns>, kRows>;
 
 /// Takes `kTerms` values to the points: the taps of a filter, or the gradients of a tile.
-template <std::size_t kSide, std::size_t kTerms>
-constexpr Coefficients<kSide + 1, kTerms> evaluation() {
-  Coefficients<kSide + 1, kTerms> matrix{};
-  for (std::size_t point = 0; point < kSide; ++point) {
+template <std::size_t kFinite, std::size_t kTerms>
+constexpr Coefficients<kFinite + 1, kTerms> evaluation() {
+  Coefficients<kFinite + 1, kTerms> matrix{};
+  for (std::size_t point = 0; point < kFinite; ++point) {
     matrix[point][0] = 1;
     for (std::size_t term = 1; term < kTerms; ++term) {
-      matrix[point][term] = matrix[point][term - 1] * finite_points<kSide>()[point];
+      matrix[point][term] = matrix[point][term - 1] * finite_points<kFinite>()[point];
     }
   }
-  matrix[kSide][kTerms - 1] = 1;
+  matrix[kFinite][kTerms - 1] = 1;
   return matrix;
 }
 
 /// Takes the inputs of a tile to the points. Each row is its point's Lagrange polynomial.
-template <std::size_t kSide>
-constexpr Coefficients<kSide + 1, kSide + 1> interpolation() {
-  Coefficients<kSide + 1, kSide + 1> matrix{};
-  for (std::size_t point = 0; point <= kSide; ++point) {
+template <std::size_t kFinite>
+constexpr Coefficients<kFinite + 1, kFinite + 1> interpolation() {
+  Coefficients<kFinite + 1, kFinite + 1> matrix{};
+  for (std::size_t point = 0; point <= kFinite; ++point) {
     auto& row = matrix[point];
     row[0] = 1;
     float scale = 1;
-    for (std::size_t other = 0; other < kSide; ++other) {
+    for (std::size_t other = 0; other < kFinite; ++other) {
       if (other == point) continue;
-      const float root = finite_points<kSide>()[other];
-      for (std::size_t term = kSide; term > 0; --term) row[term] = row[term - 1] - root * row[term];
+      const float root = finite_points<kFinite>()[other];
+      for (std::size_t term = kFinite; term > 0; --term)
+        row[term] = row[term - 1] - root * row[term];
       row[0] *= -root;
-      if (point < kSide) scale *= finite_points<kSide>()[point] - root;
+      if (point < kFinite) scale *= finite_points<kFinite>()[point] - root;
     }
     for (float& term : row) term /= scale;
   }

@@ -122,7 +122,7 @@ void run(const Launch& launch, const Convolution& op) {
                       static_cast<size_t>(patches.columns), columns);
   const auto from_row = [&](size_t row) {
     return ToMatrix{op.output.as<float>() + row * columns, op.bias.as<float>(), op.accumulate,
-                    op.activation == Activation::selu};
+                    op.activation};
   };
   if (on_tensor_cores(launch)) {
     multiply_tensor(launch, tensor_operands(launch, patches, weights, op.input),

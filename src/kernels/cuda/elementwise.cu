@@ -115,10 +115,13 @@ void run(const Launch& launch, const BatchNorm& op) {
   const float* shift = op.shift.as<float>();
   float* output = op.output.as<float>();
   const size_t columns = op.mean.size();
+  const auto epsilon = static_cast<float>(op.epsilon);
+  const bool silu = op.silu;
   for_each(launch, op.input.size(), [=] __device__(size_t i) {
     const size_t column = i % columns;
-    const float deviation = sqrtf(variance[column] + static_cast<float>(BatchNorm::kEpsilon));
-    output[i] = (input[i] - mean[column]) / deviation * scale[column] + shift[column];
+    const float deviation = sqrtf(variance[column] + epsilon);
+    const float value = (input[i] - mean[column]) / deviation * scale[column] + shift[column];
+    output[i] = silu ? value / (1 + expf(-value)) : value;
   });
 }
 
@@ -172,8 +175,10 @@ void run(const Launch& launch, const ChannelCopy& op) {
   const size_t from_channels = op.from.shape()[3];
   const size_t to_channels = op.to.shape()[3];
   const size_t count = op.count;
+  const bool accumulate = op.accumulate;
   for_each(launch, op.from.size() / from_channels * count, [=] __device__(size_t i) {
-    to[i / count * to_channels + i % count] = from[i / count * from_channels + i % count];
+    float& target = to[i / count * to_channels + i % count];
+    target = from[i / count * from_channels + i % count] + (accumulate ? target : 0);
   });
 }
 
@@ -198,6 +203,13 @@ void run(const Launch& launch, const ResidualScores& op) {
     }
     scores[index] = count_above == 0 ? sum / static_cast<float>(signals) : sum;
   });
+}
+
+void run(const Launch& launch, const MovingAverage& op) {
+  const float* values = op.values.as<float>();
+  float* average = op.average.as<float>();
+  const auto share = static_cast<float>(op.share);
+  for_each(launch, op.average.size(), [=] __device__(size_t i) { average[i] += share * (values[i] - average[i]); });
 }
 
 void run(const Launch& launch, const AdamStep& op) {

@@ -63,6 +63,12 @@ void run(const Launch& launch, const RampsGradient& op);
 const float* sum_of_squares(const Launch& launch, ConstView values);
 const float* largest_size(const Launch& launch, ConstView values, size_t place);
 
+// resampling.cu
+void run(const Launch& launch, const MaxPool& op);
+void run(const Launch& launch, const MaxPoolGradient& op);
+void run(const Launch& launch, const Upsample& op);
+void run(const Launch& launch, const UpsampleGradient& op);
+
 // elementwise.cu
 /// Indices travel as arguments of a kernel, so that a graph holds no copy from the host.
 void set_indices(const Launch& launch, ConstView host, View device);
@@ -75,6 +81,7 @@ void run(const Launch& launch, const Gather& op);
 void run(const Launch& launch, const LstmStepGradient& op);
 void run(const Launch& launch, const ChannelCopy& op);
 void run(const Launch& launch, const ResidualScores& op);
+void run(const Launch& launch, const MovingAverage& op);
 void run(const Launch& launch, const AdamStep& op);
 
 }  // namespace mscred::cuda

@@ -36,14 +36,15 @@ struct ToMatrix {
   float* values = nullptr;
   const float* bias = nullptr;
   bool accumulate = false;
-  bool selu = false;
+  Activation activation = Activation::none;
 
   __device__ void store(const Extents& extents, int row, int column, float sum) const {
     float& target =
         values[offset(static_cast<int>(blockIdx.z) * extents.rows + row, extents.columns, column)];
     if (bias != nullptr) sum += bias[column];
     if (accumulate) sum += target;
-    if (selu)
+    if (activation == Activation::silu) sum /= 1 + expf(-sum);
+    if (activation == Activation::selu)
       sum = static_cast<float>(kSeluScale) *
             (sum > 0 ? sum : static_cast<float>(kSeluAlpha) * expm1f(sum));
     target = sum;

@@ -142,7 +142,7 @@ void run(const Launch& launch, const BatchStatistics& op) {
   float* running_variance = op.running_variance.as<float>();
   const size_t columns = op.mean.size();
   const auto rows = static_cast<float>(op.input.items());
-  const auto momentum = static_cast<float>(BatchStatistics::kMomentum);
+  const auto momentum = static_cast<float>(op.momentum);
   sum_rows(
       launch, columns, op.input.items(),
       [=] __device__(size_t column, size_t row) { return input[row * columns + column]; },
@@ -173,7 +173,16 @@ void run(const Launch& launch, const BatchNormGradient& op) {
   float* shift_gradient = op.shift_gradient.as<float>();
   const size_t columns = op.mean.size();
   const auto rows = static_cast<float>(op.input.items());
-  const auto epsilon = static_cast<float>(BatchNorm::kEpsilon);
+  const auto epsilon = static_cast<float>(op.epsilon);
+  if (const float* shift = op.silu_shift.as<float>(); shift != nullptr) {
+    for_each(launch, op.input.size(), [=] __device__(size_t i) {
+      const size_t column = i % columns;
+      const float z = (input[i] - mean[column]) / sqrtf(variance[column] + epsilon);
+      const float value = z * scale[column] + shift[column];
+      const float gate = 1 / (1 + expf(-value));
+      gradient[i] *= gate * (1 + value * (1 - gate));
+    });
+  }
   float* d_shift = partial_sums(launch, 2 * columns);
   float* d_scale = d_shift + columns;
   sum_rows(

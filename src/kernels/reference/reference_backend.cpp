@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 
 #include "kernels/host_backend.h"
 #include "kernels/operations.h"
@@ -26,6 +27,36 @@ double sigmoid(double x) {
 
 double selu(double x) {
   return kSeluScale * (x > 0 ? x : kSeluAlpha * std::expm1(x));
+}
+
+double silu(double x) {
+  return x * sigmoid(x);
+}
+
+double silu_slope(double x) {
+  return sigmoid(x) * (1 + x * sigmoid(-x));
+}
+
+/// The element of `images` that max pooling takes for the element `at`.
+size_t first_largest(ConstView images, size_t reach, size_t at) {
+  const Shape& shape = images.shape();
+  const auto apart = [](size_t a, size_t b) { return std::max(a, b) - std::min(a, b); };
+  const size_t pixel = at % shape.item_size() / shape[3];
+  std::optional<size_t> best;
+  for (size_t other = 0; other < shape[1] * shape[2]; ++other) {
+    if (apart(other / shape[2], pixel / shape[2]) > reach ||
+        apart(other % shape[2], pixel % shape[2]) > reach)
+      continue;
+    const size_t i = at + (other - pixel) * shape[3];
+    if (!best || images.as<double>()[i] > images.as<double>()[*best]) best = i;
+  }
+  return best.value_or(at);
+}
+
+/// The element that upsampling copies to the element `at` of images of this shape.
+size_t upsampled_from(const Shape& shape, size_t at) {
+  const size_t pixel = at / shape[3];
+  return (pixel / shape[2] / 2 * (shape[2] / 2) + pixel % shape[2] / 2) * shape[3] + at % shape[3];
 }
 
 double dot(const double* a, const double* b, size_t count) {
@@ -123,8 +154,9 @@ class ReferenceBackend final : public HostBackend {
       if (op.transposed) std::swap(in, out);
       output[out] += input[in] * weights[w];
     });
-    if (op.activation == Activation::selu) {
-      std::transform(output, output + op.output.size(), output, selu);
+    if (op.activation != Activation::none) {
+      std::transform(output, output + op.output.size(), output,
+                     op.activation == Activation::selu ? selu : silu);
     }
   }
 
@@ -177,18 +209,19 @@ class ReferenceBackend final : public HostBackend {
       op.variance.as<double>()[column] = squares / rows;
       double& running_mean = op.running_mean.as<double>()[column];
       double& running_variance = op.running_variance.as<double>()[column];
-      running_mean = std::lerp(running_mean, mean, BatchStatistics::kMomentum);
-      running_variance = std::lerp(running_variance, squares / std::max(rows - 1, 1.0),
-                                   BatchStatistics::kMomentum);
+      running_mean = std::lerp(running_mean, mean, op.momentum);
+      running_variance =
+          std::lerp(running_variance, squares / std::max(rows - 1, 1.0), op.momentum);
     }
   }
 
   void apply(const Context&, const BatchNorm& op) const {
     for (size_t i = 0; i < op.input.size(); ++i) {
       const size_t column = i % op.mean.size();
-      const double deviation = std::sqrt(op.variance.as<double>()[column] + BatchNorm::kEpsilon);
+      const double deviation = std::sqrt(op.variance.as<double>()[column] + op.epsilon);
       const double z = (op.input.as<double>()[i] - op.mean.as<double>()[column]) / deviation;
-      op.output.as<double>()[i] = z * op.scale.as<double>()[column] + op.shift.as<double>()[column];
+      const double value = z * op.scale.as<double>()[column] + op.shift.as<double>()[column];
+      op.output.as<double>()[i] = op.silu ? silu(value) : value;
     }
   }
 
@@ -197,13 +230,15 @@ class ReferenceBackend final : public HostBackend {
     const size_t columns = op.mean.size();
     const auto rows = static_cast<double>(op.input.items());
     for (size_t column = 0; column < columns; ++column) {
-      const double deviation = std::sqrt(op.variance.as<double>()[column] + BatchNorm::kEpsilon);
+      const double deviation = std::sqrt(op.variance.as<double>()[column] + op.epsilon);
       const auto z = [&](size_t i) {
         return (op.input.as<double>()[i] - op.mean.as<double>()[column]) / deviation;
       };
       double d_shift = 0;
       double d_scale = 0;
       for (size_t i = column; i < op.input.size(); i += columns) {
+        if (const double* shift = op.silu_shift.as<double>())
+          gradient[i] *= silu_slope(z(i) * op.scale.as<double>()[column] + shift[column]);
         d_shift += gradient[i];
         d_scale += gradient[i] * z(i);
       }
@@ -316,9 +351,40 @@ class ReferenceBackend final : public HostBackend {
   void apply(const Context&, const ChannelCopy& op) const {
     const size_t from_channels = op.from.shape()[3];
     for (size_t pixel = 0; pixel < op.from.size() / from_channels; ++pixel) {
-      std::copy_n(op.from.as<double>() + pixel * from_channels + op.from_channel, op.count,
-                  op.to.as<double>() + pixel * op.to.shape()[3] + op.to_channel);
+      const double* from = op.from.as<double>() + pixel * from_channels + op.from_channel;
+      double* to = op.to.as<double>() + pixel * op.to.shape()[3] + op.to_channel;
+      for (size_t i = 0; i < op.count; ++i) to[i] = from[i] + (op.accumulate ? to[i] : 0);
     }
+  }
+
+  void apply(const Context&, const MaxPool& op) const {
+    for (size_t i = 0; i < op.output.size(); ++i)
+      op.output.as<double>()[i] = op.input.as<double>()[first_largest(op.input, op.reach, i)];
+  }
+
+  void apply(const Context&, const MaxPoolGradient& op) const {
+    for (size_t i = 0; i < op.output.size(); ++i) {
+      op.input_gradient.as<double>()[first_largest(op.input, op.reach, i)] +=
+          op.output_gradient.as<double>()[i];
+    }
+  }
+
+  void apply(const Context&, const Upsample& op) const {
+    for (size_t i = 0; i < op.output.size(); ++i)
+      op.output.as<double>()[i] = op.input.as<double>()[upsampled_from(op.output.shape(), i)];
+  }
+
+  void apply(const Context&, const UpsampleGradient& op) const {
+    for (size_t i = 0; i < op.output_gradient.size(); ++i) {
+      op.input_gradient.as<double>()[upsampled_from(op.output_gradient.shape(), i)] +=
+          op.output_gradient.as<double>()[i];
+    }
+  }
+
+  void apply(const Context&, const MovingAverage& op) const {
+    double* average = op.average.as<double>();
+    for (size_t i = 0; i < op.average.size(); ++i)
+      average[i] = std::lerp(average[i], op.values.as<double>()[i], op.share);
   }
 
   void apply(const Context&, const Gather& op) const {

@@ -8,9 +8,17 @@ namespace mscred::nn {
 /// Normalises each channel over the batch and its pixels, as PyTorch's BatchNorm does.
 class BatchNormNode final : public Node {
  public:
-  BatchNormNode(Tensor input, std::string name)
+  struct Spec {
+    double epsilon = BatchNorm::kUsualEpsilon;
+    double momentum = BatchStatistics().momentum;
+    bool silu = false;  ///< after it
+  };
+
+  BatchNormNode(Tensor input, std::string name) : BatchNormNode(input, std::move(name), Spec()) {}
+  BatchNormNode(Tensor input, std::string name, Spec spec)
       : Node({input}, input, {.keeps_inputs = true, .gradient_in_place = true}),
-        name_(std::move(name)) {}
+        name_(std::move(name)),
+        spec_(spec) {}
 
   void declare(ParameterLayout& layout) const override {
     layout.add_batch_norm(name_, output.channels);
@@ -28,27 +36,32 @@ class BatchNormNode final : public Node {
   void forward(const Step& step) const override {
     const ConstView input = as_rows(step.inputs[0]);
     const bool training = step.phase == Phase::training;
-    if (training)
-      step.engine.run(BatchStatistics{input, mean_, variance_, running_mean_, running_variance_});
+    const auto measure = [&](double momentum) {
+      step.engine.run(
+          BatchStatistics{input, mean_, variance_, running_mean_, running_variance_, momentum});
+    };
+    if (training) measure(spec_.momentum);
     step.engine.run(BatchNorm{input, training ? mean_ : running_mean_,
                               training ? variance_ : running_variance_, scale_.values,
-                              shift_.values, as_rows(step.output)});
+                              shift_.values, as_rows(step.output), spec_.epsilon, spec_.silu});
+    if (step.phase == Phase::measuring) measure(1);
   }
 
   void backward(const Step& step) const override {
     if (!step.with_parameters)
       throw std::logic_error("a batch norm has no gradient for its input alone");
-    step.engine.run(BatchNormGradient{as_rows(step.inputs[0]), mean_, variance_, scale_.values,
-                                      as_rows(step.output_gradient), scale_.gradient,
-                                      shift_.gradient});
+    step.engine.run(BatchNormGradient{
+        as_rows(step.inputs[0]), mean_, variance_, scale_.values, as_rows(step.output_gradient),
+        scale_.gradient, shift_.gradient, spec_.epsilon, spec_.silu ? shift_.values : View()});
   }
 
   Value to_onnx(const OnnxExport& onnx, const std::vector<Value>& from) const override {
     std::vector<Value> operands = from;
     for (const char* part : {".weight", ".bias", ".running_mean", ".running_var"})
       operands.push_back(onnx.parameter(name_ + part));
-    return onnx.writer.add("BatchNormalization", operands,
-                           {{"epsilon", static_cast<float>(BatchNorm::kEpsilon)}});
+    const Value normalised = onnx.writer.add("BatchNormalization", operands,
+                                             {{"epsilon", static_cast<float>(spec_.epsilon)}});
+    return spec_.silu ? onnx.writer.silu(normalised) : normalised;
   }
 
  private:
@@ -58,6 +71,7 @@ class BatchNormNode final : public Node {
   }
 
   std::string name_;
+  Spec spec_;
   Parameter scale_;
   Parameter shift_;
   View running_mean_;

@@ -8,7 +8,8 @@ namespace mscred::nn {
 /// Joins the channels of images of one size.
 class ConcatNode final : public Node {
  public:
-  explicit ConcatNode(const std::vector<Tensor>& parts) : Node(parts, parts.front(), {}) {
+  explicit ConcatNode(const std::vector<Tensor>& parts)
+      : Node(parts, parts.front(), {.adds_gradients = true}) {
     output.channels = 0;
     for (const Tensor& part : parts) output.channels += part.channels;
   }
@@ -20,9 +21,9 @@ class ConcatNode final : public Node {
 
   void backward(const Step& step) const override {
     for (size_t i = 0, first = 0; i < inputs.size(); first += inputs[i++].channels) {
-      const View to = step.input_gradients[i].view;
+      const auto [to, add] = step.input_gradients[i];
       if (!to.empty())
-        step.engine.run(ChannelCopy{step.output_gradient, first, to, 0, inputs[i].channels});
+        step.engine.run(ChannelCopy{step.output_gradient, first, to, 0, inputs[i].channels, add});
     }
   }
 

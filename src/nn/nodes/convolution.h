@@ -23,7 +23,7 @@ class ConvNode final : public Node {
   ConvNode(Tensor input, Spec spec)
       : Node({input}, {},
              {.keeps_inputs = true,
-              .keeps_output = spec.activation != Activation::none,
+              .keeps_output = spec.activation == Activation::selu,
               .adds_gradients = true}),
         spec_(std::move(spec)),
         shape_{input.height, input.width,  input.channels, spec_.channels,
@@ -79,6 +79,9 @@ class ConvNode final : public Node {
 
   void backward(const Step& step) const override {
     const View gradient = step.output_gradient;
+    if (spec_.activation == Activation::silu)
+      throw std::logic_error(
+          "SiLU's output does not tell its slope. In training, a norm applies it");
     if (spec_.activation == Activation::selu) step.engine.run(SeluGradient{step.output, gradient});
     if (step.with_parameters) add_parameter_gradients(step.engine, step.inputs[0], gradient);
     pass_gradient(step.engine, gradient, step.input_gradients[0]);
@@ -107,6 +110,7 @@ class ConvNode final : public Node {
                            ? onnx.writer.add("Gemm", operands, {{"transB", size_t{1}}})
                            : onnx.writer.add(kind_ == Kind::transposed ? "ConvTranspose" : "Conv",
                                              operands, geometry());
+    if (spec_.activation == Activation::silu) return onnx.writer.silu(sums);
     return spec_.activation == Activation::selu ? onnx.writer.add("Selu", {sums}) : sums;
   }
 

@@ -1,0 +1,147 @@
+// The detector of objects, for python/mscred/_objects.py.
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/variant.h>
+#include <nanobind/stl/vector.h>
+
+#include "api/option_reader.h"
+#include "bindings.h"
+#include "core/atomic_file.h"
+#include "core/refuse.h"
+#include "objects/inference/prediction.h"
+#include "objects/model_file.h"
+#include "objects/training/training.h"
+
+namespace mscred {
+namespace {
+
+using std::filesystem::path;
+using Notes = std::vector<std::string>;
+using Pixels = nb::ndarray<const std::uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
+/// The image's number, the class's, the confidence and the four edges.
+using BoxRow = std::tuple<size_t, size_t, double, double, double, double, double>;
+
+struct ObjectSearch {
+  explicit ObjectSearch(const Options& given) {
+    OptionReader reader(given);
+    reader.take("confidence", options.confidence);
+    reader.take("iou", options.iou);
+    reader.take("white", options.white);
+    if (given.contains("tile_size")) reader.take("tile_size", options.tile.emplace());
+    device = reader.take_device();
+    reader.finish();
+    options.validate();
+  }
+
+  objects::Finder finder(const objects::Model& model, size_t images) const {
+    return {model, device.open(model.architecture().work() * static_cast<double>(images))};
+  }
+
+  objects::SearchOptions options;
+  Device device;
+};
+
+std::tuple<objects::Model, std::string, Notes> fit_objects(const path& data,
+                                                           const Options& options) {
+  OptionReader reader(options);
+  Json settings = objects::settings_json({});
+  reader.take_each(settings);
+  objects::TrainingJob job{data, objects::settings_from(settings), options.contains("variant")};
+  std::string start;
+  reader.take("start", start);
+  reader.take("white", job.white);
+  const Device device = reader.take_device();
+  reader.finish();
+  job.start = start;
+  job.threads = device.threads;
+  Notes notes;
+  objects::Trained trained = interruptibly([&](StopFlag stop) {
+    return objects::train(
+        job, {.open_device = [&](double work) { return device.open(work); },
+              .note = [&](std::string note) { notes.push_back(std::move(note)); },
+              .progress = [](const TrainingProgress& /*now*/, const objects::Model& /*model*/) {},
+              .stop = StopRequest(*stop)});
+  });
+  return {std::move(trained.best), std::move(trained.report), notes};
+}
+
+void add_box_rows(size_t image, const std::vector<objects::Object>& found,
+                  std::vector<BoxRow>& rows) {
+  for (const auto& [label, box, confidence] : found)
+    rows.emplace_back(image, label, confidence, box.left, box.top, box.right, box.bottom);
+}
+
+std::tuple<Notes, std::vector<BoxRow>> search_files(const objects::Model& model,
+                                                    const std::vector<path>& paths,
+                                                    const std::string& draw,
+                                                    const Options& options) {
+  const ObjectSearch search(options);
+  return interruptibly([&](StopFlag stop) {
+    const objects::Prediction prediction(paths, draw, search.options);
+    objects::Finder finder = search.finder(model, prediction.images().size());
+    std::vector<BoxRow> rows;
+    for (size_t image = 0; image < prediction.images().size(); ++image)
+      add_box_rows(image, prediction.run(image, finder, model.classes, StopRequest(*stop)), rows);
+    return std::tuple(mapped(prediction.images(), &path::native), rows);
+  });
+}
+
+std::vector<BoxRow> search_arrays(const objects::Model& model, const std::vector<Pixels>& arrays,
+                                  const Options& options) {
+  const ObjectSearch search(options);
+  return interruptibly([&](StopFlag stop) {
+    objects::Finder finder = search.finder(model, arrays.size());
+    std::vector<BoxRow> rows;
+    for (size_t image = 0; image < arrays.size(); ++image) {
+      const Pixels& array = arrays[image];
+      if (array.size() == 0) refuse("image {} has no pixels.", image);
+      objects::ImageReader reader(objects::Image{
+          array.shape(1), array.shape(0), {array.data(), array.data() + array.size()}});
+      add_box_rows(image, finder.find(reader, search.options, StopRequest(*stop)), rows);
+    }
+    return rows;
+  });
+}
+
+std::tuple<std::string, Notes> judge_objects(const objects::Model& model, const path& data,
+                                             const Options& options) {
+  const ObjectSearch search(options);
+  return interruptibly([&](StopFlag stop) {
+    objects::Dataset dataset(objects::read_yolo_layout(data));
+    const auto images = objects::images_to_judge(dataset, {}, model);
+    objects::Finder finder = search.finder(model, images.size());
+    const objects::Evaluation result =
+        objects::evaluate(finder, model.classes.size(), images, search.options, StopRequest(*stop));
+    return std::tuple(json_text(result.json(model.classes)), dataset.problems.notes());
+  });
+}
+
+}  // namespace
+
+void bind_objects(nb::module_& module) {
+  using objects::Model;
+  nb::class_<Model>(module, "ObjectModel")
+      .def_static("fit", fit_objects)
+      .def_static("is_in", objects::is_model_file)
+      .def_static("load", objects::load_model)
+      .def_static("load_bytes",
+                  [](const nb::bytes& bytes) {
+                    return objects::model_from(TensorFile::from_bytes(
+                        {bytes.c_str(), bytes.size()}, "in memory", objects::kModelFormat));
+                  })
+      .def("search_files", search_files)
+      .def("search_arrays", search_arrays)
+      .def("evaluate", judge_objects)
+      .def("info", [](const Model& model) { return json_text(objects::model_json(model)); })
+      .def("content",
+           [](const Model& model) { return as_bytes(objects::model_file(model).bytes()); })
+      .def("save", [](const Model& model, const path& file) {
+        write_whole_file(file, objects::model_file(model).bytes());
+      });
+}
+
+}  // namespace mscred

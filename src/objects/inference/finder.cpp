@@ -1,0 +1,120 @@
+#include "objects/inference/finder.h"
+
+#include "core/refuse.h"
+#include "objects/inference/tiles.h"
+
+namespace mscred::objects {
+
+void SearchOptions::validate() const {
+  if (!(confidence > 0 && confidence <= 1)) refuse("`confidence` must be above 0, and at most 1.");
+  if (!(iou > 0 && iou <= 1)) refuse("`iou` must be above 0, and at most 1.");
+  if (tile && *tile != 0 && (*tile < 32 || *tile > 10'000))
+    refuse("`tile_size` must be 0, or from 32 to 10,000.");
+  if (white > UINT16_MAX) refuse("`white` must be at most 65,535.");
+}
+
+std::vector<Object> suppress_overlaps(std::vector<Object> objects, double most_iou) {
+  std::ranges::stable_sort(objects, std::greater(), &Object::confidence);
+  std::vector<Object> kept;
+  for (const Object& object : objects) {
+    const auto covers = [&](const Object& other) {
+      return other.label == object.label && iou(other.box, object.box) > most_iou;
+    };
+    if (std::ranges::none_of(kept, covers)) kept.push_back(object);
+  }
+  return kept;
+}
+
+Finder::Finder(const Model& model, std::shared_ptr<const Backend> backend, YoloGraph yolo)
+    : architecture_(model.architecture()),
+      image_side_(model.image_side),
+      engine_(std::move(backend)),
+      outputs_(yolo.outputs),
+      input_(engine_.tensor(yolo.graph.entries().front().tensor.shape(1))),
+      pixels_(input_.size()),
+      network_(engine_, std::move(yolo.graph), {1}, nn::Phase::inference),
+      heads_(architecture_, 1) {
+  set_weights(model.weights);
+}
+
+const Heads& Finder::apply(std::span<const float> pixels) {
+  engine_.upload(pixels, input_);
+  network_.forward(input_, nn::Phase::inference);
+  heads_.download(engine_, network_, outputs_);
+  return heads_;
+}
+
+std::vector<Object> Finder::find_in(const Image& scaled, const Box& area,
+                                    const SearchOptions& options) {
+  const size_t size = architecture_.size;
+  const size_t left = (size - scaled.width) / 2;
+  const size_t top = (size - scaled.height) / 2;
+  std::ranges::fill(pixels_, kBackground);
+  for (size_t y = 0; y < scaled.height; ++y) {
+    std::transform(scaled.row(y), scaled.row(y + 1), &pixels_[((top + y) * size + left) * kColours],
+                   [](std::uint8_t value) { return static_cast<float>(value) * (1.0F / 255); });
+  }
+  apply(pixels_);
+
+  const Box frame = Box::sized(scaled.width, scaled.height);
+  const double least_logit = std::log(options.confidence / (1 - options.confidence));
+  std::vector<Object> found;
+  for (const Anchor& anchor : heads_.anchors()) {
+    const float* logits = heads_.logits(0, anchor);
+    const float* best = std::max_element(logits, logits + heads_.classes());
+    if (*best < least_logit) continue;
+    const Box box = heads_.box(0, anchor)
+                        .moved(-static_cast<double>(left), -static_cast<double>(top))
+                        .within(frame);
+    if (box.area() > 0)
+      found.push_back({static_cast<size_t>(best - logits),
+                       box.scaled(1 / frame.right, 1 / frame.bottom).placed_in(area),
+                       sigmoid(*best)});
+  }
+  return suppress_overlaps(std::move(found), options.iou);
+}
+
+std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
+                                          const SearchOptions& options, StopRequest stop) {
+  const std::vector<size_t> lefts = tile_starts(image.width(), tile);
+  const std::vector<size_t> tops = tile_starts(image.height(), tile);
+  const size_t columns = std::min(tile, image.width());
+  Image band{image.width(), std::min(tile, image.height())};
+  const auto area_of = [&](size_t row, size_t column) {
+    return Box::sized(columns, band.height)
+        .moved(static_cast<double>(lefts[column]), static_cast<double>(tops[row]));
+  };
+  TileMerger merger;
+  for (size_t row = 0; row < tops.size(); ++row) {
+    const size_t kept = row == 0 ? 0 : tops[row - 1] + band.height - tops[row];
+    std::copy(band.row(band.height - kept), band.row(band.height), band.row(0));
+    for (size_t y = kept; y < band.height; ++y) image.read_row(band.row(y));
+    for (size_t column = 0; column < lefts.size(); ++column) {
+      stop.throw_if_requested();
+      const Box area = area_of(row, column);
+      const Box alone{column > 0 ? area_of(row, column - 1).right : area.left,
+                      row > 0 ? area_of(row - 1, column).bottom : area.top,
+                      column + 1 < lefts.size() ? area_of(row, column + 1).left : area.right,
+                      row + 1 < tops.size() ? area_of(row + 1, column).top : area.bottom};
+      merger.add(area, alone,
+                 find_in(scaled_part(band, lefts[column], columns, tile, architecture_.size), area,
+                         options));
+    }
+  }
+  std::vector<Object> found = merger.objects();
+  std::ranges::stable_sort(found, std::greater(), &Object::confidence);
+  return found;
+}
+
+std::vector<Object> Finder::find(ImageReader& image, const SearchOptions& options,
+                                 StopRequest stop) {
+  stop.throw_if_requested();
+  // Training varies the scale by more than a half, so a slightly larger image is only shrunk.
+  const size_t tile =
+      options.tile.value_or(2 * image.longer_side() > 3 * image_side_ ? image_side_ : 0);
+  if (tile != 0) return find_in_tiles(image, tile, options, stop);
+  return find_in(image.read_scaled(architecture_.size), Box::sized(image.width(), image.height()),
+                 options);
+}
+
+}  // namespace mscred::objects

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/stop.h"
+#include "objects/images/image_reader.h"
+#include "objects/model.h"
+
+namespace mscred::objects {
+
+struct SearchOptions {
+  double confidence = 0.25;
+  double iou = 0.7;  ///< Of two boxes of a class that overlap more, the less confident goes.
+  /// A tile's side, in the image's pixels; 0 for no tiles. By default, that of the training images.
+  std::optional<size_t> tile;
+  size_t white = 0;  ///< as for `ImageReader`
+
+  /// Throws `InputError`.
+  void validate() const;
+};
+
+/// Non-maximum suppression. The most confident come first.
+std::vector<Object> suppress_overlaps(std::vector<Object> objects, double most_iou);
+
+/// A model at work, with its norms folded.
+class Finder {
+ public:
+  Finder(const Model& model, std::shared_ptr<const Backend> backend)
+      : Finder(model, std::move(backend), model.architecture().graph(Norms::folded)) {}
+
+  void set_weights(std::span<const float> weights) {
+    network_.set_weights(architecture_.folded(weights));
+  }
+
+  /// In the image's pixels, the most confident first. It reads all rows.
+  std::vector<Object> find(ImageReader& image, const SearchOptions& options, StopRequest stop = {});
+  /// The network alone. `pixels` are [size, size, colours], from 0 to 1.
+  const Heads& apply(std::span<const float> pixels);
+
+ private:
+  Finder(const Model& model, std::shared_ptr<const Backend> backend, YoloGraph yolo);
+
+  /// `scaled` fits the network's square, and shows `area` of the image.
+  std::vector<Object> find_in(const Image& scaled, const Box& area, const SearchOptions& options);
+  std::vector<Object> find_in_tiles(ImageReader& image, size_t tile, const SearchOptions& options,
+                                    StopRequest stop);
+
+  Architecture architecture_;
+  size_t image_side_;
+  Engine engine_;
+  Levels<nn::Tensor> outputs_;
+  View input_;
+  std::vector<float> pixels_;
+  nn::Network network_;
+  Heads heads_;
+};
+
+}  // namespace mscred::objects

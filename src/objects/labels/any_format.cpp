@@ -1,0 +1,143 @@
+#include <map>
+#include <tuple>
+
+#include "core/ascii.h"
+#include "core/refuse.h"
+#include "objects/files.h"
+#include "objects/labels/annotations.h"
+
+namespace mscred::objects {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+/// Finds images by name, as labels often hold paths from another machine.
+class ImageIndex {
+ public:
+  explicit ImageIndex(fs::path root) : root_(std::move(root)) {
+    for (const fs::path& file : files_below(root_)) {
+      if (is_image(file)) by_stem_.emplace(lower_case(file.stem().native()), file);
+    }
+  }
+
+  std::optional<Part> part_of(const fs::path& image) const {
+    return part_named_in(image.parent_path().lexically_relative(root_));
+  }
+
+  /// The one whose path ends most like the name; of those, the one in the same part, then the one
+  /// beside its labels, and then the least deep. Empty if there is none.
+  fs::path find(std::string name, const AnnotatedImage& labels) const {
+    std::ranges::replace(name, '\\', '/');
+    const fs::path named(name);
+    const auto rank = [&](const fs::path& file) {
+      const auto shared =
+          std::mismatch(std::reverse_iterator(file.end()), std::reverse_iterator(file.begin()),
+                        std::reverse_iterator(named.end()), std::reverse_iterator(named.begin()));
+      return std::tuple(std::distance(std::reverse_iterator(file.end()), shared.first),
+                        labels.part && part_of(file) == labels.part,
+                        file.parent_path() == labels.label_file.parent_path(),
+                        -std::distance(file.begin(), file.end()));
+    };
+    fs::path best;
+    fs::path rival;
+    const auto [first, end] = by_stem_.equal_range(
+        lower_case((is_image(named) ? named.stem() : named.filename()).native()));
+    for (const auto& [stem, file] : std::ranges::subrange(first, end)) {
+      if (best.empty() || rank(file) > rank(best)) {
+        best = file;
+        rival.clear();
+      } else if (rank(file) == rank(best)) {
+        rival = file;
+      }
+    }
+    if (!rival.empty()) {
+      refuse("{} names {}, which could be {} or {}. Name the right folder with `images`.",
+             shown(labels.label_file), quote(name), shown(best), shown(rival));
+    }
+    return best;
+  }
+
+ private:
+  fs::path root_;
+  std::multimap<std::string, fs::path> by_stem_;
+};
+
+/// The folder of the labels, or the one above a folder that is only for them.
+fs::path folder_near(const fs::path& labels) {
+  const fs::path folder =
+      (fs::is_directory(labels) ? fs::absolute(labels) / "" : fs::absolute(labels))
+          .lexically_normal()
+          .parent_path();
+  const bool is_apart =
+      is_one_of(folder.filename().native(), "|annotations|annotation|labels|xml|xmls|");
+  return fs::proximate(is_apart ? folder.parent_path() : folder);
+}
+
+std::vector<fs::path> voc_files(const fs::path& folder) {
+  std::vector<fs::path> files = files_below(folder);
+  // GDAL leaves its own beside images.
+  std::erase_if(files, [](const fs::path& file) {
+    return extension_of(file) != ".xml" || file.native().ends_with(".aux.xml");
+  });
+  return files;
+}
+
+bool is_yolo(const fs::path& path) {
+  if (!fs::is_directory(path)) return is_one_of(extension_of(path), "|.yaml|.yml|");
+  return fs::exists(path / "data.yaml") || voc_files(path).empty();
+}
+
+/// The names of folders and files below `base` tell the parts.
+void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& index,
+                Annotations& into) {
+  const size_t first = into.images.size();
+  if (fs::is_directory(path)) {
+    for (const fs::path& file : voc_files(path)) read_voc(file, into);
+  } else if (extension_of(path) == ".json") {
+    read_coco(path, into);
+  } else if (extension_of(path) == ".xml") {
+    read_voc(path, into);
+  } else {
+    read_corners(path, into);
+  }
+  for (AnnotatedImage& image : std::span(into.images).subspan(first)) {
+    // A VOC file is named after its image, and the others after their part.
+    const fs::path named =
+        extension_of(image.label_file) == ".xml" ? image.label_file.parent_path() : path;
+    image.part = part_named_in(named.lexically_relative(base));
+    fs::path found = index.find(image.image, image);
+    if (found.empty() && !image.other_name.empty()) found = index.find(image.other_name, image);
+    if (found.empty())
+      into.problems.add(Problem::missing_image, fmt::format("{}, named in {}", shown(image.image),
+                                                            shown(image.label_file)));
+    image.image = found;
+    if (!found.empty() && index.part_of(found)) image.part = index.part_of(found);
+  }
+  std::erase_if(into.images, [](const AnnotatedImage& image) { return image.image.empty(); });
+}
+
+}  // namespace
+
+Annotations read_annotations(const std::vector<fs::path>& paths, const fs::path& images) {
+  Annotations annotations;
+  for (const fs::path& path : paths) {
+    if (std::error_code error; !fs::exists(path, error)) refuse("{} does not exist.", shown(path));
+    if (is_yolo(path)) {
+      if (paths.size() > 1 || !images.empty())
+        refuse("{} is in the YOLO layout, so give it alone: it says where its images are.",
+               shown(path));
+      return read_yolo_layout(path);
+    }
+    const fs::path root = images.empty() ? folder_near(path) : images;
+    const size_t before = annotations.images.size();
+    add_labels(path, paths.size() == 1 ? path : path.parent_path().parent_path(), ImageIndex(root),
+               annotations);
+    if (annotations.images.size() == before)
+      refuse("no image that {} names is in or below {}. Name their folder with `images`.",
+             shown(path), shown(root));
+  }
+  return annotations;
+}
+
+}  // namespace mscred::objects
