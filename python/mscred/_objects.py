@@ -83,13 +83,14 @@ class ObjectDetector:
         with in_python_terms():
             if all(isinstance(image, str | os.PathLike) for image in given):
                 paths = [os.path.expanduser(image) for image in given]
-                names, rows = self._trained.search_files(
+                names, rows, notes = self._trained.search_files(
                     paths, os.path.expanduser(draw or ""), options
                 )
             elif draw:
                 raise InputError("`draw` is for files, and these are arrays.")
             else:
-                rows = self._trained.search_arrays(list(map(in_colour, given)), options)
+                rows, notes = self._trained.search_arrays(list(map(in_colour, given)), options)
+        warn(notes)
         classes = self.classes_
         boxes = [(names[image], classes[label], *figures) for image, label, *figures in rows]
         return pd.DataFrame(boxes, columns=["image", "class", *FIGURES]).astype(

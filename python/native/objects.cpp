@@ -11,6 +11,7 @@
 #include "api/option_reader.h"
 #include "bindings.h"
 #include "core/atomic_file.h"
+#include "core/lists.h"
 #include "core/refuse.h"
 #include "objects/inference/prediction.h"
 #include "objects/model_file.h"
@@ -53,7 +54,7 @@ std::tuple<objects::Model, std::string, Notes> fit_objects(const path& data,
   objects::TrainingJob job{data, objects::settings_from(settings), options.contains("variant")};
   std::string start;
   reader.take("start", start);
-  reader.take("white", job.white);
+
   const Device device = reader.take_device();
   reader.finish();
   job.start = start;
@@ -75,10 +76,9 @@ void add_box_rows(size_t image, const std::vector<objects::Object>& found,
     rows.emplace_back(image, label, confidence, box.left, box.top, box.right, box.bottom);
 }
 
-std::tuple<Notes, std::vector<BoxRow>> search_files(const objects::Model& model,
-                                                    const std::vector<path>& paths,
-                                                    const std::string& draw,
-                                                    const Options& options) {
+std::tuple<std::vector<std::string>, std::vector<BoxRow>, Notes> search_files(
+    const objects::Model& model, const std::vector<path>& paths, const std::string& draw,
+    const Options& options) {
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
     const objects::Prediction prediction(paths, draw, search.options);
@@ -86,12 +86,13 @@ std::tuple<Notes, std::vector<BoxRow>> search_files(const objects::Model& model,
     std::vector<BoxRow> rows;
     for (size_t image = 0; image < prediction.images().size(); ++image)
       add_box_rows(image, prediction.run(image, finder, model.classes, StopRequest(*stop)), rows);
-    return std::tuple(mapped(prediction.images(), &path::native), rows);
+    return std::tuple(mapped(prediction.images(), &path::native), rows, finder.notes());
   });
 }
 
-std::vector<BoxRow> search_arrays(const objects::Model& model, const std::vector<Pixels>& arrays,
-                                  const Options& options) {
+std::tuple<std::vector<BoxRow>, Notes> search_arrays(const objects::Model& model,
+                                                     const std::vector<Pixels>& arrays,
+                                                     const Options& options) {
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
     objects::Finder finder = search.finder(model, arrays.size());
@@ -103,7 +104,7 @@ std::vector<BoxRow> search_arrays(const objects::Model& model, const std::vector
           array.shape(1), array.shape(0), {array.data(), array.data() + array.size()}});
       add_box_rows(image, finder.find(reader, search.options, StopRequest(*stop)), rows);
     }
-    return rows;
+    return std::tuple(rows, finder.notes());
   });
 }
 

@@ -59,7 +59,7 @@ struct ObjectsPredictCommand {
 
 void add_white(CLI::App& app, size_t& white) {
   add_count(app, "--white", white,
-            "The 16-bit value that is white; by default, by the bits in use");
+            "The 16-bit value that is white; by default, as the training images have it");
 }
 
 void add_search(CLI::App& app, ObjectsSearch& search) {
@@ -88,7 +88,7 @@ void add_flags(CLI::App& app, ObjectsTrainCommand& command) {
   add_path(app, "--report", command.report, "Where the report goes (default: MODEL.html)");
   add_path(app, "--start", job.start, "An earlier model, or YOLOv8 weights as ONNX or safetensors");
   app.add_flag("--resume", job.resume, "Go on from MODEL.last");
-  add_white(app, job.white);
+  add_white(app, settings.white);
   for (CLI::Option* option :
        {add_choice(app, "--variant", settings.variant, objects::kVariantNames,
                    "The network, from the fastest to the largest")
@@ -225,10 +225,11 @@ Exit run(const ObjectsEvaluateCommand& command, const Console& console) {
   const char* part = images.size() < dataset.images.size()
                          ? objects::kPartNames.at(static_cast<size_t>(images[0].part))
                          : "all";
-  console.announce(notes);
   objects::Finder finder = open_finder(model, command.search.device, images.size(), console);
   const objects::Evaluation result =
       objects::evaluate(finder, model.classes.size(), images, command.search.options, {});
+  std::ranges::copy(finder.notes(), std::back_inserter(notes));
+  console.announce(notes);
   Json json = result.json(model.classes);
   json["part"] = part;
   json["warnings"] = notes;
@@ -266,6 +267,9 @@ Exit run(const ObjectsPredictCommand& command, const Console& console) {
   if (csv) csv->commit();
   Json json{{"images", images}};
   const std::string table = count_classes(model.classes, counts, json);
+  std::vector<std::string> notes = finder.notes();
+  console.announce(notes);
+  json["warnings"] = notes;
   console.result(json, fmt::format("Searched {}.\n{}", counted(images, "image"), table));
   return Exit::done;
 }

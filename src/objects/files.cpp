@@ -16,7 +16,9 @@ std::string extension_of(const fs::path& file) {
 }
 
 bool is_image(const fs::path& file) {
-  return is_one_of(extension_of(file), "|.jpg|.jpeg|.png|.tif|.tiff|");
+  // With formats that cannot be read, which must be refused and not passed over.
+  return is_one_of(extension_of(file),
+                   "|.jpg|.jpeg|.jfif|.png|.tif|.tiff|.bmp|.gif|.webp|.jp2|.heic|.avif|");
 }
 
 std::vector<fs::path> files_below(const fs::path& folder) {

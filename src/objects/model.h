@@ -19,6 +19,8 @@ struct Settings {
   double holdout = 0.1;  ///< if the data has no validation part
   Flips flips = Flips::horizontal;
   std::uint64_t seed = 0;
+  size_t white =
+      0;  ///< as for `ImageReader`; 0 chooses one for all training images, if any have 16 bits
 
   /// Throws `InputError`.
   void validate() const;
@@ -34,6 +36,7 @@ struct Model {
   Settings settings;  ///< with nothing left to choose
   std::vector<std::string> classes;
   size_t image_side = 0;  ///< the median longer side of the images that it learnt from
+  size_t whole_side = 0;  ///< A longer image is cut into tiles of that side.
   size_t training_images = 0;
   size_t validation_images = 0;
   std::vector<Epoch> history;

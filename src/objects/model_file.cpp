@@ -43,7 +43,8 @@ Json settings_json(const Settings& settings) {
           {"learning_rate", settings.learning_rate},
           {"holdout", settings.holdout},
           {"flips", kFlipNames.at(static_cast<size_t>(settings.flips))},
-          {"seed", settings.seed}};
+          {"seed", settings.seed},
+          {"white", settings.white}};
 }
 
 Settings settings_from(const Json& json) {
@@ -54,7 +55,8 @@ Settings settings_from(const Json& json) {
                           json.at("learning_rate"),
                           json.at("holdout"),
                           choice_from<Flips>(json, "flips", kFlipNames),
-                          json.at("seed")};
+                          json.at("seed"),
+                          json.at("white")};
   settings.validate();
   return settings;
 }
@@ -64,6 +66,7 @@ Json model_json(const Model& model) {
           {"settings", settings_json(model.settings)},
           {"classes", model.classes},
           {"image_side", model.image_side},
+          {"whole_side", model.whole_side},
           {"training_images", model.training_images},
           {"validation_images", model.validation_images},
           {"epoch", model.epoch},
@@ -85,6 +88,7 @@ Model model_from(const TensorFile& file) {
     model = {settings_from(json.at("settings")),
              json.at("classes"),
              json.at("image_side"),
+             json.at("whole_side"),
              json.at("training_images"),
              json.at("validation_images"),
              mapped(json.at("history"), epoch_from),

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "core/lists.h"
 #include "kernels/cpu/cpu_backend.h"
 #include "objects/inference/finder.h"
 #include "objects/network/assignment.h"

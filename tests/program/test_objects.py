@@ -122,7 +122,8 @@ def test_a_large_scene_is_searched_in_tiles(detector, tmp_path):
     places = [(x, y) for x in range(3, 650, 59) for y in range(5, 440, 61)]
     shapes = [(kind, x, y, w, h) for x, y in places for kind, _, _, w, h in some_shapes(chance)[:1]]
     (tmp_path / "scene.png").write_bytes(draw(shapes, chance, 700, 480))
-    assert min(share_found(shapes, detector.predict(tmp_path / "scene.png"))) > 0.85
+    with pytest.warns(package.DataWarning, match="in tiles of 96 pixels"):
+        assert min(share_found(shapes, detector.predict(tmp_path / "scene.png"))) > 0.85
     assert len(detector.predict(tmp_path / "scene.png", tile_size=0)) < len(shapes) / 2
 
 
@@ -206,6 +207,20 @@ def test_an_interrupted_run_resumes_to_the_same_model(mscred, program, few, tmp_
     )
     mscred(*train, tmp_path / "cut", "--resume")
     assert (tmp_path / "cut").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_a_model_keeps_the_white_of_its_training_images(few, tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "labels").symlink_to(few / "labels")
+    for file in (few / "images").iterdir():
+        Image.fromarray(np.asarray(Image.open(file), np.uint16) * 16).save(
+            tmp_path / "images" / file.name
+        )
+    Image.fromarray(np.full((80, 96), 640, np.uint16)).save(tmp_path / "sea.png")
+    with pytest.warns(package.DataWarning, match="finds none"):
+        detector = package.ObjectDetector(size=64, epochs=1).fit(tmp_path)
+    detector.predict(tmp_path / "sea.png", draw=tmp_path / "drawn")
+    assert np.median(Image.open(tmp_path / "drawn/sea.png")) == 40
 
 
 def test_python_pickles_saves_and_refuses(harbour, detector, tmp_path):

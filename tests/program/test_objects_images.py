@@ -45,7 +45,9 @@ def test_a_stored_model_gives_its_old_boxes(mscred, model, tmp_path):
         "objects", "predict", model, "a.png", "--out=boxes.csv", "--confidence=0.001", cwd=tmp_path
     )
     old = pd.read_csv(FORMATS / "objects-v1.boxes.csv")
-    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "boxes.csv")[: len(old)], old, rtol=5e-3)
+    new = pd.read_csv(tmp_path / "boxes.csv")[: len(old)]
+    assert list(new.confidence) == pytest.approx(list(old.confidence), rel=1e-4)
+    pd.testing.assert_frame_equal(new, old, atol=0.02)
 
 
 def test_every_way_of_saving_gives_the_same_pixels(pixels, tmp_path):
@@ -105,11 +107,14 @@ def test_what_cannot_be_read_is_refused_with_its_cause(mscred, model, tmp_path):
     huge[29:33] = struct.pack(">I", zlib.crc32(huge[12:29]))
     (tmp_path / "huge.png").write_bytes(huge)
     (tmp_path / "empty.png").touch()
+    (tmp_path / "other").mkdir()
+    Image.fromarray(GREY).save(tmp_path / "other/a.bmp")
     tifffile.imwrite(tmp_path / "float.tif", GREY / 2)
     Image.fromarray(GREY).save(tmp_path / "good.png")
     for arguments, cause in {
         "huge.png": "60000 x 60000",
         "empty.png": "not a JPEG",
+        "other": "a.bmp is not a JPEG",
         "float.tif": "whole numbers",
         "absent.png": "No such file",
         "good.png --draw=.": "could replace",

@@ -147,3 +147,33 @@ def test_a_damaged_label_names_its_place(convert, tmp_path, name, text, cause):
 def test_an_image_that_could_be_either_of_two_is_refused(convert):
     refusal = convert(FORMATS["bare.csv"], "bare.csv", images=["x/a.png", "y/a.png"], status=2)
     assert "could be ./x/a.png or ./y/a.png" in refusal
+
+
+def test_a_missing_image_is_not_replaced_by_a_namesake(convert):
+    files = {"a.json": coco(images=["x/a.png", "x/b.png", "y/a.png", "x/c.jpg"])}
+    result = convert(files, "a.json", images=["x/a.png", "x/b.png", "masks/c.png"])
+    assert (result["images"], len(result["problems"]["missing_images"])) == (2, 2)
+
+
+def test_files_of_labels_split_images_that_share_a_folder(convert):
+    files = {"train.json": coco(), "val.json": coco(images=["b.png"])}
+    assert convert(files, *files, images=["train/a.png", "train/b.png"])["validation_images"] == 1
+
+
+def test_classes_that_are_numbers_keep_their_order(convert, tmp_path):
+    files = {"a.csv": "image,x1,y1,x2,y2,class_id\na.png,1,2,3,4,10\na.png,5,6,7,8,9\n"}
+    assert "a name for each" in convert(files, "a.csv", "--classes=ship", status=2)
+    convert(files, "a.csv", "--classes=ship,buoy")
+    assert list(np.loadtxt(tmp_path / "out/labels/a.txt")[:, 0]) == [1, 0]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"labels/more/classes.txt": "ship\nbuoy"},
+        {"set.yml": "valid: list.txt\nnames: [ship, buoy]", "list.txt": "/old/data/images/a.png"},
+    ],
+)
+def test_names_are_found_where_tools_leave_them(convert, tmp_path, names):
+    convert({"labels/a.txt": YOLO} | names, ".", "--classes=buoy")
+    assert list(np.loadtxt(tmp_path / "out/labels/a.txt")[1:]) == BOXES[1][1:]

@@ -62,6 +62,8 @@ void ImageReader::open() {
 // Most 16-bit sensors fill 10 to 14 bits, and radar has a few returns far above all the others.
 size_t ImageReader::usual_white() {
   constexpr size_t kSamplesPerOutlier = 10'000;
+  if (decoder_->sample_bytes == 1) return 0;
+  wide_row_.resize(width_ * kColours);
   std::array<size_t, 17> by_bits{};
   for (size_t y = 0; y < height_; ++y) {
     decoder_->read_row(reinterpret_cast<std::uint8_t*>(wide_row_.data()));

@@ -19,13 +19,14 @@ class ImageReader {
   size_t height() const { return height_; }
   size_t longer_side() const { return std::max(width_, height_); }
 
+  /// Before any row is read. 0 for an image of 8 bits.
+  size_t usual_white();
   void read_row(std::uint8_t* row);
   /// All rows, scaled to this longer side.
   Image read_scaled(size_t side);
 
  private:
   void open();
-  size_t usual_white();
   void decode_row(std::uint8_t* row);
   void read_upright();
 

@@ -135,7 +135,7 @@ Evaluation evaluate(Finder& finder, size_t classes, std::span<const LabelledImag
   options.confidence = 0.001;
   Evaluator evaluator(classes);
   for (const LabelledImage& image : images) {
-    ImageReader reader(image.path, options.white);
+    ImageReader reader = finder.open(image.path, options);
     evaluator.add(finder.find(reader, options, stop),
                   image.objects_in(Box::sized(image.width, image.height)));
   }

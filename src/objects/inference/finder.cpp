@@ -1,6 +1,7 @@
 #include "objects/inference/finder.h"
 
 #include "core/refuse.h"
+#include "core/text.h"
 #include "objects/inference/tiles.h"
 
 namespace mscred::objects {
@@ -28,6 +29,8 @@ std::vector<Object> suppress_overlaps(std::vector<Object> objects, double most_i
 Finder::Finder(const Model& model, std::shared_ptr<const Backend> backend, YoloGraph yolo)
     : architecture_(model.architecture()),
       image_side_(model.image_side),
+      whole_side_(model.whole_side),
+      white_(model.settings.white),
       engine_(std::move(backend)),
       outputs_(yolo.outputs),
       input_(engine_.tensor(yolo.graph.entries().front().tensor.shape(1))),
@@ -35,6 +38,14 @@ Finder::Finder(const Model& model, std::shared_ptr<const Backend> backend, YoloG
       network_(engine_, std::move(yolo.graph), {1}, nn::Phase::inference),
       heads_(architecture_, 1) {
   set_weights(model.weights);
+}
+
+std::vector<std::string> Finder::notes() const {
+  if (tiled_unasked_ == 0) return {};
+  return {
+      fmt::format("searched {} in tiles of {} pixels, the size of the training images. If they "
+                  "show no wider a view than those, and only have more pixels, give `tile_size` 0.",
+                  counted(tiled_unasked_, "large image"), image_side_)};
 }
 
 const Heads& Finder::apply(std::span<const float> pixels) {
@@ -109,9 +120,8 @@ std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
 std::vector<Object> Finder::find(ImageReader& image, const SearchOptions& options,
                                  StopRequest stop) {
   stop.throw_if_requested();
-  // Training varies the scale by more than a half, so a slightly larger image is only shrunk.
-  const size_t tile =
-      options.tile.value_or(2 * image.longer_side() > 3 * image_side_ ? image_side_ : 0);
+  const size_t tile = options.tile.value_or(image.longer_side() > whole_side_ ? image_side_ : 0);
+  if (tile != 0 && !options.tile) ++tiled_unasked_;
   if (tile != 0) return find_in_tiles(image, tile, options, stop);
   return find_in(image.read_scaled(architecture_.size), Box::sized(image.width(), image.height()),
                  options);

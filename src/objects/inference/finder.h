@@ -11,7 +11,7 @@ struct SearchOptions {
   double iou = 0.7;  ///< Of two boxes of a class that overlap more, the less confident goes.
   /// A tile's side, in the image's pixels; 0 for no tiles. By default, that of the training images.
   std::optional<size_t> tile;
-  size_t white = 0;  ///< as for `ImageReader`
+  size_t white = 0;  ///< as for `ImageReader`; 0 for the model's
 
   /// Throws `InputError`.
   void validate() const;
@@ -30,6 +30,12 @@ class Finder {
     network_.set_weights(architecture_.folded(weights));
   }
 
+  ImageReader open(const std::filesystem::path& image, const SearchOptions& options) const {
+    return ImageReader(image, options.white != 0 ? options.white : white_);
+  }
+  /// For images that were cut into tiles unasked, or none.
+  std::vector<std::string> notes() const;
+
   /// In the image's pixels, the most confident first. It reads all rows.
   std::vector<Object> find(ImageReader& image, const SearchOptions& options, StopRequest stop = {});
   /// The network alone. `pixels` are [size, size, colours], from 0 to 1.
@@ -45,6 +51,9 @@ class Finder {
 
   Architecture architecture_;
   size_t image_side_;
+  size_t whole_side_;
+  size_t white_;
+  size_t tiled_unasked_ = 0;
   Engine engine_;
   Levels<nn::Tensor> outputs_;
   View input_;

@@ -35,10 +35,10 @@ Prediction::Prediction(const std::vector<fs::path>& paths, const fs::path& drawn
 
 std::vector<Object> Prediction::run(size_t image, Finder& finder,
                                     std::span<const std::string> classes, StopRequest stop) const {
-  ImageReader reader(images_[image], options_.white);
+  ImageReader reader = finder.open(images_[image], options_);
   std::vector<Object> found = finder.find(reader, options_, stop);
   if (drawings_.empty()) return found;
-  ImageReader again(images_[image], options_.white);
+  ImageReader again = finder.open(images_[image], options_);
   AtomicFile file(drawings_[image]);
   draw_boxes(again, found, classes, [&](std::string_view bytes) {
     stop.throw_if_requested();

@@ -12,6 +12,20 @@ namespace fs = std::filesystem;
 
 namespace {
 
+fs::path with_slashes(std::string name) {
+  std::ranges::replace(name, '\\', '/');
+  return name;
+}
+
+/// How many parts of two paths are the same, from the end.
+std::ptrdiff_t shared_ending(const fs::path& file, const fs::path& name) {
+  const std::reverse_iterator last(file.end());
+  return std::distance(
+      last, std::mismatch(last, std::reverse_iterator(file.begin()),
+                          std::reverse_iterator(name.end()), std::reverse_iterator(name.begin()))
+                .first);
+}
+
 /// Finds images by name, as labels often hold paths from another machine.
 class ImageIndex {
  public:
@@ -27,15 +41,9 @@ class ImageIndex {
 
   /// The one whose path ends most like the name; of those, the one in the same part, then the one
   /// beside its labels, and then the least deep. Empty if there is none.
-  fs::path find(std::string name, const AnnotatedImage& labels) const {
-    std::ranges::replace(name, '\\', '/');
-    const fs::path named(name);
+  fs::path find(const fs::path& named, const AnnotatedImage& labels) const {
     const auto rank = [&](const fs::path& file) {
-      const auto shared =
-          std::mismatch(std::reverse_iterator(file.end()), std::reverse_iterator(file.begin()),
-                        std::reverse_iterator(named.end()), std::reverse_iterator(named.begin()));
-      return std::tuple(std::distance(std::reverse_iterator(file.end()), shared.first),
-                        labels.part && part_of(file) == labels.part,
+      return std::tuple(shared_ending(file, named), labels.part && part_of(file) == labels.part,
                         file.parent_path() == labels.label_file.parent_path(),
                         -std::distance(file.begin(), file.end()));
     };
@@ -53,7 +61,7 @@ class ImageIndex {
     }
     if (!rival.empty()) {
       refuse("{} names {}, which could be {} or {}. Name the right folder with `images`.",
-             shown(labels.label_file), quote(name), shown(best), shown(rival));
+             shown(labels.label_file), quote(named.native()), shown(best), shown(rival));
     }
     return best;
   }
@@ -101,18 +109,35 @@ void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& in
   } else {
     read_corners(path, into);
   }
-  for (AnnotatedImage& image : std::span(into.images).subspan(first)) {
+  const std::span images = std::span(into.images).subspan(first);
+  std::vector<fs::path> found;
+  std::vector<std::ptrdiff_t> likenesses;
+  for (AnnotatedImage& image : images) {
     // A VOC file is named after its image, and the others after their part.
     const fs::path named =
         extension_of(image.label_file) == ".xml" ? image.label_file.parent_path() : path;
     image.part = part_named_in(named.lexically_relative(base));
-    fs::path found = index.find(image.image, image);
-    if (found.empty() && !image.other_name.empty()) found = index.find(image.other_name, image);
-    if (found.empty())
+    image.image = with_slashes(image.image);
+    found.push_back(index.find(image.image, image));
+    if (found.back().empty() && !image.other_name.empty()) {
+      image.image = with_slashes(image.other_name);
+      found.back() = index.find(image.image, image);
+    }
+    if (!found.back().empty()) likenesses.push_back(shared_ending(found.back(), image.image));
+  }
+  // A file that is less like its name than the others are is another image, or a mask.
+  std::ranges::sort(likenesses);
+  const std::ptrdiff_t usual = likenesses.empty() ? 0 : likenesses[likenesses.size() / 2];
+  for (size_t i = 0; i < images.size(); ++i) {
+    AnnotatedImage& image = images[i];
+    const auto parts =
+        is_image(image.image) ? std::distance(image.image.begin(), image.image.end()) : 0;
+    if (shared_ending(found[i], image.image) < std::min(usual, parts)) found[i].clear();
+    if (found[i].empty())
       into.problems.add(Problem::missing_image, fmt::format("{}, named in {}", shown(image.image),
                                                             shown(image.label_file)));
-    image.image = found;
-    if (!found.empty() && index.part_of(found)) image.part = index.part_of(found);
+    image.image = found[i];
+    if (!image.part && !found[i].empty()) image.part = index.part_of(found[i]);
   }
   std::erase_if(into.images, [](const AnnotatedImage& image) { return image.image.empty(); });
 }

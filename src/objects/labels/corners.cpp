@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 6> kCornerColumns{
     "|top|ymin|y_min|y1|",
     "|right|xmax|x_max|x2|",
     "|bottom|ymax|y_max|y2|",
-    "|class|label|class_name|category|name|"};
+    "|class|label|class_name|category|category_name|name|labels|class_id|category_id|"};
 
 RecordColumns corner_columns(const Document& file) {
   const Layout layout = find_record_layout(file, {});
@@ -46,6 +46,12 @@ RecordColumns corner_columns(const Document& file) {
 void read_corners(const std::filesystem::path& file, Annotations& into) {
   const Document document = read_document(file, "");
   const RecordTable table = read_records({&document, 1}, corner_columns(document));
+  if (table.texts.size() == 1) into.problems.add(Problem::no_classes, shown(file));
+  if (std::ranges::none_of(table.numbers[2].values, [](double right) { return right > 1; }))
+    refuse(
+        "{} has no box that ends beyond the first pixel. Its edges must be in pixels, and not in "
+        "fractions.",
+        shown(file));
   std::map<std::string, size_t> images;
   for (size_t row = 0; row < table.rows(); ++row) {
     const std::string line = fmt::format("line {}", table.lines[row]);

@@ -62,8 +62,8 @@ void drop_copies_of_training_images(Dataset& dataset) {
 }
 
 bool are_numbered(const std::vector<std::string>& classes) {
-  return std::ranges::all_of(std::views::iota(size_t{0}, classes.size()),
-                             [&](size_t i) { return classes[i] == std::to_string(i); });
+  return std::ranges::all_of(
+      classes, [](const std::string& name) { return number_in<size_t>(name).has_value(); });
 }
 
 /// `labels` has each old class's new number, which is beyond `classes` to drop it.
@@ -109,6 +109,11 @@ Dataset::Dataset(Annotations annotations)
     for (LabelledImage& image : images) image.part = Part::train;
   }
   drop_copies_of_training_images(*this);
+  if (has_names) return;
+  std::vector<std::string> sorted = classes;
+  std::ranges::stable_sort(sorted, {}, number_in<size_t>);
+  renumber(*this, mapped(classes, [&](const std::string& name) { return place_in(sorted, name); }),
+           sorted);
 }
 
 std::vector<LabelledImage> Dataset::part(Part which) const {
@@ -140,6 +145,11 @@ size_t Dataset::choose_classes(std::span<const std::string> choices) {
         sources.emplace_back(word.begin(), word.end());
     } else if (has_names || is_listed(classes, name)) {
       sources = {name};
+    } else if (choices.size() < classes.size()) {
+      refuse(
+          "the labels have {} classes, with numbers and no names. Give `classes` a name for each, "
+          "or NAME=NUMBER.",
+          classes.size());
     } else if (names.size() < classes.size()) {
       sources = {classes[names.size()]};  // Classes that have no names get these, in order.
     }
@@ -159,7 +169,7 @@ void Dataset::use_classes_of(const std::vector<std::string>& model) {
   const std::vector<size_t> counts = object_counts();
   std::vector<size_t> labels;
   for (size_t label = 0; label < classes.size(); ++label) {
-    labels.push_back(has_names && !are_numbered(model) ? place_in(model, classes[label]) : label);
+    labels.push_back(has_names != are_numbered(model) ? place_in(model, classes[label]) : label);
     if (labels.back() >= model.size() && counts[label] > 0) {
       refuse(
           "the labels have the class {}, and the model only {}. Rename or drop it with mscred "

@@ -16,7 +16,8 @@ enum class Problem : std::uint8_t {
   out_of_frame,
   clipped_box,
   repeated_box,
-  crowd
+  crowd,
+  no_classes
 };
 
 struct ProblemKind {
@@ -34,7 +35,8 @@ inline constexpr auto kProblemKinds = std::to_array<ProblemKind>(
      {"out_of_frame_boxes", "boxes outside their image, left out"},
      {"clipped_boxes", "boxes partly outside their image, cut to fit"},
      {"repeated_boxes", "repeated boxes, kept once"},
-     {"crowds", "boxes around crowds, left out"}});
+     {"crowds", "boxes around crowds, left out"},
+     {"classless_tables", "tables with no column of classes, whose boxes are all \"object\""}});
 
 /// What was wrong with some labels, and yet no reason to refuse them.
 struct Problems {

@@ -25,15 +25,13 @@ void read_voc(const std::filesystem::path& file, Annotations& into) {
   if (!root) refuse("{} is not in Pascal VOC's format: it has no <annotation>.", shown(file));
 
   // Files get renamed in pairs, which leaves <filename> behind.
-  AnnotatedImage image{
-      .image =
-          std::filesystem::path(file.filename())
-              .replace_extension(std::filesystem::path(root.child_value("filename")).extension()),
-      .label_file = file,
-      .width = root.child("size").child("width").text().as_double(),
-      .height = root.child("size").child("height").text().as_double(),
-      .other_name = root.child_value("filename")};
-  if (!is_image(image.image)) image.image = file.stem().concat(".jpg");
+  const std::filesystem::path named = root.child_value("filename");
+  AnnotatedImage image{.image = (named.parent_path() / file.stem())
+                                    .concat(is_image(named) ? named.extension().native() : ""),
+                       .label_file = file,
+                       .width = root.child("size").child("width").text().as_double(),
+                       .height = root.child("size").child("height").text().as_double(),
+                       .other_name = named};
   for (const pugi::xml_node object : root.children("object")) {
     const std::string line = line_at(object.offset_debug());
     const std::string place = shown(file) + ", " + line;

@@ -5,6 +5,7 @@
 #include "core/ascii.h"
 #include "core/refuse.h"
 #include "formats/cells.h"
+#include "formats/input_files.h"
 #include "objects/files.h"
 #include "objects/labels/annotations.h"
 
@@ -43,9 +44,33 @@ void add_folder(const fs::path& root, Annotations& into) {
   for (const fs::path& image : images)
     into.images.push_back(
         {.image = image, .part = part_named_in(image.parent_path().lexically_relative(root))});
-  for (const char* name : {"classes.txt", "labels/classes.txt", "obj.names"}) {
-    if (into.classes.empty() && fs::exists(root / name)) into.classes = filled_lines(root / name);
+  for (const fs::path& file : files_below(root)) {
+    if (into.classes.empty() && is_one_of(file.filename().native(), "|classes.txt|obj.names|"))
+      into.classes = filled_lines(file);
   }
+}
+
+/// Its data.yaml, or else its only YAML file, or else the folder itself.
+fs::path description_in(const fs::path& folder) {
+  if (fs::exists(folder / "data.yaml")) return folder / "data.yaml";
+  std::vector<fs::path> files;
+  for (const fs::path& file : fs::directory_iterator(folder)) {
+    if (is_one_of(extension_of(file), "|.yaml|.yml|") && !is_litter(file.filename()))
+      files.push_back(file);
+  }
+  if (files.size() > 1)
+    refuse("{} holds several YAML files. Name the one that describes the data.", shown(folder));
+  return files.empty() ? folder : files[0];
+}
+
+/// Lists often start with the folders of another machine, or of the tool that wrote them.
+fs::path listed_image(const fs::path& folder, const fs::path& line) {
+  fs::path ending = line;
+  for (const fs::path& part : line) {
+    if (fs::exists(folder / ending)) return folder / ending;
+    ending = ending.lexically_relative(part);
+  }
+  return folder / line;
 }
 
 /// A folder of images, or a text file that lists them.
@@ -60,7 +85,9 @@ void add_part(const fs::path& file, const fs::path& base, const std::string& ent
   if (found == places.end() && part == Part::test) return;
   if (found == places.end())
     refuse("{} names {}, which does not exist.", shown(file), shown(places[0]));
-  const auto listed = [&](const std::string& line) { return found->parent_path() / line; };
+  const auto listed = [&](const std::string& line) {
+    return listed_image(found->parent_path(), line);
+  };
   for (const fs::path& image :
        fs::is_directory(*found) ? list_images({*found}) : mapped(filled_lines(*found), listed))
     into.images.push_back({.image = image.lexically_normal(), .part = part});
@@ -75,12 +102,12 @@ void add_described(const fs::path& file, Annotations& into) {
       into.classes.push_back(yaml["names"][label].as<std::string>());
     }
     const fs::path base = has("path") ? yaml["path"].as<std::string>() : "";
-    for (size_t part = 0; part < kPartNames.size(); ++part) {
-      if (!has(kPartNames.at(part))) continue;
-      const YAML::Node entries = yaml[kPartNames.at(part)];
+    for (const char* key : {"train", "val", "valid", "validation", "test"}) {
+      if (!has(key)) continue;
+      const YAML::Node entries = yaml[key];
       for (const std::string& entry : entries.IsScalar() ? std::vector{entries.Scalar()}
                                                          : entries.as<std::vector<std::string>>())
-        add_part(file, base, entry, static_cast<Part>(part), into);
+        add_part(file, base, entry, part_named_in(key).value_or(Part::train), into);
     }
   } catch (const YAML::Exception& error) {
     refuse("{}, line {}: {}.", shown(file), std::max(error.mark.line, 0) + 1, printable(error.msg));
@@ -112,7 +139,7 @@ Annotations read_yolo_layout(fs::path path) {
   if (!path.has_filename()) path = path.parent_path();
   if (!path.has_parent_path()) path = "." / path;
   if (path.filename() == "labels") path = path.parent_path();
-  if (fs::exists(path / "data.yaml")) path /= "data.yaml";
+  if (fs::is_directory(path)) path = description_in(path);
   Annotations annotations;
   if (fs::is_directory(path)) {
     add_folder(path, annotations);
@@ -145,8 +172,8 @@ Annotations read_yolo_layout(fs::path path) {
   }
   if (label_files == 0) {
     refuse(
-        "{} has no labels in the YOLO layout, such as {}. mscred objects convert makes them from "
-        "other formats.",
+        "{} has no labels in the YOLO layout, such as {}. For COCO or a table, give the files of "
+        "labels themselves to mscred objects convert.",
         shown(path), shown(annotations.images[0].label_file));
   }
   note_labels_without_images(annotations);

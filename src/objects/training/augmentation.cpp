@@ -78,13 +78,13 @@ void paint(const Image& image, const Box& place, const Box& visible, const Colou
 
 }  // namespace
 
-Augmenter::Augmenter(std::vector<LabelledImage> images, const Settings& settings, size_t white,
+Augmenter::Augmenter(std::vector<LabelledImage> images, const Settings& settings,
                      size_t cache_bytes, const Threads& threads, StopRequest stop)
     : images_(std::move(images)),
       cached_(std::min(images_.size(), cache_bytes / (settings.size * settings.size * kColours))),
       side_(settings.size),
       flips_(settings.flips),
-      white_(white) {
+      white_(settings.white) {
   threads.for_each(images_.size(), [&](size_t index, size_t) {
     stop.throw_if_requested();
     Image image = read(index);

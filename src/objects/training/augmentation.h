@@ -12,8 +12,8 @@ class Augmenter {
  public:
   /// Reads all images, so that a damaged one is refused now, and keeps those that fit in
   /// `cache_bytes`.
-  Augmenter(std::vector<LabelledImage> images, const Settings& settings, size_t white,
-            size_t cache_bytes, const Threads& threads, StopRequest stop);
+  Augmenter(std::vector<LabelledImage> images, const Settings& settings, size_t cache_bytes,
+            const Threads& threads, StopRequest stop);
 
   size_t size() const { return images_.size(); }
 

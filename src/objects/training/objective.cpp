@@ -63,8 +63,7 @@ double DetectionObjective::held_out_loss(StopRequest stop) {
   Model& model = checkpoint_.last;
   download_average();
   finder_.set_weights(model.weights);
-  const Evaluation result =
-      evaluate(finder_, model.classes.size(), data_.validation, data_.search, stop);
+  const Evaluation result = evaluate(finder_, model.classes.size(), data_.validation, {}, stop);
   model.history.push_back(
       {std::exchange(checkpoint_.epoch_losses, {}), result.map50(), result.map50_95()});
   model.epoch = epoch();

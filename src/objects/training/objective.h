@@ -13,7 +13,6 @@ class DetectionObjective final : public Objective {
   struct Data {
     const Augmenter& training;
     std::span<const LabelledImage> validation;
-    SearchOptions search;
   };
 
   DetectionObjective(Engine& engine, Finder& finder, Data data, Checkpoint& checkpoint,

@@ -108,12 +108,11 @@ std::string charts_html(const Model& model, const std::optional<Evaluation>& eva
   return html + chart_html("Precision against recall", {"recall"}, 1, curves);
 }
 
-std::string sample_html(const Model& model, Finder& finder, const LabelledImage& sample,
-                        const SearchOptions& options) {
+std::string sample_html(const Model& model, Finder& finder, const LabelledImage& sample) {
   constexpr size_t kSampleSide = 400;
-  ImageReader whole(sample.path, options.white);
-  std::vector<Object> found = finder.find(whole, options);
-  ImageReader small(ImageReader(sample.path, options.white).read_scaled(kSampleSide));
+  ImageReader whole = finder.open(sample.path, {});
+  std::vector<Object> found = finder.find(whole, {});
+  ImageReader small(finder.open(sample.path, {}).read_scaled(kSampleSide));
   const double scale = kSampleSide / static_cast<double>(whole.longer_side());
   for (Object& object : found) object.box = object.box.scaled(scale, scale);
   std::string png;
@@ -128,14 +127,13 @@ std::string sample_html(const Model& model, Finder& finder, const LabelledImage&
 }  // namespace
 
 std::string training_report(const Model& model, const std::optional<Evaluation>& evaluation,
-                            Finder& finder, std::span<const LabelledImage> images,
-                            const SearchOptions& options) {
+                            Finder& finder, std::span<const LabelledImage> images) {
   const size_t count = std::min<size_t>(images.size(), 6);
   std::string samples;
   for (size_t i = 0; i < count; ++i) {
     const LabelledImage& sample = images[i * images.size() / count];
     if (sample.width * sample.height <= kMostHeldPixels)
-      samples += sample_html(model, finder, sample, options);
+      samples += sample_html(model, finder, sample);
   }
   const std::string basis = fmt::format(
       "YOLOv8{} at {} pixels, from {}. Epoch {} of {} is kept.",

@@ -26,6 +26,11 @@ bool shows_objects(const LabelledImage& image) {
 Split split_images(const Dataset& dataset, const Settings& settings, const TrainingHooks& hooks) {
   constexpr size_t kMostHeldOut = 500;
   Split split{dataset.part(Part::train), dataset.part(Part::val)};
+  if (!split.validation.empty() && std::ranges::none_of(split.validation, shows_objects))
+    refuse(
+        "the validation images, such as {}, have no labelled object. Their folder of labels must "
+        "be named as theirs is.",
+        shown(split.validation[0].path));
   if (split.validation.empty()) {
     // The same images for every seed, so that runs can be compared.
     Random(0).shuffle(split.training);
@@ -98,7 +103,7 @@ void choose_batch(Model& model, const MemoryLimits& limits, const TrainingHooks&
 }
 
 std::string fingerprint_of(const TrainingJob& job, const Dataset& dataset) {
-  std::string text = json_text({settings_json(job.settings), job.white, dataset.classes});
+  std::string text = json_text({settings_json(job.settings), dataset.classes});
   for (const LabelledImage& image : dataset.images) {
     text += fmt::format("\n{} {} {}", image.path.filename().native(), file_size(image.path),
                         static_cast<int>(image.part));
@@ -122,15 +127,28 @@ std::optional<Checkpoint> earlier_run(const TrainingJob& job, const std::string&
   return checkpoint;
 }
 
+/// The median of a sample's own, or 0. With one for each image, an empty sea would be stretched.
+size_t common_white(std::span<const LabelledImage> images) {
+  std::vector<size_t> whites;
+  for (size_t i = 0; i < images.size(); i += ceil_div(images.size(), 200))
+    whites.push_back(ImageReader(images[i].path).usual_white());
+  std::erase(whites, 0);
+  std::ranges::sort(whites);
+  return whites.empty() ? 0 : whites[whites.size() / 2];
+}
+
 /// With the weights to start from. The batch may still be open.
 Model untrained_model(const TrainingJob& job, const Dataset& dataset, const Split& split,
                       const TrainingHooks& hooks) {
-  Model model{job.settings, dataset.classes, 0, split.training.size(), split.validation.size()};
+  Model model{job.settings, dataset.classes, 0, 0, split.training.size(), split.validation.size()};
   auto sides = mapped(split.training, [](const LabelledImage& image) {
     return std::max(image.width, image.height);
   });
   std::ranges::sort(sides);
   model.image_side = sides[sides.size() / 2];
+  // Training varies the scale by more than a half, so a slightly larger image is only shrunk.
+  model.whole_side = std::max(model.image_side * 3 / 2, sides[sides.size() * 19 / 20]);
+  if (model.settings.white == 0) model.settings.white = common_white(split.training);
   // A few images need many epochs to make a thousand steps.
   if (model.settings.epochs == 0)
     model.settings.epochs = std::max<size_t>(100, 1000 / ceil_div(sides.size(), 16));
@@ -194,8 +212,7 @@ void run_epochs(const TrainingJob& job, Engine& engine, DetectionObjective& obje
 
 Trained train(const TrainingJob& job, const TrainingHooks& hooks) {
   job.settings.validate();
-  const SearchOptions search{.white = job.white};
-  search.validate();
+
   const Dataset dataset(read_yolo_layout(job.data));
   std::ranges::for_each(dataset.problems.notes(), hooks.note);
   const Split split = split_images(dataset, job.settings, hooks);
@@ -215,25 +232,23 @@ Trained train(const TrainingJob& job, const TrainingHooks& hooks) {
   const Threads threads(job.threads);
   const size_t cache_bytes =
       std::min(backend->memory_limits().available_bytes / 4, size_t{8} << 30U);
-  const Augmenter augmenter(split.training, model.settings, job.white, cache_bytes, threads,
-                            hooks.stop);
+  const Augmenter augmenter(split.training, model.settings, cache_bytes, threads, hooks.stop);
   // Else a damaged one would end the run after its first epoch.
   threads.for_each(split.validation.size(), [&](size_t index, size_t) {
-    ImageReader image(split.validation[index].path, job.white);
+    ImageReader image(split.validation[index].path, model.settings.white);
     Image line{image.width(), 1};
     for (size_t y = 0; y < image.height(); ++y) image.read_row(line.row(0));
   });
   Engine engine(backend);
   Finder finder(model, backend);
-  DetectionObjective objective(engine, finder, {augmenter, split.validation, search}, checkpoint,
-                               threads);
+  DetectionObjective objective(engine, finder, {augmenter, split.validation}, checkpoint, threads);
   if (!job.resume && !job.start.empty()) objective.adapt_start();
   run_epochs(job, engine, objective, checkpoint, hooks);
 
   Trained trained{checkpoint.best(), model};
   finder.set_weights(trained.best.weights);
   if (!split.validation.empty())
-    trained.evaluation = evaluate(finder, model.classes.size(), split.validation, search, {});
+    trained.evaluation = evaluate(finder, model.classes.size(), split.validation, {}, {});
   if (trained.evaluation &&
       std::ranges::all_of(trained.evaluation->classes,
                           [](const ClassResult& one) { return one.found == 0; }))
@@ -241,7 +256,7 @@ Trained train(const TrainingJob& job, const TrainingHooks& hooks) {
         "the model finds none of the held-out objects at the default confidence. Train for more "
         "`epochs`.");
   trained.report = training_report(trained.best, trained.evaluation, finder,
-                                   trained.evaluation ? split.validation : split.training, search);
+                                   trained.evaluation ? split.validation : split.training);
   return trained;
 }
 

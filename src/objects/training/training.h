@@ -13,7 +13,7 @@ struct TrainingJob {
   Settings settings;
   bool variant_is_given = false;
   std::filesystem::path start;  ///< weights to begin with; empty for none
-  size_t white = 0;             ///< as for `ImageReader`
+
   size_t threads = 0;
   /// Checkpoints go to MODEL.last and MODEL.best. Empty for none.
   std::filesystem::path model;
