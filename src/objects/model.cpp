@@ -11,9 +11,9 @@ void Settings::validate() const {
   if (epochs > 100'000) refuse("`epochs` must be at most 100,000.");
   if (white > UINT16_MAX) refuse("`white` must be at most 65,535.");
   if (batch > 1024) refuse("`batch` must be at most 1,024.");
-  if (!(learning_rate > 0 && learning_rate <= 1))
+  if (!(learning_rate > 0) || learning_rate > 1)
     refuse("`learning_rate` must be above 0, and at most 1.");
-  if (!(holdout >= 0 && holdout <= 0.5)) refuse("`holdout` must be from 0 to 0.5.");
+  if (!(holdout >= 0) || holdout > 0.5) refuse("`holdout` must be from 0 to 0.5.");
 }
 
 }  // namespace mscred::objects

@@ -34,7 +34,7 @@ class TiffDecoder final : public Decoder {
     const auto format = field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT);
     const auto colours = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     signed_ = format == SAMPLEFORMAT_INT;
-    if (bits > 16 || (format != SAMPLEFORMAT_UINT && !(signed_ && bits == 16)))
+    if (bits > 16 || (format != SAMPLEFORMAT_UINT && (!signed_ || bits != 16)))
       fail(
           "its samples are not whole numbers of 8 or 16 bits. Convert it, for example with "
           "gdal_translate -ot UInt16 -scale");

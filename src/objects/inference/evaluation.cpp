@@ -6,6 +6,7 @@
 
 #include "core/refuse.h"
 #include "core/text.h"
+#include "objects/ranking.h"
 
 namespace mscred::objects {
 namespace {
@@ -28,6 +29,18 @@ bool claim(std::span<const std::pair<size_t, double>> overlaps, double least,
   }
   if (best < taken.size()) taken[best] = true;
   return best < taken.size();
+}
+
+/// `precisions` are those at each hit.
+void trace_curve(std::vector<double> precisions, ClassResult& result) {
+  double best = 0;
+  for (size_t percent = result.precisions.size(); percent-- > 0;) {
+    const double recall = static_cast<double>(percent) * 0.01;
+    for (; !precisions.empty() && share_of(precisions.size(), result.objects) >= recall;
+         precisions.pop_back())
+      best = std::max(best, precisions.back());
+    result.precisions.at(percent) = best;
+  }
 }
 
 }  // namespace
@@ -57,26 +70,19 @@ Evaluation Evaluator::result() const {
   for (size_t label = 0; label < objects_.size(); ++label) {
     ClassResult& result = evaluation.classes.emplace_back(ClassResult{objects_[label]});
     std::vector<Guess> guesses = guesses_[label];
-    std::ranges::stable_sort(guesses, std::greater(), &Guess::confidence);
+    rank_by(guesses, &Guess::confidence);
     for (const Guess& guess : guesses) {
       if (guess.confidence >= SearchOptions().confidence)
         ++(guess.hits[0] ? result.found : result.false_boxes);
     }
     // The lowest threshold comes last, and so leaves its curve.
     for (size_t threshold = kThresholds; threshold-- > 0;) {
-      std::vector<double> precisions;  // at each hit
+      std::vector<double> precisions;
       for (size_t i = 0; i < guesses.size(); ++i) {
         if (guesses[i].hits.at(threshold))
           precisions.push_back(share_of(precisions.size() + 1, i + 1));
       }
-      double best = 0;
-      for (size_t percent = result.precisions.size(); percent-- > 0;) {
-        for (; !precisions.empty() &&
-               share_of(precisions.size(), result.objects) >= static_cast<double>(percent) * 0.01;
-             precisions.pop_back())
-          best = std::max(best, precisions.back());
-        result.precisions.at(percent) = best;
-      }
+      trace_curve(std::move(precisions), result);
       result.ap50 = std::accumulate(result.precisions.begin(), result.precisions.end(), 0.0) /
                     static_cast<double>(result.precisions.size());
       result.ap50_95 += result.ap50 / kThresholds;

@@ -3,19 +3,20 @@
 #include "core/refuse.h"
 #include "core/text.h"
 #include "objects/inference/tiles.h"
+#include "objects/ranking.h"
 
 namespace mscred::objects {
 
 void SearchOptions::validate() const {
-  if (!(confidence > 0 && confidence <= 1)) refuse("`confidence` must be above 0, and at most 1.");
-  if (!(iou > 0 && iou <= 1)) refuse("`iou` must be above 0, and at most 1.");
+  if (!(confidence > 0) || confidence > 1) refuse("`confidence` must be above 0, and at most 1.");
+  if (!(iou > 0) || iou > 1) refuse("`iou` must be above 0, and at most 1.");
   if (tile && *tile != 0 && (*tile < 32 || *tile > 10'000))
     refuse("`tile_size` must be 0, or from 32 to 10,000.");
   if (white > UINT16_MAX) refuse("`white` must be at most 65,535.");
 }
 
 std::vector<Object> suppress_overlaps(std::vector<Object> objects, double most_iou) {
-  std::ranges::stable_sort(objects, std::greater(), &Object::confidence);
+  rank_by(objects, &Object::confidence);
   std::vector<Object> kept;
   for (const Object& object : objects) {
     const auto covers = [&](const Object& other) {
@@ -113,7 +114,7 @@ std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
     }
   }
   std::vector<Object> found = merger.objects();
-  std::ranges::stable_sort(found, std::greater(), &Object::confidence);
+  rank_by(found, &Object::confidence);
   return found;
 }
 

@@ -111,7 +111,7 @@ Dataset::Dataset(Annotations annotations)
   drop_copies_of_training_images(*this);
   if (has_names) return;
   std::vector<std::string> sorted = classes;
-  std::ranges::stable_sort(sorted, {}, number_in<size_t>);
+  std::ranges::sort(sorted, {}, number_in<size_t>);
   renumber(*this, mapped(classes, [&](const std::string& name) { return place_in(sorted, name); }),
            sorted);
 }

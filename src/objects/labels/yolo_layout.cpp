@@ -27,7 +27,7 @@ std::vector<std::string> filled_lines(const fs::path& file) {
 /// In labels/ for images/, or else beside the image.
 fs::path label_file_of(const fs::path& image) {
   std::vector<fs::path> parts(image.begin(), image.end());
-  const auto folder = std::find(parts.rbegin(), parts.rend(), "images");
+  const auto folder = std::ranges::find(parts.rbegin(), parts.rend(), fs::path("images"));
   if (folder != parts.rend()) *folder = "labels";
   fs::path apart;
   for (const fs::path& part : parts) apart /= part;

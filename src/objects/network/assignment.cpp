@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "objects/network/complete_iou.h"
+#include "objects/ranking.h"
 
 namespace mscred::objects {
 namespace {
@@ -49,11 +50,11 @@ std::vector<Match> assign_anchors(const Heads& heads, size_t image,
       const double alignment =
           std::sqrt(sigmoid(heads.logits(image, anchor)[objects[object].label])) *
           std::pow(overlap, 6);
-      if (!(overlap > 0 && alignment > 0)) continue;
+      if (overlap <= 0 || !(alignment > 0)) continue;
       candidates.push_back({i, object, overlap, alignment});
       if (overlap > claims[i].closest.overlap) claims[i].closest = candidates.back();
     }
-    std::ranges::stable_sort(candidates, std::greater(), &Candidate::alignment);
+    rank_by(candidates, &Candidate::alignment);
     candidates.resize(std::min(candidates.size(), kAnchorsPerObject));
     for (const Candidate& candidate : candidates) {
       if (!chosen.emplace(candidate.anchor, candidate).second)

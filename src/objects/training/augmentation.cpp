@@ -33,6 +33,16 @@ Box unflipped(const Box& box) {
   return box.hull({box.right, box.bottom, box.left, box.top});
 }
 
+void add_visible(const std::vector<Object>& placed, const Box& visible,
+                 std::vector<Object>& objects) {
+  for (const Object& object : placed) {
+    const Box whole = unflipped(object.box);
+    const Box box = whole.within(visible);
+    if (box.width() > 2 && box.height() > 2 && box.area() > 0.1 * whole.area())
+      objects.push_back({object.label, box});
+  }
+}
+
 using ColourMatrix = std::array<std::array<float, kColours>, kColours>;
 
 /// Changes the brightness, the saturation and the hue, and takes bytes to fractions.
@@ -122,12 +132,7 @@ std::vector<Object> Augmenter::draw(size_t index, bool mosaic, Random random,
     if (flips_ != Flips::none && random.below(2) == 0) std::swap(place.left, place.right);
     if (flips_ == Flips::both && random.below(2) == 0) std::swap(place.top, place.bottom);
     paint(image, place, visible, colours, side_, square);
-    for (const Object& object : images_[chosen].objects_in(place)) {
-      const Box whole = unflipped(object.box);
-      const Box box = whole.within(visible);
-      if (box.width() > 2 && box.height() > 2 && box.area() > 0.1 * whole.area())
-        objects.push_back({object.label, box});
-    }
+    add_visible(images_[chosen].objects_in(place), visible, objects);
   }
   return objects;
 }
