@@ -8,6 +8,7 @@ processor=$1
 shared=$root/build/portable
 export MSCRED_PORTABLE=$shared/$processor
 prefix=$MSCRED_PORTABLE/prefix
+compiler=$MSCRED_PORTABLE/tools/bin/$processor-conda-linux-gnu
 platform=linux-${processor/x86_64/64}
 
 listed() {
@@ -92,7 +93,8 @@ build sqlitecpp OFF SQLITECPP_{INTERNAL_SQLITE,RUN_CPPLINT,RUN_CPPCHECK}=OFF
 build libmaxminddb OFF MAXMINDDB_BUILD_BINARIES=OFF
 build libpcap OFF DISABLE_{DBUS,BLUETOOTH,RDMA,LINUX_USBMON,NETMAP,DPDK,DAG,SEPTEL,SNF,TC}=ON BUILD_WITH_LIBNL=OFF ENABLE_REMOTE=OFF
 build yaml-cpp OFF YAML_CPP_BUILD_{TESTS,TOOLS,CONTRIB}=OFF
-build tiff ON tiff-{tools,tests,contrib,docs,opengl}=OFF {cxx,jbig,lerc,webp,libdeflate}=OFF CMath_LIBRARY:STRING=m
+build tiff ON tiff-{tools,tests,contrib,docs,opengl}=OFF {cxx,jbig,lerc,webp,libdeflate}=OFF \
+  CMath_LIBRARY="$("$compiler-gcc" -print-file-name=libm.so)"
 build mosquitto ON WITH_{CLIENTS,BROKER,APPS,PLUGINS,CJSON,LIB_CPP}=OFF DOCUMENTATION=OFF
 build libarchive ON ENABLE_{TAR,CPIO,CAT,UNZIP,TEST,WERROR,OPENSSL,LIBXML2,EXPAT,ACL,XATTR,ICONV,LIBB2,LZ4,PCREPOSIX,PCRE2POSIX}=OFF
 build curl ON BUILD_{CURL_EXE,LIBCURL_DOCS,MISC_DOCS,EXAMPLES}=OFF CURL_USE_{LIBPSL,LIBSSH2}=OFF \
@@ -101,6 +103,5 @@ build curl ON BUILD_{CURL_EXE,LIBCURL_DOCS,MISC_DOCS,EXAMPLES}=OFF CURL_USE_{LIB
 
 cp -r "$shared/sources/protozero/include/protozero" "$shared/sources/libcsv/csv.h" \
   "$shared/sources/libstb/stb_easy_font.h" "$prefix/include"
-compiler=$MSCRED_PORTABLE/tools/bin/$processor-conda-linux-gnu
 "$compiler-gcc" -O2 -fPIC -c "$shared/sources/libcsv/libcsv.c" -o "$MSCRED_PORTABLE/csv.o"
 "$compiler-ar" rcsD "$prefix/lib/libcsv.a" "$MSCRED_PORTABLE/csv.o"
