@@ -205,7 +205,7 @@ def quality(ships: Path, folder: Path, epochs: int = 15) -> None:
 
 
 def longer(ships: Path, folder: Path) -> None:
-    quality(ships, folder, 50)
+    quality(ships, folder, 30)
 
 
 def main() -> None:
