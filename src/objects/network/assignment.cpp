@@ -20,7 +20,7 @@ struct Candidate {
 
 /// A narrow object could lie between the anchors, and would never be learnt.
 Box catchment(const Box& box) {
-  constexpr double kLeastSide = kStrides[1];
+  constexpr auto kLeastSide = static_cast<double>(kStrides[1]);
   return Box::around(box.centre_x(), box.centre_y(), std::max(box.width(), kLeastSide),
                      std::max(box.height(), kLeastSide));
 }
