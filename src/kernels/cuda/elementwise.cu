@@ -209,7 +209,8 @@ void run(const Launch& launch, const MovingAverage& op) {
   const float* values = op.values.as<float>();
   float* average = op.average.as<float>();
   const auto share = static_cast<float>(op.share);
-  for_each(launch, op.average.size(), [=] __device__(size_t i) { average[i] += share * (values[i] - average[i]); });
+  for_each(launch, op.average.size(),
+           [=] __device__(size_t i) { average[i] += share * (values[i] - average[i]); });
 }
 
 void run(const Launch& launch, const AdamStep& op) {

@@ -1,4 +1,5 @@
-// Max pooling and upsampling. Gradients are gathered, as atomic additions would have no fixed order.
+// Max pooling and upsampling. Gradients are gathered, as atomic additions would have no fixed
+// order.
 
 #include <cmath>
 
@@ -15,7 +16,9 @@ void run(const Launch& launch, const MaxPool& op) {
   for_each(launch, op.input.size(), [=] __device__(size_t i) {
     const float* channel = input + i % images.channels;
     float largest = input[i];
-    images.around(i / images.channels, reach, [&](size_t other) { largest = fmaxf(largest, channel[other * images.channels]); });
+    images.around(i / images.channels, reach, [&](size_t other) {
+      largest = fmaxf(largest, channel[other * images.channels]);
+    });
     output[i] = largest;
   });
 }
