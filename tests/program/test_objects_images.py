@@ -127,3 +127,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause(mscred, model, tmp_path):
                 "objects", "predict", model, *arguments.split(), cwd=tmp_path, status=2
             ).stderr
         )
+
+
+def test_looking_for_an_object_detector_leaves_a_piped_model_whole(mscred):
+    piped = (FORMATS / "model-v2.mscred").read_bytes().decode("latin-1")
+    assert "Threshold" in mscred("info", "/dev/stdin", input=piped, encoding="latin-1").stdout
