@@ -177,18 +177,18 @@ def infer(ships: Path, folder: Path) -> None:
         run(PROGRAM, "export", model, "--onnx", onnx)
         turns = [
             (float(run(PROBE, "infer", model)), runtime_seconds(onnx, size))
-            for _ in range(3 if variant == "n" else 1)
+            for _ in range(15 if variant == "n" else 5)
         ]
-        ours, theirs = map(statistics.median, zip(*turns, strict=True))
+        ratios = [theirs / ours for ours, theirs in turns]
         rows.append(
             [
                 f"{variant}, {size}",
-                f"{1e3 * ours:.1f}",
-                f"{1e3 * theirs:.1f}",
-                f"{theirs / ours:.2f}",
+                *(f"{1e3 * statistics.median(side):.1f}" for side in zip(*turns, strict=True)),
+                f"{statistics.median(ratios):.2f}",
+                f"{min(ratios):.2f} to {max(ratios):.2f}",
             ]
         )
-    table(["One image, ms", "mscred", "ONNX Runtime", "Ratio"], *rows)
+    table(["One image, ms", "mscred", "ONNX Runtime", "Ratio", "Ratio's range"], *rows)
 
 
 def quality(ships: Path, folder: Path, epochs: int = 15) -> None:

@@ -39,6 +39,12 @@ std::vector<ConvShape> awkward_shapes() {
   shapes.push_back({8, 8, 32, 32, 3, 1, 1});
   shapes.push_back({7, 10, 64, 32, 3, 1});
   shapes.push_back({13, 14, 16, 48, 3, 1, 1});
+  // With a stride: padded before, after, and on each axis in its own way.
+  shapes.push_back({8, 8, 32, 32, 3, 2, 1});
+  shapes.push_back({14, 16, 48, 16, 3, 2});
+  shapes.push_back({15, 8, 64, 32, 3, 2});
+  // So few pixels that the workers share out the columns, of which the last are no whole panel.
+  shapes.push_back({2, 3, 5, 75, 1, 1});
   // Up to four columns from whole quads of channels, in each direction.
   shapes.push_back({7, 9, 8, 4, 3, 1});
   shapes.push_back({7, 7, 3, 12, 3, 2});

@@ -34,20 +34,27 @@ void for_each_tile_block(const Launch& launch, const PackedFilter& filter, bool 
 }
 
 /// Calls body(block, product, worker) for each block of a filter applied directly. The product
-/// comes with its weights; the body says where its rows are.
+/// comes with its weights; the body says where its rows are. If `divisible`, it may have only some
+/// of the columns.
 template <class Body>
 void for_each_block(const Launch& launch, const PackedFilter::Direction& direction, size_t batch,
-                    const Body& body) {
+                    bool divisible, const Body& body) {
   // Tall blocks reuse a panel more often, but a small image needs more tasks to keep workers even.
-  const bool plenty = direction.plan.block_count(batch, kBlockRows) >= 8 * launch.threads.count();
+  const size_t workers = launch.threads.count();
+  const bool plenty = direction.plan.block_count(batch, kBlockRows) >= 8 * workers;
   const size_t block_rows = plenty ? kBlockRows : kBlockRows / 2;
   const size_t blocks = direction.plan.block_count(batch, block_rows);
-  launch.threads.for_each(blocks, [&](size_t index, size_t worker) {
-    const GatherPlan::Block block = direction.plan.block(index, batch, block_rows);
+  const size_t columns = direction.matrix.columns;
+  const size_t panels = ceil_div(columns, launch.simd.panel_width(columns));
+  const size_t parts = divisible ? column_parts(blocks, panels, workers) : 1;
+  launch.threads.for_each(blocks * parts, [&](size_t task, size_t worker) {
+    const GatherPlan::Block block = direction.plan.block(task % blocks, batch, block_rows);
     Product product;
     product.rows = block.rows;
     product.runs = block.runs;
     product.matrix = direction.matrix;
+    product.first_panel = panels * (task / blocks) / parts;
+    product.end_panel = panels * (task / blocks + 1) / parts;
     body(block, product, worker);
   });
 }

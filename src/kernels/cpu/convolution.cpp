@@ -32,7 +32,8 @@ void apply_directly(const Launch& launch, const Convolution& op, const float* bi
     product.activation = op.activation;
     launch.multiply(product);
   };
-  for_each_block(launch, packed(op.filter).direction(op.transposed), op.output.items(), multiply);
+  for_each_block(launch, packed(op.filter).direction(op.transposed), op.output.items(), true,
+                 multiply);
 }
 
 /// A dense layer's rows lie one after another, so it needs no gather plan.
@@ -65,7 +66,7 @@ void run(const Launch& launch, const Convolution& op) {
   const float* bias = op.bias.empty() ? filter.zeros() : op.bias.as<float>();
   if (filter.shape().is_dense()) {
     apply_dense(launch, op, bias);
-  } else if (filter.tiles() != nullptr) {
+  } else if (filter.goes_by_tiles(op.transposed)) {
     apply_by_tiles(launch, op, bias);
   } else {
     apply_directly(launch, op, bias);

@@ -6,18 +6,30 @@
 namespace mscred::cpu {
 namespace {
 
-/// (tap, source pixel), in the order of the taps.
+/// (tap, source), in the order of the taps.
 using Reads = std::vector<std::pair<size_t, std::ptrdiff_t>>;
 
-std::vector<Reads> reads_by_target(const ConvShape& shape, bool transposed) {
-  std::vector<Reads> reads(transposed ? shape.in_pixels() : shape.out_pixels());
-  for (size_t tap = 0; tap < shape.taps(); ++tap) {
-    for (size_t out = 0; out < shape.out_pixels(); ++out) {
-      const auto in = shape.input_pixel(out, transposed ? shape.taps() - 1 - tap : tap);
-      if (in) reads[transposed ? *in : out].emplace_back(tap, transposed ? out : *in);
+/// The rows or the columns of the target, by what they read from their first source on.
+using Patterns = std::map<Reads, std::vector<GatherPlan::PixelPair>>;
+
+Patterns patterns_along(const ConvShape& shape, size_t size, bool transposed) {
+  std::vector<Reads> all(transposed ? size : shape.out_size(size));
+  for (size_t tap = 0; tap < shape.kernel; ++tap) {
+    for (size_t out = 0; out < shape.out_size(size); ++out) {
+      // Before the image this wraps round, and so fails the same test as beyond it.
+      const size_t in = out * shape.stride + (transposed ? shape.kernel - 1 - tap : tap) -
+                        shape.padding_before(size);
+      if (in < size) all[transposed ? in : out].emplace_back(tap, transposed ? out : in);
     }
   }
-  return reads;
+  Patterns patterns;
+  std::uint32_t target = 0;
+  for (Reads& reads : all) {
+    const std::ptrdiff_t origin = reads.empty() ? 0 : reads.front().second;
+    for (auto& read : reads) read.second -= origin;
+    patterns[reads].push_back({static_cast<std::uint32_t>(origin), target++});
+  }
+  return patterns;
 }
 
 std::vector<Run> merge_into_runs(const Reads& reads, size_t channels) {
@@ -37,16 +49,26 @@ std::vector<Run> merge_into_runs(const Reads& reads, size_t channels) {
 }  // namespace
 
 GatherPlan::GatherPlan(const ConvShape& shape, bool transposed) {
-  std::map<Reads, std::vector<PixelPair>> patterns;
-  std::uint32_t target = 0;
-  for (Reads& reads : reads_by_target(shape, transposed)) {
-    const std::ptrdiff_t origin = reads.empty() ? 0 : reads.front().second;
-    for (auto& read : reads) read.second -= origin;
-    patterns[reads].push_back({static_cast<std::uint32_t>(origin), target++});
-  }
+  const auto source_width =
+      static_cast<std::uint32_t>(transposed ? shape.out_width() : shape.width);
+  const auto target_width =
+      static_cast<std::uint32_t>(transposed ? shape.width : shape.out_width());
   const size_t channels = transposed ? shape.out_channels : shape.in_channels;
-  for (auto& [reads, pixels] : patterns) {
-    regions_.push_back({std::move(pixels), merge_into_runs(reads, channels)});
+  const Patterns across = patterns_along(shape, shape.width, transposed);
+  for (const auto& [row_reads, rows] : patterns_along(shape, shape.height, transposed)) {
+    for (const auto& [column_reads, columns] : across) {
+      Reads reads;
+      for (const auto& [row_tap, y] : row_reads) {
+        for (const auto& [tap, x] : column_reads)
+          reads.emplace_back(row_tap * shape.kernel + tap, y * source_width + x);
+      }
+      Region& region = regions_.emplace_back(Region{.runs = merge_into_runs(reads, channels)});
+      for (const PixelPair y : rows) {
+        for (const PixelPair x : columns)
+          region.pixels.push_back(
+              {y.source * source_width + x.source, y.target * target_width + x.target});
+      }
+    }
   }
 }
 

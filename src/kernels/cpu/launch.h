@@ -44,9 +44,6 @@ struct Launch {
   }
 };
 
-/// Floats in a cache line.
-constexpr size_t kLineFloats = 16;
-
 inline size_t index_at(ConstView indices, size_t position) {
   return static_cast<size_t>(indices.as<std::int32_t>()[position]);
 }

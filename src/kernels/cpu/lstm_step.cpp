@@ -94,7 +94,7 @@ void step_directly(const Launch& launch, const LstmStep& op) {
     update.sums = recurrent ? product.target.data() : product.start.data();
     launch.simd.update_cells(update);
   };
-  for_each_block(launch, filter.direction(false), op.hidden.items(), advance);
+  for_each_block(launch, filter.direction(false), op.hidden.items(), false, advance);
 }
 
 }  // namespace

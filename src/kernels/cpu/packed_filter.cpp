@@ -71,11 +71,13 @@ PackedFilter::PackedFilter(const ConvShape& shape, const Backend& backend, const
       forward_(make_direction(shape, false, backend, launch.simd)),
       backward_(make_direction(shape, true, backend, launch.simd)),
       tiles_(choose_tiles(launch.simd, shape)),
-      strips_(make_strips(shape, forward_.plan, launch.simd)),
+      strips_(tiles_ == nullptr ? make_strips(shape, forward_.plan, launch.simd)
+                                : std::vector<GatherPlan::Strip>()),
       zeros_(std::max(shape.in_channels, shape.out_channels)),
       workspace_bytes_(sizeof(float) * std::max({convolution_scratch(*this, launch.threads.count()),
                                                  weight_scratch(*this, launch.threads.count()),
                                                  bias_scratch(zeros_.size())})) {
+  if (tiles_ != nullptr || !strips_.empty()) return;
   for (size_t pixel = 0; pixel < shape.out_pixels(); ++pixel) {
     for (size_t tap = 0; tap < shape.taps(); ++tap) {
       const auto input = shape.input_pixel(pixel, tap);
@@ -89,18 +91,28 @@ void PackedFilter::load(const Launch& launch, ConstView weights) {
   const size_t taps = shape().taps();
   const size_t inputs = shape().in_channels;
   const size_t outputs = shape().out_channels;
+  // Winograd's method reads all taps of a channel together.
+  const auto steps = [&](bool transposed, size_t channels) {
+    return goes_by_tiles(transposed) ? std::pair(size_t{1}, taps) : std::pair(channels, size_t{1});
+  };
   for_each_panel(launch, forward_, [&](float* panel, size_t width, size_t first, size_t count) {
-    launch.simd.copy_rows(values + first, outputs, panel, width, taps * inputs, count);
+    const auto [tap_step, channel_step] = steps(false, inputs);
+    for (size_t tap = 0; tap < taps; ++tap) {
+      launch.simd.copy_rows(values + tap * inputs * outputs + first, outputs,
+                            panel + tap * tap_step * width, channel_step * width, inputs, count);
+    }
   });
   for_each_panel(launch, backward_, [&](float* panel, size_t width, size_t first, size_t count) {
+    const auto [tap_step, channel_step] = steps(true, outputs);
     for (size_t tap = 0; tap < taps; ++tap) {
-      float* to = panel + (taps - 1 - tap) * outputs * width;
+      float* to = panel + (taps - 1 - tap) * tap_step * width;
       // A line at a time: the rows of a wide filter all fall into the same cache set.
       for (size_t line = 0; line < outputs; line += kLineFloats) {
         const size_t end = std::min(outputs, line + kLineFloats);
         for (size_t column = 0; column < count; ++column) {
           const float* from = values + (tap * inputs + first + column) * outputs;
-          for (size_t out = line; out < end; ++out) to[out * width + column] = from[out];
+          for (size_t out = line; out < end; ++out)
+            to[out * channel_step * width + column] = from[out];
         }
       }
     }

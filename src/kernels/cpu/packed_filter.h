@@ -25,11 +25,14 @@ class PackedFilter final : public Filter {
   const Direction& direction(bool transposed) const { return transposed ? backward_ : forward_; }
   /// For Winograd's method; null where that does not suit.
   const TileTransforms* tiles() const { return tiles_; }
+  bool goes_by_tiles(bool transposed) const {
+    return tiles_ != nullptr && !(transposed && shape().stride > 1);
+  }
   /// For a weight gradient that reads its operands in place; none where packing them pays.
   std::span<const GatherPlan::Strip> strips() const { return strips_; }
   /// A row of zeros as long as either side has channels.
   const float* zeros() const { return zeros_.data(); }
-  /// [output pixel, tap] -> the input pixel read, or -1 for padding.
+  /// For one with neither: [output pixel, tap] -> the input pixel read, or -1 for padding.
   const std::int32_t* input_pixels() const { return input_pixels_.data(); }
 
  private:

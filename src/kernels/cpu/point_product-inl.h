@@ -47,7 +47,10 @@ HWY_INLINE void multiply_point_rows(const float* inputs, const float* panel, flo
 template <bool kTransposed>
 HWY_NOINLINE void multiply_points_as(const PointProducts& products) {
   const PointProducts op = products;  // A local copy cannot be aliased by the stores.
+  const size_t fetched = op.next_taps.size() / op.points;
   for (size_t point = 0; point < op.points; ++point) {
+    for (size_t i = 0; i < fetched; i += kLineFloats)
+      __builtin_prefetch(&op.next_taps[point * fetched + i], 0, 2);
     const float* inputs = op.inputs + point * op.inputs_stride;
     for (size_t row = 0; row < op.rows;) {
       const auto multiply_rows = [&]<size_t kRows>() HWY_ATTR {

@@ -175,11 +175,12 @@ inline size_t panel_width(size_t columns) {
 inline void multiply(const Product& product) {
   const size_t columns = product.matrix.columns;
   with_tile(columns, [&]<class T>(T) HWY_ATTR {
-    size_t column = 0;
-    for (; column + T::kColumns <= columns; column += T::kColumns) {
-      multiply_panel<T, false>(product, column);
+    for (size_t panel = product.first_panel; panel < product.end_panel; ++panel) {
+      const size_t column = panel * T::kColumns;
+      if (column >= columns) break;
+      column + T::kColumns <= columns ? multiply_panel<T, false>(product, column)
+                                      : multiply_panel<T, true>(product, column);
     }
-    if (column < columns) multiply_panel<T, true>(product, column);
   });
 }
 

@@ -15,6 +15,9 @@ namespace mscred::cpu {
 
 using std::size_t;
 
+/// Floats in a cache line.
+constexpr size_t kLineFloats = 16;
+
 /// Rows in one product: a whole number of tiles of any height: 4, 6 or 8.
 constexpr size_t kBlockRows = 48;
 
@@ -54,6 +57,8 @@ struct Product {
   std::span<const Run> runs;
   PackedMatrix matrix;
   Activation activation = Activation::none;
+  size_t first_panel = 0;
+  size_t end_panel = SIZE_MAX;
 };
 
 /// The gate arithmetic of an LSTM step for some pixels. The tensors are those of `LstmStep`.
@@ -84,6 +89,7 @@ struct CellGradient {
 /// A tile of Winograd's method has this side at most: beyond it, float32 rounds too coarsely.
 constexpr size_t kMaxTileSide = 5;
 constexpr size_t kMaxTileKernel = 3;
+constexpr size_t kMaxTileLine = 9;
 /// Channels in a row of transformed input. A row of points' weights then fits the L1 cache.
 constexpr size_t kPointChannels = 32;
 constexpr size_t kMaxPointColumns = 32;
@@ -110,11 +116,10 @@ struct FromPoints {
   Activation activation = Activation::none;
 };
 
-/// Takes `count` weights of each tap to one row of the square of points.
+/// Takes some channels of a panel to one row of the square of points. Rows go in order.
 struct TapsToPoints {
   const float* taps = nullptr;
-  size_t tap_stride = 0;
-  size_t count = 0;
+  size_t channels = 0;
   size_t row = 0;
   float* points = nullptr;
   size_t point_stride = 0;
@@ -123,10 +128,11 @@ struct TapsToPoints {
 /// Winograd's F(side x side, kernel x kernel).
 struct TileTransforms {
   /// Of the square of points, and of the inputs of a tile.
-  size_t line() const { return side + kernel - 1; }
+  size_t line() const { return (side - 1) * stride + kernel; }
 
   size_t side;
   size_t kernel;
+  size_t stride;
   void (*input)(const ToPoints&);
   void (*filter)(const TapsToPoints&);
   void (*output)(const FromPoints&);
@@ -152,6 +158,8 @@ struct PointProducts {
   /// to foresee. One is fetched with each row of each point, while the arithmetic hides the wait.
   std::span<const float* const> upcoming;
   size_t upcoming_offset = 0;
+  /// Likewise the weights that are transformed next.
+  std::span<const float> next_taps;
 };
 
 /// Part of a row-major matrix. Pointers that go with it point at its first row and column.
@@ -198,7 +206,7 @@ struct SimdKernels {
   void (*multiply)(const Product&);
   /// For a matrix in quads, and runs of whole quads. Null where vectors are too short to gain.
   void (*multiply_quads)(const Product&);
-  std::array<TileTransforms, 4> tiles;
+  std::array<TileTransforms, 5> tiles;
   size_t point_columns;  ///< the panel width of a wide matrix
   void (*multiply_points)(const PointProducts&);
   void (*update_cells)(const CellUpdate&);

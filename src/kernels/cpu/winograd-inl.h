@@ -9,7 +9,10 @@
 
 #include <hwy/highway.h>
 
+#include <utility>
+
 #include "kernels/cpu/activations-inl.h"
+#include "kernels/cpu/product-inl.h"
 #include "kernels/cpu/simd_kernels.h"
 #include "kernels/cpu/unroll.h"
 #include "kernels/cpu/winograd_matrices.h"
@@ -22,35 +25,32 @@ namespace hn = hwy::HWY_NAMESPACE;
 using FullTag = hn::ScalableTag<float>;
 using FullVector = hn::Vec<FullTag>;
 
-template <size_t kFinite, size_t kTerms>
-constexpr auto kEvaluation = evaluation<kFinite, kTerms>();
-template <size_t kFinite>
-constexpr auto kInterpolation = interpolation<kFinite>();
-template <size_t kFinite, size_t kTerms>
-constexpr auto kReturn = transposed(kEvaluation<kFinite, kTerms>);
+/// The sum of factors[i] * term(i). Once the loop unrolls, the factors are constants: zeros cost
+/// nothing, and ones an addition.
+template <size_t kTerms, class Term>
+HWY_INLINE FullVector weighted_sum(const std::array<float, kTerms>& factors, const Term& term) {
+  const FullTag d;
+  auto sum = hn::Zero(d);
+  bool empty = true;
+  MSCRED_UNROLL
+  for (size_t i = 0; i < kTerms; ++i) {
+    if (factors[i] == 0) continue;
+    const auto product = hn::Mul(hn::Set(d, factors[i]), term(i));
+    sum = empty ? product : hn::Add(sum, product);
+    empty = false;
+  }
+  return sum;
+}
 
-/// Multiplies a line of load(i) by a matrix, and calls store(i, value). Once the loops unroll, the
-/// coefficients are constants: zeros cost nothing, and ones an addition.
+/// Multiplies a line of load(i) by a matrix, and calls store(i, value).
 template <const auto& kMatrix, class Load, class Store>
 HWY_INLINE void transform_line(const Load& load, const Store& store) {
   constexpr size_t kTerms = kMatrix[0].size();
-  const FullTag d;
   FullVector terms[kTerms];  // NOLINT(*-avoid-c-arrays)
   for (size_t i = 0; i < kTerms; ++i) terms[i] = load(i);
   MSCRED_UNROLL
-  for (size_t row = 0; row < kMatrix.size(); ++row) {
-    auto sum = hn::Zero(d);
-    bool empty = true;
-    MSCRED_UNROLL
-    for (size_t i = 0; i < kTerms; ++i) {
-      const float factor = kMatrix[row][i];
-      if (factor == 0) continue;
-      const auto term = hn::Mul(hn::Set(d, factor), terms[i]);
-      sum = empty ? term : hn::Add(sum, term);
-      empty = false;
-    }
-    store(row, sum);
-  }
+  for (size_t row = 0; row < kMatrix.size(); ++row)
+    store(row, weighted_sum(kMatrix[row], [&](size_t i) HWY_ATTR { return terms[i]; }));
 }
 
 /// Transforms a square of load(element, at): down the columns, then along the rows.
@@ -112,42 +112,65 @@ HWY_NOINLINE void from_points_by(const FromPoints& patch) {
   if (op.activation != Activation::none) activate_pixels(op, kMatrix.size() * kMatrix.size());
 }
 
-template <size_t kFinite, size_t kKernel>
-HWY_NOINLINE void taps_to_points(const TapsToPoints& taps) {
-  const TapsToPoints op = taps;
+template <const auto& kMatrix, size_t kRow>
+HWY_INLINE void taps_to_row(const TapsToPoints& op) {
+  constexpr size_t kKernel = kMatrix[0].size();
+  constexpr size_t kWidth = WideTile::kColumns;
   const FullTag d;
-  const std::array<float, kKernel> down = kEvaluation<kFinite, kKernel>[op.row];
-  // Between them, the rows fetch the taps of the stretch that comes next.
-  constexpr size_t kTaps = kKernel * kKernel;
-  std::array<const float*, (kTaps + kFinite) / (kFinite + 1)> next{};
-  for (size_t i = 0; i < next.size(); ++i)
-    next[i] = op.taps + (op.row * next.size() + i) % kTaps * op.tap_stride + op.count;
-  for (size_t at = 0; at < op.count; at += hn::Lanes(d)) {
-    for (const float* tap : next) __builtin_prefetch(tap + at, 0, 2);
-    transform_line<kEvaluation<kFinite, kKernel>>(
-        [&](size_t x) HWY_ATTR {
-          const auto tap = [&](size_t y) HWY_ATTR {
-            return hn::LoadU(d, op.taps + (y * kKernel + x) * op.tap_stride + at);
-          };
-          auto sum = hn::Mul(hn::Set(d, down.back()), tap(kKernel - 1));
-          for (size_t y = 0; y + 1 < kKernel; ++y)
-            sum = hn::MulAdd(hn::Set(d, down[y]), tap(y), sum);
-          return sum;
-        },
-        [&](size_t x, FullVector value)
-            HWY_ATTR { hn::StoreU(value, d, op.points + x * op.point_stride + at); });
+  for (size_t channel = 0; channel < op.channels; ++channel) {
+    for (size_t column = 0; column < kWidth; column += hn::Lanes(d)) {
+      const float* taps = op.taps + channel * kKernel * kKernel * kWidth + column;
+      float* points = op.points + channel * kWidth + column;
+      transform_line<kMatrix>(
+          [&](size_t x) HWY_ATTR {
+            return weighted_sum(kMatrix[kRow], [&](size_t y) HWY_ATTR {
+              return hn::LoadU(d, taps + (y * kKernel + x) * kWidth);
+            });
+          },
+          [&](size_t x, FullVector value)
+              HWY_ATTR { hn::StoreU(value, d, points + x * op.point_stride); });
+    }
   }
 }
 
-template <size_t kSide, size_t kKernel, size_t kFinite = kSide + kKernel - 2>
-constexpr TileTransforms kTileTransforms{
-    .side = kSide,
-    .kernel = kKernel,
-    .input = to_points_by<kInterpolation<kFinite>>,
-    .filter = taps_to_points<kFinite, kKernel>,
-    .output = from_points_by<kReturn<kFinite, kSide>>,
-    .output_gradient = to_points_by<kEvaluation<kFinite, kSide>>,
-    .filter_gradient = from_points_by<kReturn<kFinite, kKernel>>};
+template <const auto& kMatrix, size_t... kRows>
+HWY_INLINE void taps_to_any_row(const TapsToPoints& op, std::index_sequence<kRows...> /*all*/) {
+  // A row like the one before finds its points in place.
+  constexpr std::array kIsNew{kRows == 0 || kMatrix[kRows] != kMatrix[kRows - 1]...};
+  ((op.row == kRows && kIsNew[kRows] ? taps_to_row<kMatrix, kRows>(op) : void()), ...);
+}
+
+template <const auto& kMatrix>
+HWY_NOINLINE void taps_to_points(const TapsToPoints& taps) {
+  const TapsToPoints op = taps;
+  taps_to_any_row<kMatrix>(op, std::make_index_sequence<kMatrix.size()>());
+}
+
+template <size_t kSide, size_t kKernel, size_t kStride = 1>
+struct Winograd {
+  static constexpr auto kMatrices = [] {
+    if constexpr (kStride == 1) {
+      return tile_matrices<kSide, kKernel>();
+    } else {
+      return strided_tile_matrices<kSide>();
+    }
+  }();
+  static constexpr auto kInput = kMatrices.input;
+  static constexpr auto kFilter = kMatrices.filter;
+  static constexpr auto kOutput = kMatrices.output;
+  static constexpr auto kToFilter = transposed(kFilter);
+  static constexpr auto kToOutput = transposed(kOutput);
+
+  static constexpr TileTransforms kTransforms{.side = kSide,
+                                              .kernel = kKernel,
+                                              .stride = kStride,
+                                              .input = to_points_by<kInput>,
+                                              .filter = taps_to_points<kFilter>,
+                                              .output = from_points_by<kToOutput>,
+                                              .output_gradient = to_points_by<kOutput>,
+                                              .filter_gradient = from_points_by<kToFilter>};
+  static_assert(kInput.size() <= kMaxTileLine);
+};
 
 }  // namespace mscred::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

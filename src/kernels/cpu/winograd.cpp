@@ -5,14 +5,14 @@ namespace {
 
 // Tiles per product of a weight gradient: enough to pay for transforming the sums back.
 constexpr size_t kGradientTiles = 64;
-constexpr size_t kMaxPoints = (kMaxTileSide + 1) * (kMaxTileSide + 1);
+constexpr size_t kMaxPoints = kMaxTileLine * kMaxTileLine;
 
 size_t points_of(const TileTransforms& tiles) {
   return tiles.line() * tiles.line();
 }
 
 size_t tiles_per_image(const ConvShape& shape, const TileTransforms& tiles) {
-  return ceil_div(shape.height, tiles.side) * ceil_div(shape.width, tiles.side);
+  return ceil_div(shape.out_height(), tiles.side) * ceil_div(shape.out_width(), tiles.side);
 }
 
 /// Scratch memory with a matrix for each point. A line between them keeps them in different sets
@@ -39,24 +39,40 @@ size_t paired(size_t tiles) {
   return round_up(tiles, 2);
 }
 
-/// Points `from` at the pixels of a square, as for `for_each_pixel`; at zeros if it is not `real`.
-void aim_square(const PackedFilter& filter, ConstView images, size_t tile, size_t side, size_t back,
-                bool real, const float** from) {
+Square inputs_of(const PackedFilter& filter, bool transposed, size_t tile) {
+  const ConvShape& shape = filter.shape();
+  const auto first = [&](size_t output, size_t size) {
+    const size_t before = shape.padding_before(size);
+    // The taps of a transposed filter are packed backwards, so its padding changes sides.
+    return output * shape.stride - (transposed ? shape.kernel - 1 - before : before);
+  };
+  const Square outputs = outputs_of(filter, tile);
+  return {outputs.image,
+          shape.height,
+          shape.width,
+          first(outputs.top, shape.height),
+          first(outputs.left, shape.width),
+          filter.tiles()->line()};
+}
+
+/// Points `from` at the pixels of a square; at zeros if it is not `real`.
+void aim_square(const PackedFilter& filter, ConstView images, const Square& square, bool real,
+                const float** from) {
   const float* values = images.as<float>();
   const size_t channels = images.shape()[3];
-  const size_t pixels = filter.shape().in_pixels();
-  TileBlock::for_each_pixel(filter, tile, side, back, [&](bool inside, size_t image, size_t pixel) {
+  const size_t pixels = square.height * square.width;
+  for_each_pixel(square, [&](bool inside, size_t image, size_t pixel) {
     *from++ = real && inside ? values + (image * pixels + pixel) * channels : filter.zeros();
   });
 }
 
-void transform_inputs(const PackedFilter& filter, ConstView source, size_t back, size_t first_tile,
-                      size_t tiles, const Planes& inputs) {
+void transform_inputs(const PackedFilter& filter, bool transposed, ConstView source,
+                      size_t first_tile, size_t tiles, const Planes& inputs) {
   const TileTransforms& transforms = *filter.tiles();
   const size_t channels = source.shape()[3];
   std::array<const float*, kMaxPoints> from{};
   for (size_t tile = 0; tile < paired(tiles); ++tile) {
-    aim_square(filter, source, first_tile + tile, transforms.line(), back, tile < tiles,
+    aim_square(filter, source, inputs_of(filter, transposed, first_tile + tile), tile < tiles,
                from.data());
     for (size_t first = 0; first < channels; first += kPointChannels) {
       transforms.input({.from = from.data(),
@@ -69,14 +85,10 @@ void transform_inputs(const PackedFilter& filter, ConstView source, size_t back,
 }
 
 /// The part of `lines` that falls to one of several products.
-std::span<const float* const> share(std::span<const float* const> lines, size_t part,
-                                    size_t parts) {
+template <class T>
+std::span<T> share(std::span<T> lines, size_t part, size_t parts) {
   const size_t first = lines.size() * part / parts;
   return lines.subspan(first, lines.size() * (part + 1) / parts - first);
-}
-
-size_t padding_of(const PackedFilter& filter) {
-  return filter.shape().padding_before(filter.shape().width);
 }
 
 size_t widest_side(const ConvShape& shape) {
@@ -87,8 +99,9 @@ size_t widest_side(const ConvShape& shape) {
 struct BlockPlanes {
   BlockPlanes(const PackedFilter& filter, size_t channels, size_t tiles, size_t width,
               float* scratch)
-      : weights(scratch + widest_side(filter.shape()), kMaxTileSide + 1, kPointChannels * width),
-        sums(weights.end, kMaxPoints, paired(tiles) * width),
+      : weights(scratch + widest_side(filter.shape()), filter.tiles()->line(),
+                kPointChannels * width),
+        sums(weights.end, points_of(*filter.tiles()), paired(tiles) * width),
         inputs(sums.end, input_planes(filter, channels), paired(tiles) * kPointChannels) {}
 
   Planes weights;
@@ -101,19 +114,31 @@ struct BlockPlanes {
 const TileTransforms* choose_tiles(const SimdKernels& simd, const ConvShape& shape) {
   // Whole panels in both directions, and sums long enough to pay for a transform.
   const size_t multiple = std::max<size_t>(simd.point_columns, 16);
-  if (shape.stride != 1 || shape.out_pixels() != shape.in_pixels()) return nullptr;
+  if (shape.stride == 1 && shape.out_pixels() != shape.in_pixels()) return nullptr;
   if (shape.in_channels % multiple != 0 || shape.out_channels % multiple != 0) return nullptr;
+  // A stride leaves more points to transform back, which short sums do not pay for.
+  if (shape.stride > 1 && shape.in_channels < kPointChannels) return nullptr;
   const auto products = [&](const TileTransforms& tiles) {
-    return tiles.kernel == shape.kernel ? points_of(tiles) * tiles_per_image(shape, tiles)
-                                        : SIZE_MAX;
+    const bool fits = tiles.kernel == shape.kernel && tiles.stride == shape.stride;
+    return fits ? points_of(tiles) * tiles_per_image(shape, tiles) : SIZE_MAX;
   };
   const TileTransforms& best = *std::ranges::min_element(simd.tiles, {}, products);
-  const auto reads = [&](size_t size) { return shape.kernel * (size - 1) + 1; };
+  const auto reads = [&](size_t size) { return shape.kernel * (shape.out_size(size) - 1) + 1; };
   return products(best) <= 3 * reads(shape.height) * reads(shape.width) / 4 ? &best : nullptr;
 }
 
 size_t tile_count(const PackedFilter& filter, size_t batch) {
   return batch * tiles_per_image(filter.shape(), *filter.tiles());
+}
+
+Square outputs_of(const PackedFilter& filter, size_t tile) {
+  const size_t side = filter.tiles()->side;
+  const size_t height = filter.shape().out_height();
+  const size_t width = filter.shape().out_width();
+  const size_t across = ceil_div(width, side);
+  const size_t down = ceil_div(height, side);
+  return {tile / across / down, height, width, tile / across % down * side,
+          tile % across * side, side};
 }
 
 size_t column_parts(size_t blocks, size_t panels, size_t workers) {
@@ -124,8 +149,8 @@ size_t column_parts(size_t blocks, size_t panels, size_t workers) {
 
 size_t TileBlock::scratch_floats(const PackedFilter& filter) {
   const size_t channels = widest_side(filter.shape());
-  return channels + Planes::floats(kMaxTileSide + 1, kPointChannels * kMaxPointColumns) +
-         Planes::floats(kMaxPoints, kTiles * kMaxPointColumns) +
+  return channels + Planes::floats(kMaxTileLine, kPointChannels * kMaxPointColumns) +
+         Planes::floats(points_of(*filter.tiles()), kTiles * kMaxPointColumns) +
          Planes::floats(input_planes(filter, channels), kTiles * kPointChannels);
 }
 
@@ -138,10 +163,7 @@ TileBlock::TileBlock(const SimdKernels& simd, const PackedFilter& filter, bool t
       tiles_(end - first),
       scratch_(scratch) {
   const BlockPlanes planes(filter, source.shape()[3], tiles_, simd.point_columns, scratch);
-  // The taps of a transposed filter are packed backwards, so its padding changes sides.
-  const size_t before = padding_of(filter);
-  transform_inputs(filter, source, transposed ? filter.shape().kernel - 1 - before : before, first,
-                   tiles_, planes.inputs);
+  transform_inputs(filter, transposed, source, first, tiles_, planes.inputs);
 }
 
 // The filter is transformed here, a few points at a time, into the L1 cache. Its points are four to
@@ -157,13 +179,17 @@ void TileBlock::convolve(size_t column, size_t target_column, Activation activat
   const bool from_bias = start_[0] == start_[1];
   const std::span<const float* const> cold(from_bias ? target_.data() : start_.data(),
                                            tiles_ * tile_pixels);
+  const std::span panels(taps_.panels, taps_.rows * taps_.columns);
+  const size_t channel_floats = filter_.shape().taps() * width;
   for (size_t first = 0; first < channels; first += kPointChannels) {
     const size_t depth = std::min(kPointChannels, channels - first);
     const auto upcoming = cold.first(first + depth == channels ? cold.size() : 0);
+    const auto taps = panels.subspan(column * taps_.rows + first * channel_floats);
+    const auto rest = taps.subspan(depth * channel_floats);
+    const auto next_taps = rest.first(std::min(rest.size(), depth * channel_floats));
     for (size_t row = 0; row < line; ++row) {
-      transforms.filter({.taps = taps_.panels + column * taps_.rows + first * width,
-                         .tap_stride = channels * width,
-                         .count = depth * width,
+      transforms.filter({.taps = taps.data(),
+                         .channels = depth,
                          .row = row,
                          .points = weights.first,
                          .point_stride = weights.stride});
@@ -178,7 +204,8 @@ void TileBlock::convolve(size_t column, size_t target_column, Activation activat
                              .sums = sums.at(row * line),
                              .sums_stride = sums.stride,
                              .upcoming = share(upcoming, row, line),
-                             .upcoming_offset = column});
+                             .upcoming_offset = column,
+                             .next_taps = share(next_taps, row, line)});
     }
   }
   for (size_t tile = 0; tile < tiles_; ++tile) {
@@ -194,8 +221,9 @@ void TileBlock::convolve(size_t column, size_t target_column, Activation activat
 }
 
 size_t tile_gradient_scratch(const PackedFilter& filter) {
-  return Planes::floats(kMaxPoints, kPointChannels * kMaxPointColumns) +
-         Planes::floats(kMaxPoints, kGradientTiles * kMaxPointColumns) +
+  const size_t points = points_of(*filter.tiles());
+  return Planes::floats(points, kPointChannels * kMaxPointColumns) +
+         Planes::floats(points, kGradientTiles * kMaxPointColumns) +
          Planes::floats(input_planes(filter, filter.shape().in_channels),
                         kGradientTiles * kPointChannels);
 }
@@ -212,14 +240,14 @@ void sum_few_tiles(const SimdKernels& simd, const WeightGradient& op, const Tile
   const size_t width = simd.point_columns;
   const size_t tiles = part.end_tile - part.first_tile;
   const size_t tile_pixels = transforms.side * transforms.side;
-  const Planes sums(scratch, kMaxPoints, kPointChannels * width);
-  const Planes panels(sums.end, kMaxPoints, paired(tiles) * width);
+  const Planes sums(scratch, points_of(transforms), kPointChannels * width);
+  const Planes panels(sums.end, points_of(transforms), paired(tiles) * width);
   const Planes inputs(panels.end, input_planes(filter, channels), paired(tiles) * kPointChannels);
-  transform_inputs(filter, op.input, padding_of(filter), part.first_tile, tiles, inputs);
+  transform_inputs(filter, false, op.input, part.first_tile, tiles, inputs);
 
   std::array<const float*, kGradientTiles * kMaxTileSide * kMaxTileSide> pixels;
   for (size_t tile = 0; tile < paired(tiles); ++tile) {
-    aim_square(filter, op.output_gradient, part.first_tile + tile, transforms.side, 0, tile < tiles,
+    aim_square(filter, op.output_gradient, outputs_of(filter, part.first_tile + tile), tile < tiles,
                &pixels[tile * tile_pixels]);
   }
   std::array<float*, kMaxTileKernel * kMaxTileKernel> all_taps{};

@@ -1,8 +1,8 @@
 #pragma once
 
 // Winograd's method makes a 5 x 5 tile of a 2 x 2 filter's output with 36 products in place of 100,
-// and a 4 x 4 tile of a 3 x 3 filter's with 36 for 144: both operands are transformed to that many
-// points, multiplied point by point, and transformed back.
+// and a 4 x 4 tile of a 3 x 3 filter's with 36 for 144, or with 81 at a stride of two: both
+// operands are transformed to that many points, multiplied point by point, and transformed back.
 
 #include "kernels/cpu/packed_filter.h"
 #include "kernels/operations.h"
@@ -17,6 +17,29 @@ size_t tile_count(const PackedFilter& filter, size_t batch);
 /// Into how many parts to cut the `panels` of each of `blocks`. Every part transforms the inputs
 /// again, so there are only as many as keep the workers evenly busy.
 size_t column_parts(size_t blocks, size_t panels, size_t workers);
+
+/// Pixels of one image, which they may overhang on any side.
+struct Square {
+  size_t image = 0;
+  size_t height = 0;  ///< of the image
+  size_t width = 0;
+  size_t top = 0;
+  size_t left = 0;
+  size_t side = 0;
+};
+
+Square outputs_of(const PackedFilter& filter, size_t tile);
+
+/// Calls visit(inside, image, pixel) row by row.
+template <class Visit>
+void for_each_pixel(const Square square, const Visit& visit) {
+  // Above or left of the image these wrap round, and so fail the same test as beyond it.
+  for (size_t y = square.top; y != square.top + square.side; ++y) {
+    for (size_t x = square.left; x != square.left + square.side; ++x) {
+      visit(y < square.height && x < square.width, square.image, y * square.width + x);
+    }
+  }
+}
 
 /// Consecutive tiles of a batch, to which a filter is applied one panel of columns at a time.
 class TileBlock {
@@ -35,37 +58,16 @@ class TileBlock {
   void aim(const Aim& aim) {
     size_t element = 0;
     for (size_t tile = first_; tile < first_ + tiles_; ++tile) {
-      for_each_pixel(
-          filter_, tile, filter_.tiles()->side, 0, [&](bool inside, size_t image, size_t pixel) {
-            std::tie(start_[element], target_[element]) = inside ? aim(image, pixel) : overhang();
-            ++element;
-          });
+      for_each_pixel(outputs_of(filter_, tile), [&](bool inside, size_t image, size_t pixel) {
+        std::tie(start_[element], target_[element]) = inside ? aim(image, pixel) : overhang();
+        ++element;
+      });
     }
   }
 
   /// For the panel at `column`: target[target_column...] = start[column...] + the filter's sums.
   void convolve(size_t column, size_t target_column,
                 Activation activation = Activation::none) const;
-
-  /// Calls visit(inside, image, pixel) row by row, for a square that starts `back` pixels above and
-  /// left of a tile.
-  template <class Visit>
-  static void for_each_pixel(const PackedFilter& filter, size_t tile, size_t side, size_t back,
-                             const Visit& visit) {
-    const ConvShape shape = filter.shape();
-    const size_t step = filter.tiles()->side;
-    const size_t across = ceil_div(shape.width, step);
-    const size_t down = ceil_div(shape.height, step);
-    const size_t image = tile / across / down;
-    const size_t top = tile / across % down * step - back;
-    const size_t left = tile % across * step - back;
-    // Above or left of the image these wrap round, and so fail the same test as beyond it.
-    for (size_t y = top; y != top + side; ++y) {
-      for (size_t x = left; x != left + side; ++x) {
-        visit(y < shape.height && x < shape.width, image, y * shape.width + x);
-      }
-    }
-  }
 
  private:
   std::pair<const float*, float*> overhang() const { return {filter_.zeros(), scratch_}; }

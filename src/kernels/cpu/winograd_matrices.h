@@ -72,4 +72,35 @@ constexpr Coefficients<kColumns, kRows> transposed(const Coefficients<kRows, kCo
   return result;
 }
 
+/// What takes a tile's inputs, a filter's taps and a tile's gradients to the points.
+template <std::size_t kPoints, std::size_t kSide, std::size_t kKernel>
+struct TileMatrices {
+  Coefficients<kPoints, kPoints> input{};
+  Coefficients<kPoints, kKernel> filter{};
+  Coefficients<kPoints, kSide> output{};
+};
+
+template <std::size_t kSide, std::size_t kKernel, std::size_t kFinite = kSide + kKernel - 2>
+constexpr TileMatrices<kFinite + 1, kSide, kKernel> tile_matrices() {
+  return {interpolation<kFinite>(), evaluation<kFinite, kKernel>(), evaluation<kFinite, kSide>()};
+}
+
+/// Three taps at a stride of two: the outer ones are a filter of two over the even inputs, and the
+/// middle one multiplies each odd input, which takes a point of its own.
+template <std::size_t kSide>
+constexpr TileMatrices<2 * kSide + 1, kSide, 3> strided_tile_matrices() {
+  constexpr auto kEven = tile_matrices<kSide, 2>();
+  TileMatrices<2 * kSide + 1, kSide, 3> both;
+  for (std::size_t point = 0; point <= kSide; ++point) {
+    for (std::size_t i = 0; i <= kSide; ++i) both.input[point][2 * i] = kEven.input[point][i];
+    both.filter[point] = {kEven.filter[point][0], 0, kEven.filter[point][1]};
+    both.output[point] = kEven.output[point];
+  }
+  for (std::size_t i = 0; i < kSide; ++i) {
+    const std::size_t point = kSide + 1 + i;
+    both.input[point][2 * i + 1] = both.filter[point][1] = both.output[point][i] = 1;
+  }
+  return both;
+}
+
 }  // namespace mscred::cpu
