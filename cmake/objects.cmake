@@ -13,7 +13,7 @@ set_source_files_properties(src/objects/onnx_export.cpp PROPERTIES SKIP_UNITY_BU
 if(NOT MSCRED_SANITIZE)
   # Labels, files and reports take long to optimise, and little time to run.
   target_compile_options(mscred_objects PRIVATE -O1)
-  foreach(file images/image images/image_reader inference/finder network/heads network/loss training/augmentation)
+  foreach(file images/image_reader images/scaler inference/finder network/heads network/loss training/augmentation)
     set_source_files_properties(src/objects/${file}.cpp PROPERTIES COMPILE_OPTIONS -O3)
   endforeach()
 endif()

@@ -48,9 +48,9 @@ def load(path: str | os.PathLike[str]) -> Detector | Classifier | ObjectDetector
     path = os.path.expanduser(path)
     os.stat(path)
     with in_python_terms():
-        if _objects.is_built() and _native.ObjectModel.is_in(path):
-            return ObjectDetector._from_file(path)
-        trained = _native.load(path)
+        trained = _native.ObjectModel.load_any(path) if _objects.is_built() else _native.load(path)
     if isinstance(trained, _native.Detector):
         return Detector._around(trained)
-    return Classifier._around(trained)
+    if isinstance(trained, _native.Classifier):
+        return Classifier._around(trained)
+    return ObjectDetector._around(trained)

@@ -129,8 +129,7 @@ class ObjectDetector:
             self._model = _native.ObjectModel.load_bytes(state["_model"])
 
     @classmethod
-    def _from_file(cls, path: str) -> ObjectDetector:
-        model = _native.ObjectModel.load(path)
+    def _around(cls, model: _native.ObjectModel) -> ObjectDetector:
         detector = cls(**json.loads(model.info())["settings"])
         detector._model = model
         return detector

@@ -9,13 +9,17 @@
 #include <nanobind/stl/vector.h>
 
 #include "api/option_reader.h"
+#include "api/parts.h"
 #include "bindings.h"
 #include "core/atomic_file.h"
 #include "core/lists.h"
+#include "core/path_name.h"
 #include "core/refuse.h"
+#include "core/text.h"
 #include "objects/inference/prediction.h"
 #include "objects/model_file.h"
 #include "objects/training/training.h"
+#include "store/model_file.h"
 
 namespace mscred {
 namespace {
@@ -25,6 +29,10 @@ using Notes = std::vector<std::string>;
 using Pixels = nb::ndarray<const std::uint8_t, nb::shape<-1, -1, 3>, nb::c_contig, nb::device::cpu>;
 /// The image's number, the class's, the confidence and the four edges.
 using BoxRow = std::tuple<size_t, size_t, double, double, double, double, double>;
+
+objects::OpenDevice opener(const Device& device) {
+  return [&](double work) { return device.open(work); };
+}
 
 struct ObjectSearch {
   explicit ObjectSearch(const Options& given) {
@@ -36,10 +44,6 @@ struct ObjectSearch {
     device = reader.take_device();
     reader.finish();
     options.validate();
-  }
-
-  objects::Finder finder(const objects::Model& model, size_t images) const {
-    return {model, device.open(model.architecture().work() * static_cast<double>(images))};
   }
 
   objects::SearchOptions options;
@@ -62,7 +66,7 @@ std::tuple<objects::Model, std::string, Notes> fit_objects(const path& data,
   Notes notes;
   objects::Trained trained = interruptibly([&](StopFlag stop) {
     return objects::train(
-        job, {.open_device = [&](double work) { return device.open(work); },
+        job, {.open_device = opener(device),
               .note = [&](std::string note) { notes.push_back(std::move(note)); },
               .progress = [](const TrainingProgress& /*now*/, const objects::Model& /*model*/) {},
               .stop = StopRequest(*stop)});
@@ -82,7 +86,7 @@ std::tuple<std::vector<std::string>, std::vector<BoxRow>, Notes> search_files(
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
     const objects::Prediction prediction(paths, draw, search.options);
-    objects::Finder finder = search.finder(model, prediction.images().size());
+    objects::Finder finder(model, prediction.images().size(), opener(search.device));
     std::vector<BoxRow> rows;
     for (size_t image = 0; image < prediction.images().size(); ++image)
       add_box_rows(image, prediction.run(image, finder, model.classes, StopRequest(*stop)), rows);
@@ -95,7 +99,7 @@ std::tuple<std::vector<BoxRow>, Notes> search_arrays(const objects::Model& model
                                                      const Options& options) {
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
-    objects::Finder finder = search.finder(model, arrays.size());
+    objects::Finder finder(model, arrays.size(), opener(search.device));
     std::vector<BoxRow> rows;
     for (size_t image = 0; image < arrays.size(); ++image) {
       const Pixels& array = arrays[image];
@@ -112,13 +116,18 @@ std::tuple<std::string, Notes> judge_objects(const objects::Model& model, const 
                                              const Options& options) {
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
-    objects::Dataset dataset(objects::read_yolo_layout(data));
-    const auto images = objects::images_to_judge(dataset, {}, model);
-    objects::Finder finder = search.finder(model, images.size());
-    const objects::Evaluation result =
-        objects::evaluate(finder, model.classes.size(), images, search.options, StopRequest(*stop));
-    return std::tuple(json_text(result.json(model.classes)), dataset.problems.notes());
+    const objects::Judgement result =
+        objects::judge(model, data, {}, search.options, opener(search.device), StopRequest(*stop));
+    return std::tuple(json_text(result.evaluation.json(model.classes)), result.notes);
   });
+}
+
+/// As `load`, whose interface knows no objects.
+std::variant<objects::Model, std::variant<Detector, Classifier>> load_any(const path& file) {
+  std::string bytes = read_model_bytes(file);
+  const std::string source = printable(path_name(file));
+  if (auto model = objects::model_in(bytes, source)) return std::move(*model);
+  return open_model(std::move(bytes), source);
 }
 
 }  // namespace
@@ -127,8 +136,7 @@ void bind_objects(nb::module_& module) {
   using objects::Model;
   nb::class_<Model>(module, "ObjectModel")
       .def_static("fit", fit_objects)
-      .def_static("is_in", objects::is_model_file)
-      .def_static("load", objects::load_model)
+      .def_static("load_any", load_any, nb::call_guard<nb::gil_scoped_release>())
       .def_static("load_bytes",
                   [](const nb::bytes& bytes) {
                     return objects::model_from(TensorFile::from_bytes(

@@ -6,7 +6,6 @@
 #include "store/model_file.h"
 
 namespace mscred {
-namespace {
 
 std::variant<Detector, Classifier> open_model(std::string bytes, const std::string& source) {
   auto loaded = model_or_classifier_from(bytes, source);
@@ -16,8 +15,6 @@ std::variant<Detector, Classifier> open_model(std::string bytes, const std::stri
   return Classifier(std::make_shared<Classifier::Parts>(
       Classifier::Parts{std::get<ClassifierModel>(std::move(loaded)), std::move(bytes)}));
 }
-
-}  // namespace
 
 std::variant<Detector, Classifier> load(const std::filesystem::path& path) {
   return open_model(read_model_bytes(path), printable(path_name(path)));

@@ -21,4 +21,7 @@ struct Classifier::Parts {
   std::vector<std::string> notes;
 };
 
+/// `source` names the bytes in messages.
+std::variant<Detector, Classifier> open_model(std::string bytes, const std::string& source);
+
 }  // namespace mscred

@@ -10,6 +10,7 @@
 #include "data/refuse.h"
 #include "export/onnx_export.h"
 #include "store/classifier_file.h"
+#include "store/model_file.h"
 
 namespace mscred::cli {
 namespace {
@@ -44,15 +45,16 @@ std::string choose_network(const Model& model, const ExportCommand& command,
 }
 
 OnnxGraph graph_of(const ExportCommand& command, const Console& console) {
+  const std::string bytes = read_model_bytes(command.model);
+  const std::string source = printable(path_name(command.model));
   if constexpr (kWithObjects) {
-    if (auto graph = object_detector_graph(command.model)) return std::move(*graph);
+    if (auto graph = object_detector_graph(bytes, source)) return std::move(*graph);
   }
-  const auto loaded = load_model_or_classifier(command.model);
+  const auto loaded = model_or_classifier_from(bytes, source);
   if (const Model* model = std::get_if<Model>(&loaded))
     return detector_graph(*model, choose_network(*model, command, console));
   if (!command.network.empty()) {
-    refuse("{} is a classifier, whose networks share one graph. Leave out --network.",
-           printable(path_name(command.model)));
+    refuse("{} is a classifier, whose networks share one graph. Leave out --network.", source);
   }
   return classifier_graph(std::get<ClassifierModel>(loaded));
 }

@@ -5,6 +5,7 @@
 
 #include "cli/flags.h"
 #include "cli/objects.h"
+#include "core/path_name.h"
 #include "core/text.h"
 #include "store/classifier_file.h"
 #include "store/model_file.h"
@@ -187,10 +188,12 @@ void add_flags(CLI::App& app, InfoCommand& command) {
 }
 
 Exit run(const InfoCommand& command, const Console& console) {
+  const std::string bytes = read_model_bytes(command.model);
+  const std::string source = printable(path_name(command.model));
   if constexpr (kWithObjects) {
-    if (show_object_detector(command.model, console)) return Exit::done;
+    if (show_object_detector(bytes, source, console)) return Exit::done;
   }
-  const auto loaded = load_model_or_classifier(command.model);
+  const auto loaded = model_or_classifier_from(bytes, source);
   if (const auto* classifier = std::get_if<ClassifierModel>(&loaded)) {
     const Json summary = classifier_summary(*classifier, command.model);
     console.result(summary, classifier_text(*classifier, summary));

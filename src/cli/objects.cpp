@@ -168,6 +168,10 @@ Exit run(const ObjectsConvertCommand& command, const Console& console) {
   return Exit::done;
 }
 
+objects::OpenDevice opener(const Device& device, const Console& console) {
+  return [&](double work) { return device.open(work, console.notes()); };
+}
+
 void show_epoch(ProgressBar& bar, const TrainingProgress& now, const objects::Model& model) {
   std::string state = fmt::format("epoch {}/{}  loss {:.3f}", now.epoch, now.epochs, now.loss);
   bar.show(now.steps_done, now.steps, state);
@@ -188,7 +192,7 @@ Exit run(const ObjectsTrainCommand& command, const Console& console) {
   ProgressBar bar(console);
   const objects::Trained trained = objects::train(
       job,
-      {.open_device = [&](double work) { return command.device.open(work, console.notes()); },
+      {.open_device = opener(command.device, console),
        .note =
            [&](std::string note) { console.announce({&notes.emplace_back(std::move(note)), 1}); },
        .progress = std::bind_front(show_epoch, std::ref(bar)),
@@ -210,25 +214,12 @@ Exit run(const ObjectsTrainCommand& command, const Console& console) {
   return Exit::done;
 }
 
-objects::Finder open_finder(const objects::Model& model, const Device& device, size_t images,
-                            const Console& console) {
-  return {model,
-          device.open(model.architecture().work() * static_cast<double>(images), console.notes())};
-}
-
 Exit run(const ObjectsEvaluateCommand& command, const Console& console) {
   command.search.options.validate();
   const objects::Model model = objects::load_model(command.search.model);
-  objects::Dataset dataset(objects::read_yolo_layout(command.data));
-  const auto images = objects::images_to_judge(dataset, command.part, model);
-  std::vector<std::string> notes = dataset.problems.notes();
-  const char* part = images.size() < dataset.images.size()
-                         ? objects::kPartNames.at(static_cast<size_t>(images[0].part))
-                         : "all";
-  objects::Finder finder = open_finder(model, command.search.device, images.size(), console);
-  const objects::Evaluation result =
-      objects::evaluate(finder, model.classes.size(), images, command.search.options, {});
-  std::ranges::copy(finder.notes(), std::back_inserter(notes));
+  auto [result, part, notes] =
+      objects::judge(model, command.data, command.part, command.search.options,
+                     opener(command.search.device, console), {});
   console.announce(notes);
   Json json = result.json(model.classes);
   json["part"] = part;
@@ -245,7 +236,7 @@ Exit run(const ObjectsPredictCommand& command, const Console& console) {
   inputs.push_back(command.search.model);
   check_outputs({command.out}, inputs);
   const size_t images = prediction.images().size();
-  objects::Finder finder = open_finder(model, command.search.device, images, console);
+  objects::Finder finder(model, images, opener(command.search.device, console));
   const StopRequest stop = catch_interrupts();
   std::optional<AtomicFile> csv;
   if (!command.out.empty())
@@ -286,9 +277,11 @@ void add_objects_commands(CLI::App& program, Exit& exit) {
   add_command<ObjectsPredictCommand>(app, "predict", "Put boxes around objects", exit);
 }
 
-bool show_object_detector(const fs::path& model, const Console& console) {
-  if (!objects::is_model_file(model)) return false;
-  const objects::Model loaded = objects::load_model(model);
+bool show_object_detector(const std::string& bytes, const std::string& source,
+                          const Console& console) {
+  const std::optional model = objects::model_in(bytes, source);
+  if (!model) return false;
+  const objects::Model& loaded = *model;
   const Json json = objects::model_json(loaded);
   std::string flags;
   for (const auto& [key, value] : json["settings"].items()) flags += as_flag(key, value) + ' ';
@@ -307,9 +300,10 @@ bool show_object_detector(const fs::path& model, const Console& console) {
   return true;
 }
 
-std::optional<OnnxGraph> object_detector_graph(const fs::path& model) {
-  if (!objects::is_model_file(model)) return std::nullopt;
-  return objects::onnx_graph(objects::load_model(model));
+std::optional<OnnxGraph> object_detector_graph(const std::string& bytes,
+                                               const std::string& source) {
+  const std::optional model = objects::model_in(bytes, source);
+  return model ? std::optional(objects::onnx_graph(*model)) : std::nullopt;
 }
 
 }  // namespace mscred::cli

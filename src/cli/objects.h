@@ -11,8 +11,9 @@ inline constexpr bool kWithObjects = MSCRED_OBJECTS != 0;
 
 void add_objects_commands(CLI::App& program, Exit& exit);
 
-/// These two do nothing for a file that is not an object detector.
-bool show_object_detector(const std::filesystem::path& model, const Console& console);
-std::optional<OnnxGraph> object_detector_graph(const std::filesystem::path& model);
+/// These two do nothing for bytes that are not an object detector.
+bool show_object_detector(const std::string& bytes, const std::string& source,
+                          const Console& console);
+std::optional<OnnxGraph> object_detector_graph(const std::string& bytes, const std::string& source);
 
 }  // namespace mscred::cli

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/large_buffer.h"
+#include "core/needs_option.h"
 #include "core/refuse.h"
 #include "core/text.h"
 #include "formats/document.h"
@@ -51,10 +52,12 @@ std::string to_utf8(std::string bytes, const std::string& encoding, const std::s
     if (!only_check) text.append(block, 0, block.size() - out_left);
     if (stuck) {
       if (only_check) text.assign(bytes.data(), in);
-      refuse(
-          "{}, line {}: byte 0x{:02X} is not {} text. If this is a text file, name its encoding "
-          "with `encoding`, such as windows-1252 or utf-16.",
-          name, last_line_number(text), static_cast<unsigned char>(*in), printable(encoding));
+      throw NeedsOption(
+          fmt::format("{}, line {}: byte 0x{:02X} is not {} text.", name, last_line_number(text),
+                      static_cast<unsigned char>(*in), printable(encoding)),
+          "If this is a text file, name its encoding with `encoding`, such as windows-1252 or "
+          "utf-16.",
+          "Save it as UTF-8.");
     }
   }
   return only_check ? std::move(bytes) : std::move(text);
@@ -74,10 +77,11 @@ Document decode_text(std::string name, std::string bytes, const std::string& enc
   Document file{.name = std::move(name)};
   file.text = to_utf8(std::move(bytes), encoding.empty() ? "UTF-8" : encoding, file.name);
   if (const size_t zero = file.text.find('\0'); zero != std::string::npos) {
-    refuse(
-        "{}, line {}, has a zero byte, so the file is binary or damaged. If it is UTF-16 text, "
-        "add `encoding` utf-16le.",
-        file.name, last_line_number(std::string_view(file.text).substr(0, zero)));
+    throw NeedsOption(
+        fmt::format("{}, line {}, has a zero byte, so the file is binary or damaged.", file.name,
+                    last_line_number(std::string_view(file.text).substr(0, zero))),
+        "If it is UTF-16 text, add `encoding` utf-16le.",
+        "If it is UTF-16 text, save it as UTF-8.");
   }
   constexpr std::string_view kByteOrderMark = "\uFEFF";
   if (file.text.starts_with(kByteOrderMark)) file.text.erase(0, kByteOrderMark.size());

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "core/ascii.h"
+#include "core/needs_option.h"
 #include "core/refuse.h"
 #include "formats/document.h"
 #include "formats/input_files.h"
@@ -44,16 +45,20 @@ std::vector<fs::path> files_below(const fs::path& folder) {
   return files;
 }
 
+std::vector<fs::path> images_among(std::vector<fs::path> files, const fs::path& folder) {
+  std::erase_if(files, std::not_fn(is_image));
+  if (files.empty()) refuse("{} holds no JPEG, PNG or TIFF image.", shown(folder));
+  return files;
+}
+
 std::vector<fs::path> list_images(const std::vector<fs::path>& paths) {
   std::vector<fs::path> images;
   for (const fs::path& path : paths) {
-    const size_t before = images.size();
     if (std::error_code ignored; fs::is_directory(path, ignored)) {
-      std::ranges::copy_if(files_below(path), std::back_inserter(images), is_image);
+      std::ranges::move(images_among(files_below(path), path), std::back_inserter(images));
     } else {
       images.push_back(path);
     }
-    if (images.size() == before) refuse("{} holds no JPEG, PNG or TIFF image.", shown(path));
   }
   return images;
 }
@@ -71,7 +76,8 @@ std::string file_bytes(const fs::path& file) {
 
 std::string file_text(const fs::path& file) {
   std::string text = file_bytes(file);
-  if (!text.empty()) text = decode_text(shown(file), std::move(text), "").text;
+  if (!text.empty())
+    text = without_options([&] { return decode_text(shown(file), std::move(text), "").text; });
   // Where there is no \n, \r ends the lines.
   if (text.find('\n') == kNowhere) std::ranges::replace(text, '\r', '\n');
   std::erase(text, '\r');

@@ -19,6 +19,9 @@ bool is_image(const std::filesystem::path& file);
 
 /// All files in and below a folder, in order, but for hidden ones.
 std::vector<std::filesystem::path> files_below(const std::filesystem::path& folder);
+/// Throws `InputError` if there is none.
+std::vector<std::filesystem::path> images_among(std::vector<std::filesystem::path> files,
+                                                const std::filesystem::path& folder);
 /// Puts the images of each folder in its place.
 std::vector<std::filesystem::path> list_images(const std::vector<std::filesystem::path>& paths);
 

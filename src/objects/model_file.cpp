@@ -106,16 +106,4 @@ Model model_from(const TensorFile& file) {
   return model;
 }
 
-bool is_model_file(const std::filesystem::path& path) {
-  // A pipe can be read only once, and the other kinds' readers come next.
-  if (std::error_code ignored; !is_regular_file(path, ignored)) return false;
-  try {
-    // With the last version, a file of a later one still counts, and its reader says what to do.
-    TensorFile::read(path, {kModelFormat.kind, INT_MAX});
-    return true;
-  } catch (const InputError&) {
-    return false;
-  }
-}
-
 }  // namespace mscred::objects

@@ -16,8 +16,11 @@ inline Model load_model(const std::filesystem::path& path) {
 }
 Settings settings_from(const Json& json);
 
-/// Whether it is a sound file of this kind.
-bool is_model_file(const std::filesystem::path& path);
+/// Nothing if the bytes are of another kind. `source` names them in messages.
+inline std::optional<Model> model_in(const std::string& bytes, const std::string& source) {
+  if (TensorFile::kind_of(bytes) != kModelFormat.kind) return std::nullopt;
+  return model_from(TensorFile::from_bytes(bytes, source, kModelFormat));
+}
 
 Json settings_json(const Settings& settings);
 /// All but the weights.

@@ -239,12 +239,8 @@ std::variant<Model, ClassifierModel> load_model_or_classifier(const std::filesys
 
 std::variant<Model, ClassifierModel> model_or_classifier_from(const std::string& bytes,
                                                               const std::string& source) {
-  try {
-    return model_from(bytes, source);
-  } catch (const OtherFormat& other) {
-    if (other.format != "mscred-classifier") throw;
-  }
-  return classifier_from(bytes, source);
+  if (TensorFile::kind_of(bytes) == "classifier") return classifier_from(bytes, source);
+  return model_from(bytes, source);
 }
 
 Json classifier_summary(const ClassifierModel& classifier, const std::filesystem::path& path) {

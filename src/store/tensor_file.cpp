@@ -88,6 +88,18 @@ TensorFile TensorFile::read(const std::filesystem::path& path, FileFormat format
   return from_bytes(read_bytes(path, format), printable(path_name(path)), format);
 }
 
+std::string TensorFile::kind_of(std::string_view bytes) try {
+  std::uint64_t length = 0;
+  if (bytes.size() < kLengthBytes) return "";
+  std::memcpy(&length, bytes.data(), kLengthBytes);
+  const std::string name =
+      json::parse(bytes.substr(kLengthBytes, length)).at("__metadata__").at("format");
+  const std::string prefix = format_name({});
+  return name.starts_with(prefix) ? name.substr(prefix.size()) : "";
+} catch (const json::exception&) {
+  return "";
+}
+
 std::map<std::string, TensorFile::Extents> TensorFile::shapes() const {
   std::map<std::string, Extents> shapes;
   for (const auto& [name, tensor] : tensors_) shapes[name] = tensor.shape;
@@ -136,9 +148,8 @@ void TensorFile::parse(std::string_view header, std::span<const std::byte> data)
                                                    {"mscred-objects", "objects"}};
     const std::string hint =
         users.contains(found) ? fmt::format(" Use it with mscred {}.", users.at(found)) : "";
-    throw OtherFormat(fmt::format("{} is not an mscred {}: its format is {}.{}", source_,
-                                  format_.kind, quote(found), hint),
-                      found);
+    throw InputError(fmt::format("{} is not an mscred {}: its format is {}.{}", source_,
+                                 format_.kind, quote(found), hint));
   }
   if (const int version = json::parse(text("format_version")); version > format_.version) {
     throw InputError(fmt::format(

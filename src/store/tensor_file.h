@@ -17,14 +17,6 @@ struct FileFormat {
   std::string_view remedy = "train again";  ///< for a damaged one
 };
 
-/// The file is sound, but holds something else.
-struct OtherFormat : InputError {
-  OtherFormat(const std::string& message, std::string found)
-      : InputError(message), format(std::move(found)) {}
-
-  std::string format;
-};
-
 /// A safetensors file with a format, a version and a checksum in its metadata.
 class TensorFile {
  public:
@@ -36,6 +28,9 @@ class TensorFile {
   static std::string read_bytes(const std::filesystem::path& path, FileFormat format);
   /// `source` names the bytes in messages.
   static TensorFile from_bytes(std::string bytes, std::string source, FileFormat format);
+  /// What the header alone says that the bytes hold, as in `FileFormat`; empty if they are not
+  /// ours.
+  static std::string kind_of(std::string_view bytes);
 
   std::map<std::string, Extents> shapes() const;
   std::string bytes() const;

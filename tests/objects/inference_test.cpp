@@ -59,12 +59,30 @@ TEST(Evaluator, CountsASecondBoxOnAnObjectAsFalseAndSkipsAbsentClasses) {
   EXPECT_EQ(result.classes[0].false_boxes, 1);
 }
 
+TEST(MergeScales, APartOrAGroupGivesWayToTheMoreConfident) {
+  const Object hull{0, {0, 0, 100, 40}, 0.9};
+  const Object bow{0, {0, 0, 30, 40}, 0.6};
+  const Object crane{1, {40, 0, 50, 10}, 0.5};
+  const Object first{0, {200, 0, 210, 10}, 0.8};
+  const Object second{0, {204, 0, 214, 10}, 0.3};
+  const Object both{0, {200, 0, 214, 10}, 0.7};
+  EXPECT_EQ(merge_scales(std::vector{bow, crane, first, second}, std::vector{both, hull}),
+            (std::vector{hull, first, crane, second}));
+}
+
+TEST(Image, OfAnEvenSlopeKeepsItWhenHalved) {
+  Image image{2, 40};
+  for (size_t y = 0; y < image.height; ++y) std::fill(image.row(y), image.row(y + 1), 4 * y);
+  const Image half = ImageReader(image).read_scaled(20);
+  for (size_t y = 1; y + 1 < half.height; ++y) EXPECT_EQ(*half.row(y), 8 * y + 2);
+}
+
 RC_GTEST_PROP(Image, OfOneShadeKeepsItAtAnyScale, ()) {
   Image image{*rc::gen::inRange<size_t>(1, 60), *rc::gen::inRange<size_t>(1, 60)};
   const auto shade = *rc::gen::arbitrary<std::uint8_t>();
   std::ranges::fill(image.pixels, shade);
   const size_t side = *rc::gen::inRange<size_t>(1, 70);
-  const Image scaled = scaled_to(image, side);
+  const Image scaled = ImageReader(image).read_scaled(side);
   RC_ASSERT(std::max(scaled.width, scaled.height) == side);
   RC_ASSERT(scaled.pixels == std::vector(scaled.pixels.size(), shade));
 }

@@ -1,6 +1,7 @@
 """Fixtures for the tests that run the built program as a user would."""
 
 import contextlib
+import lzma
 import os
 import shutil
 import subprocess
@@ -80,6 +81,15 @@ def networks(mscred, tmp_path_factory):
     flags = "--signals 5 --rows 4000 --noise 0.05"
     detector = "--detector mscred,linear,pca,autoencoder"
     return trained(mscred, tmp_path_factory.mktemp("networks"), flags, detector)
+
+
+@pytest.fixture(scope="session")
+def objects_model(tmp_path_factory):
+    """Its weights repeat, so that it packs small. Its boxes mean nothing."""
+    file = tmp_path_factory.mktemp("model") / "objects.mscred"
+    packed = Path(__file__).parent / "formats/objects-v1.mscred.xz"
+    file.write_bytes(lzma.decompress(packed.read_bytes()))
+    return file
 
 
 @pytest.fixture(scope="session")

@@ -127,7 +127,23 @@ def test_a_large_scene_is_searched_in_tiles(detector, tmp_path):
     assert len(detector.predict(tmp_path / "scene.png", tile_size=0)) < len(shapes) / 2
 
 
-def test_a_scene_takes_less_memory_than_its_pixels(program, harbour, tmp_path):
+def test_the_same_view_with_more_pixels_shows_the_same_objects(harbour, detector, tmp_path):
+    (tmp_path / "images").mkdir()
+    (tmp_path / "labels").symlink_to(harbour / "ships/labels")
+    for number in range(8):
+        image = Image.open(harbour / f"ships/images/{number}.png")
+        image.resize((6 * image.width, 6 * image.height)).save(tmp_path / f"images/{number}.png")
+
+    def found(**options):
+        return sum(one["found"] for one in detector.evaluate(tmp_path, **options)["classes"])
+
+    with pytest.warns(package.DataWarning) as notes:
+        assert found() >= 0.8 * found(tile_size=0) > 2 * found(tile_size=96)
+    assert any("both whole and in tiles" in str(note.message) for note in notes)
+
+
+@pytest.mark.parametrize("tile", [0, 2000])
+def test_a_scene_takes_less_memory_than_its_pixels(program, harbour, tmp_path, tile):
     Image.new("L", (3000, 30000), 40).save(tmp_path / "scene.png", compress_level=1)
     command = [
         program,
@@ -135,7 +151,7 @@ def test_a_scene_takes_less_memory_than_its_pixels(program, harbour, tmp_path):
         "predict",
         harbour / "ships.mscred",
         tmp_path / "scene.png",
-        "--tile-size=2000",
+        f"--tile-size={tile}",
         "--device=cpu",
     ]
     # A child counts its parent's memory until it starts, so that parent must be small.

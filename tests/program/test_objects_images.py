@@ -1,53 +1,36 @@
 """How images are read. A drawing with no box shows the pixels that the network was given."""
 
-import lzma
 import struct
 import zlib
-from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 import tifffile
 from drawn_harbour import png
 from PIL import Image, ImageOps
 
-FORMATS = Path(__file__).parent / "formats"
 COLOUR = np.random.default_rng(0).integers(0, 256, (37, 45, 3), np.uint8)
 GREY = COLOUR[:, :, 0]
 WIDE = COLOUR.astype(np.uint16) * 257
 
 
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    file = tmp_path_factory.mktemp("model") / "objects.mscred"
-    file.write_bytes(lzma.decompress((FORMATS / "objects-v1.mscred.xz").read_bytes()))
-    return file
-
-
 @pytest.fixture
-def pixels(mscred, model, tmp_path):
+def pixels(mscred, objects_model, tmp_path):
     def read(*flags):
         mscred(
-            "objects", "predict", model, "in", "--draw=out", "--confidence=1", *flags, cwd=tmp_path
+            "objects",
+            "predict",
+            objects_model,
+            "in",
+            "--draw=out",
+            "--confidence=1",
+            *flags,
+            cwd=tmp_path,
         )
         return {file.stem: np.asarray(Image.open(file)) for file in (tmp_path / "out").iterdir()}
 
     (tmp_path / "in").mkdir()
     return read
-
-
-def test_a_stored_model_gives_its_old_boxes(mscred, model, tmp_path):
-    (tmp_path / "a.png").write_bytes(
-        png([bytearray(x * y % 256 for x in range(90)) for y in range(70)])
-    )
-    mscred(
-        "objects", "predict", model, "a.png", "--out=boxes.csv", "--confidence=0.001", cwd=tmp_path
-    )
-    old = pd.read_csv(FORMATS / "objects-v1.boxes.csv")
-    new = pd.read_csv(tmp_path / "boxes.csv")[: len(old)]
-    assert list(new.confidence) == pytest.approx(list(old.confidence), rel=1e-4)
-    pd.testing.assert_frame_equal(new, old, atol=0.02)
 
 
 def test_every_way_of_saving_gives_the_same_pixels(pixels, tmp_path):
@@ -92,16 +75,18 @@ def test_a_photograph_is_turned_upright(pixels, tmp_path):
 
 
 @pytest.mark.parametrize("ending", ["jpg", "png", "tif"])
-def test_a_cut_image_is_named_and_leaves_no_result(mscred, model, tmp_path, ending):
+def test_a_cut_image_is_named_and_leaves_no_result(mscred, objects_model, tmp_path, ending):
     file = tmp_path / f"cut.{ending}"
     Image.fromarray(COLOUR).save(file)
     file.write_bytes(file.read_bytes()[:-400])
-    done = mscred("objects", "predict", model, file, "--out", tmp_path / "boxes.csv", status=2)
+    done = mscred(
+        "objects", "predict", objects_model, file, "--out", tmp_path / "boxes.csv", status=2
+    )
     assert file.name in done.stderr
     assert list(tmp_path.iterdir()) == [file]
 
 
-def test_what_cannot_be_read_is_refused_with_its_cause(mscred, model, tmp_path):
+def test_what_cannot_be_read_is_refused_with_its_cause(mscred, objects_model, tmp_path):
     huge = bytearray(png([bytearray(1)]))
     huge[16:24] = struct.pack(">II", 60000, 60000)
     huge[29:33] = struct.pack(">I", zlib.crc32(huge[12:29]))
@@ -124,11 +109,6 @@ def test_what_cannot_be_read_is_refused_with_its_cause(mscred, model, tmp_path):
         assert (
             cause
             in mscred(
-                "objects", "predict", model, *arguments.split(), cwd=tmp_path, status=2
+                "objects", "predict", objects_model, *arguments.split(), cwd=tmp_path, status=2
             ).stderr
         )
-
-
-def test_looking_for_an_object_detector_leaves_a_piped_model_whole(mscred):
-    piped = (FORMATS / "model-v2.mscred").read_bytes().decode("latin-1")
-    assert "Threshold" in mscred("info", "/dev/stdin", input=piped, encoding="latin-1").stdout

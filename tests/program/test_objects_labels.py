@@ -55,7 +55,7 @@ def convert(mscred, tmp_path):
         for name in (*files, *images):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
-            (folder / name).write_bytes(text.encode())
+            (folder / name).write_bytes(text.encode(errors="surrogateescape"))
         for name in images:
             Image.new("L", (200, 100), ord(name[-5])).save(folder / name)
         done = mscred(
@@ -177,3 +177,19 @@ def test_classes_that_are_numbers_keep_their_order(convert, tmp_path):
 def test_names_are_found_where_tools_leave_them(convert, tmp_path, names):
     convert({"labels/a.txt": YOLO} | names, ".", "--classes=buoy")
     assert list(np.loadtxt(tmp_path / "out/labels/a.txt")[1:]) == BOXES[1][1:]
+
+
+@pytest.mark.parametrize(
+    ("labels", "files", "advice"),
+    [
+        ("a.csv", {"a.csv": "a.png,20,20,60,40,F\udce4hre\n"}, "Save it as UTF-8."),
+        ("labels", {"labels/a.txt": YOLO, "classes.txt": "F\udce4hre\n"}, "Save it as UTF-8."),
+        (
+            "a.csv",
+            {"a.csv": "image,x1,y1,x2,y2\n" + "a,1,1,9,9\n" * 3 + "a,1,1,x,9"},
+            "Correct it.",
+        ),
+    ],
+)
+def test_advice_names_no_flag_that_the_command_lacks(convert, labels, files, advice):
+    assert convert(files, labels, status=2).rstrip().endswith(advice)

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "core/needs_option.h"
 #include "core/text.h"
 #include "data/records/record_layout.h"
 #include "data/refuse.h"
@@ -124,10 +125,10 @@ class RecordGatherer {
     for (size_t i = 0; i < table.columns.size(); ++i) {
       Column& column = table.columns[i];
       if (const Tally& text = column.text(); text.count > 0) {
-        refuse(
-            "{}, line {}: column {} holds numbers, but has {}. Correct it, or train with the "
-            "column under `categorical`.",
-            table.file, text.line, quote(column.name()), quote(printable(text.text, 60)));
+        throw NeedsOption(
+            fmt::format("{}, line {}: column {} holds numbers, but has {}.", table.file, text.line,
+                        quote(column.name()), quote(printable(text.text, 60))),
+            "Correct it, or train with the column under `categorical`.", "Correct it.");
       }
       if (column.cells(CellKind::missing).count > 0) gapped.push_back(column.name());
       std::vector<double> values = take_values(table, column);
@@ -205,6 +206,8 @@ RecordTable read_records(std::span<const Document> files, const RecordColumns& c
     } catch (const NoRows&) {
       empty_files.push_back(file.name);
       if (empty_files.size() == files.size()) throw;
+    } catch (const NeedsOption& error) {
+      throw NeedsOption(in_own_terms(file, error.fault), error.advice, error.plain_advice);
     } catch (const InputError& error) {
       throw InputError(in_own_terms(file, error.what()));
     }

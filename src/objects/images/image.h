@@ -21,12 +21,4 @@ struct Image {
   const std::uint8_t* row(size_t y) const { return pixels.data() + y * width * kColours; }
 };
 
-/// Scales `columns` columns, from `first`, so that `side` pixels become `new_side`.
-Image scaled_part(const Image& image, size_t first, size_t columns, size_t side, size_t new_side);
-
-/// With that longer side.
-inline Image scaled_to(const Image& image, size_t side) {
-  return scaled_part(image, 0, image.width, std::max(image.width, image.height), side);
-}
-
 }  // namespace mscred::objects

@@ -5,6 +5,7 @@
 
 #include "core/refuse.h"
 #include "objects/files.h"
+#include "objects/images/scaler.h"
 
 namespace mscred::objects {
 namespace {
@@ -114,13 +115,13 @@ void ImageReader::read_row(std::uint8_t* row) {
 }
 
 Image ImageReader::read_scaled(size_t side) {
-  if (width_ * height_ > kMostHeldPixels) {
-    refuse("{} has over {} pixels, too many to be taken whole. Cut it into tiles.", shown(path_),
-           fmt::group_digits(kMostHeldPixels));
+  Scaler scaler(width_, height_, longer_side(), side);
+  Image line{width_, 1};
+  for (size_t y = 0; y < height_; ++y) {
+    read_row(line.row(0));
+    scaler.add_row(line.row(0));
   }
-  Image image{width_, height_};
-  for (size_t y = 0; y < height_; ++y) read_row(image.row(y));
-  return scaled_to(image, side);
+  return scaler.result();
 }
 
 }  // namespace mscred::objects

@@ -148,8 +148,9 @@ Evaluation evaluate(Finder& finder, size_t classes, std::span<const LabelledImag
   return evaluator.result();
 }
 
-std::vector<LabelledImage> images_to_judge(Dataset& dataset, std::optional<Part> part,
-                                           const Model& model) {
+Judgement judge(const Model& model, const std::filesystem::path& data, std::optional<Part> part,
+                const SearchOptions& options, const OpenDevice& open_device, StopRequest stop) {
+  Dataset dataset(read_yolo_layout(data));
   dataset.use_classes_of(model.classes);
   std::vector<LabelledImage> images;
   for (const Part each : {Part::val, Part::test, Part::train}) {
@@ -157,7 +158,13 @@ std::vector<LabelledImage> images_to_judge(Dataset& dataset, std::optional<Part>
   }
   if (std::ranges::all_of(images, [](const LabelledImage& image) { return image.objects.empty(); }))
     refuse("there is no labelled object to judge by{}.", part ? " in that `part`" : "");
-  return images;
+  Finder finder(model, images.size(), open_device);
+  Judgement result{.evaluation = evaluate(finder, model.classes.size(), images, options, stop),
+                   .notes = dataset.problems.notes()};
+  if (images.size() < dataset.images.size())
+    result.part = kPartNames.at(static_cast<size_t>(images[0].part));
+  std::ranges::copy(finder.notes(), std::back_inserter(result.notes));
+  return result;
 }
 
 }  // namespace mscred::objects

@@ -57,9 +57,15 @@ class Evaluator {
 Evaluation evaluate(Finder& finder, size_t classes, std::span<const LabelledImage> images,
                     SearchOptions options, StopRequest stop);
 
-/// The part that was asked for, or else the first of val, test and train that there is, with the
-/// model's classes. Throws `InputError` if it has no object.
-std::vector<LabelledImage> images_to_judge(Dataset& dataset, std::optional<Part> part,
-                                           const Model& model);
+struct Judgement {
+  Evaluation evaluation;
+  const char* part = "all";
+  std::vector<std::string> notes;
+};
+
+/// On the part that was asked for, or else the first of val, test and train that there is. Throws
+/// `InputError` if that has no object.
+Judgement judge(const Model& model, const std::filesystem::path& data, std::optional<Part> part,
+                const SearchOptions& options, const OpenDevice& open_device, StopRequest stop);
 
 }  // namespace mscred::objects

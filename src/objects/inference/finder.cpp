@@ -2,6 +2,7 @@
 
 #include "core/refuse.h"
 #include "core/text.h"
+#include "objects/images/scaler.h"
 #include "objects/inference/tiles.h"
 #include "objects/ranking.h"
 
@@ -43,10 +44,11 @@ Finder::Finder(const Model& model, std::shared_ptr<const Backend> backend, YoloG
 
 std::vector<std::string> Finder::notes() const {
   if (tiled_unasked_ == 0) return {};
-  return {
-      fmt::format("searched {} in tiles of {} pixels, the size of the training images. If they "
-                  "show no wider a view than those, and only have more pixels, give `tile_size` 0.",
-                  counted(tiled_unasked_, "large image"), image_side_)};
+  return {fmt::format(
+      "searched {0} both whole and in tiles of {1} pixels, the size of the training images. "
+      "For fewer false boxes, give `tile_size` {1} if they show a wider view than those, or 0 if "
+      "they only have more pixels.",
+      counted(tiled_unasked_, "large image"), image_side_)};
 }
 
 const Heads& Finder::apply(std::span<const float> pixels) {
@@ -97,10 +99,14 @@ std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
         .moved(static_cast<double>(lefts[column]), static_cast<double>(tops[row]));
   };
   TileMerger merger;
+  Scaler whole(image.width(), image.height(), image.longer_side(), architecture_.size);
   for (size_t row = 0; row < tops.size(); ++row) {
     const size_t kept = row == 0 ? 0 : tops[row - 1] + band.height - tops[row];
     std::copy(band.row(band.height - kept), band.row(band.height), band.row(0));
-    for (size_t y = kept; y < band.height; ++y) image.read_row(band.row(y));
+    for (size_t y = kept; y < band.height; ++y) {
+      image.read_row(band.row(y));
+      if (!options.tile) whole.add_row(band.row(y));
+    }
     for (size_t column = 0; column < lefts.size(); ++column) {
       stop.throw_if_requested();
       const Box area = area_of(row, column);
@@ -108,14 +114,15 @@ std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
                       row > 0 ? area_of(row - 1, column).bottom : area.top,
                       column + 1 < lefts.size() ? area_of(row, column + 1).left : area.right,
                       row + 1 < tops.size() ? area_of(row + 1, column).top : area.bottom};
-      merger.add(area, alone,
-                 find_in(scaled_part(band, lefts[column], columns, tile, architecture_.size), area,
-                         options));
+      Scaler part(columns, band.height, tile, architecture_.size);
+      for (size_t y = 0; y < band.height; ++y) part.add_row(band.row(y) + lefts[column] * kColours);
+      merger.add(area, alone, find_in(part.result(), area, options));
     }
   }
-  std::vector<Object> found = merger.objects();
-  rank_by(found, &Object::confidence);
-  return found;
+  // Its size cannot tell a wider view from the same view with more pixels.
+  const Box frame = Box::sized(image.width(), image.height());
+  return merge_scales(merger.objects(), options.tile ? std::vector<Object>()
+                                                     : find_in(whole.result(), frame, options));
 }
 
 std::vector<Object> Finder::find(ImageReader& image, const SearchOptions& options,

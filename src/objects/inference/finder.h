@@ -9,7 +9,8 @@ namespace mscred::objects {
 struct SearchOptions {
   double confidence = 0.25;
   double iou = 0.7;  ///< Of two boxes of a class that overlap more, the less confident goes.
-  /// A tile's side, in the image's pixels; 0 for no tiles. By default, that of the training images.
+  /// A tile's side, in the image's pixels; 0 for no tiles. By default, a large image is
+  /// searched both whole and in tiles like the training images.
   std::optional<size_t> tile;
   size_t white = 0;  ///< as for `ImageReader`; 0 for the model's
 
@@ -20,11 +21,16 @@ struct SearchOptions {
 /// Non-maximum suppression. The most confident come first.
 std::vector<Object> suppress_overlaps(std::vector<Object> objects, double most_iou);
 
+/// Chooses the back end for about that many floating-point operations.
+using OpenDevice = std::function<std::shared_ptr<const Backend>(double work)>;
+
 /// A model at work, with its norms folded.
 class Finder {
  public:
   Finder(const Model& model, std::shared_ptr<const Backend> backend)
       : Finder(model, std::move(backend), model.architecture().graph(Norms::folded)) {}
+  Finder(const Model& model, size_t images, const OpenDevice& open_device)
+      : Finder(model, open_device(model.architecture().work() * static_cast<double>(images))) {}
 
   void set_weights(std::span<const float> weights) {
     network_.set_weights(architecture_.folded(weights));
@@ -33,7 +39,7 @@ class Finder {
   ImageReader open(const std::filesystem::path& image, const SearchOptions& options) const {
     return ImageReader(image, options.white != 0 ? options.white : white_);
   }
-  /// For images that were cut into tiles unasked, or none.
+  /// For images that were also cut into tiles unasked, or none.
   std::vector<std::string> notes() const;
 
   /// In the image's pixels, the most confident first. It reads all rows.

@@ -4,6 +4,7 @@
 
 #include "core/lists.h"
 #include "core/view.h"
+#include "objects/ranking.h"
 
 namespace mscred::objects {
 
@@ -73,6 +74,28 @@ void TileMerger::add(const Box& tile, const Box& seen_alone, std::span<const Obj
 
 std::vector<Object> TileMerger::objects() const {
   return mapped(entries_, &Entry::object);
+}
+
+std::vector<Object> merge_scales(std::span<const Object> in_tiles,
+                                 std::span<const Object> in_whole) {
+  struct Candidate : Object {
+    size_t scale;
+  };
+  std::vector<Candidate> candidates;
+  for (const Object& object : in_tiles) candidates.push_back({object, 0});
+  for (const Object& object : in_whole) candidates.push_back({object, 1});
+  rank_by(candidates, &Object::confidence);
+  std::array<std::vector<Object>, 2> kept;
+  std::vector<Object> all;
+  for (const Candidate& object : candidates) {
+    const auto rivals = [&](const Object& other) {
+      return other.label == object.label && 2 * other.box.within(object.box).area() >
+                                                std::min(other.box.area(), object.box.area());
+    };
+    if (std::ranges::none_of(kept.at(1 - object.scale), rivals))
+      kept.at(object.scale).push_back(all.emplace_back(object));
+  }
+  return all;
 }
 
 }  // namespace mscred::objects

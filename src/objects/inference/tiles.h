@@ -34,4 +34,9 @@ class TileMerger {
   std::vector<Tile> tiles_;  ///< that later ones may overlap
 };
 
+/// Joins what the tiles show with what the whole image does, the most confident first. Where two
+/// of a class share most of the smaller, the less confident goes: it is a part, or a group.
+std::vector<Object> merge_scales(std::span<const Object> in_tiles,
+                                 std::span<const Object> in_whole);
+
 }  // namespace mscred::objects

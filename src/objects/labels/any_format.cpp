@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "core/ascii.h"
+#include "core/needs_option.h"
 #include "core/refuse.h"
 #include "objects/files.h"
 #include "objects/labels/annotations.h"
@@ -107,7 +108,7 @@ void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& in
   } else if (extension_of(path) == ".xml") {
     read_voc(path, into);
   } else {
-    read_corners(path, into);
+    without_options([&] { read_corners(path, into); });
   }
   const std::span images = std::span(into.images).subspan(first);
   std::vector<fs::path> found;

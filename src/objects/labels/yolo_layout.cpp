@@ -36,7 +36,8 @@ fs::path label_file_of(const fs::path& image) {
 }
 
 void add_folder(const fs::path& root, Annotations& into) {
-  std::vector<fs::path> images = list_images({root});
+  const std::vector<fs::path> files = files_below(root);
+  std::vector<fs::path> images = images_among(files, root);
   const auto is_elsewhere = [&](const fs::path& image) {
     return !is_listed(image.lexically_relative(root), "images");
   };
@@ -44,7 +45,7 @@ void add_folder(const fs::path& root, Annotations& into) {
   for (const fs::path& image : images)
     into.images.push_back(
         {.image = image, .part = part_named_in(image.parent_path().lexically_relative(root))});
-  for (const fs::path& file : files_below(root)) {
+  for (const fs::path& file : files) {
     if (into.classes.empty() && is_one_of(file.filename().native(), "|classes.txt|obj.names|"))
       into.classes = filled_lines(file);
   }

@@ -130,11 +130,8 @@ std::string training_report(const Model& model, const std::optional<Evaluation>&
                             Finder& finder, std::span<const LabelledImage> images) {
   const size_t count = std::min<size_t>(images.size(), 6);
   std::string samples;
-  for (size_t i = 0; i < count; ++i) {
-    const LabelledImage& sample = images[i * images.size() / count];
-    if (sample.width * sample.height <= kMostHeldPixels)
-      samples += sample_html(model, finder, sample);
-  }
+  for (size_t i = 0; i < count; ++i)
+    samples += sample_html(model, finder, images[i * images.size() / count]);
   const std::string basis = fmt::format(
       "YOLOv8{} at {} pixels, from {}. Epoch {} of {} is kept.",
       kVariantNames.at(static_cast<size_t>(model.settings.variant)), model.settings.size,

@@ -156,7 +156,7 @@ Model untrained_model(const TrainingJob& job, const Dataset& dataset, const Spli
   if (!job.start.empty()) {
     const std::string bytes = file_bytes(job.start);
     // Only our own files have a checksum to check.
-    if (bytes.find(R"("format":"mscred-)") != std::string::npos)
+    if (!TensorFile::kind_of(bytes).empty())
       TensorFile::from_bytes(bytes, shown(job.start), kModelFormat);
     start.emplace(read_named_tensors(bytes, shown(job.start)), shown(job.start));
     if (job.variant_is_given && start->variant() != job.settings.variant)

@@ -24,7 +24,7 @@ struct TrainingJob {
 };
 
 struct TrainingHooks {
-  std::function<std::shared_ptr<const Backend>(double work)> open_device;
+  OpenDevice open_device;
   std::function<void(std::string)> note;
   /// The model has the history so far.
   std::function<void(const TrainingProgress&, const Model&)> progress;

@@ -3,6 +3,7 @@
 #include <toml++/toml.h>
 
 #include "core/ascii.h"
+#include "core/needs_option.h"
 #include "core/refuse.h"
 #include "core/text.h"
 #include "formats/unpack.h"
@@ -93,12 +94,8 @@ class TomlFile::Converter {
 
 TomlFile TomlFile::load(const std::filesystem::path& path) {
   RawFile raw = read_raw_file(path, kMostConfigBytes, [](const RawFile& /*start*/) {});
-  try {
-    return {path, decode_text(raw.name, std::move(raw.bytes), "").text};
-  } catch (const InputError& error) {
-    if (std::string_view(error.what()).find("`encoding`") == kNowhere) throw;
-    refuse("{} is not in UTF-8. Save it so.", raw.name);
-  }
+  return {path,
+          without_options([&] { return decode_text(raw.name, std::move(raw.bytes), "").text; })};
 }
 
 TomlFile::TomlFile(std::filesystem::path path, std::string_view text) : path_(std::move(path)) {
