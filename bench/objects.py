@@ -191,21 +191,21 @@ def infer(ships: Path, folder: Path) -> None:
     table(["One image, ms", "mscred", "ONNX Runtime", "Ratio", "Ratio's range"], *rows)
 
 
-def quality(ships: Path, folder: Path, epochs: int = 15) -> None:
+def quality(ships: Path, folder: Path, epochs: int = 15, size: int = SIZE) -> None:
     """Judged on the images whose number ends in 5, which training never sees."""
     judged = subset(ships, folder / "judged", lambda stem: stem.endswith("5"))
     learnt = subset(ships, folder / "learnt", lambda stem: not stem.endswith("5"))
     model = folder / "model"
-    run(PROGRAM, "objects", "train", learnt, "-o", model, f"--size={SIZE}", f"--epochs={epochs}")
+    run(PROGRAM, "objects", "train", learnt, "-o", model, f"--size={size}", f"--epochs={epochs}")
     result = json.loads(run(PROGRAM, "objects", "evaluate", model, judged, "--json"))
     table(
-        ["Epochs", "mAP50", "mAP50-95"],
-        [str(epochs), f"{result['map50']:.3f}", f"{result['map50_95']:.3f}"],
+        ["Epochs, size", "mAP50", "mAP50-95"],
+        [f"{epochs}, {size}", f"{result['map50']:.3f}", f"{result['map50_95']:.3f}"],
     )
 
 
 def longer(ships: Path, folder: Path) -> None:
-    quality(ships, folder, 30)
+    quality(ships, folder, 40, 320)
 
 
 def main() -> None:

@@ -6,16 +6,19 @@ import subprocess
 from pathlib import Path
 
 from network_traffic import START, pcap, slow_scan
+from PIL import Image
 
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ.get("MSCRED_PROGRAM", ROOT / "build/bin/mscred")).parents[1]
 
 IN_PYTHON = """
-import sys, pandas, mscred
+import pathlib, sys, pandas, mscred
 train, test, model, scores = sys.argv[1:]
 expected = pandas.read_csv(scores)["score"].astype("float32")
 for detector in (mscred.load(model), mscred.Detector(epochs=3).fit(pandas.read_csv(train))):
     pandas.testing.assert_series_equal(detector.score(test)["score"], expected, check_dtype=False)
+objects = mscred.load(pathlib.Path(model).with_name("objects.mscred"))
+assert len(objects.predict(pathlib.Path(model).with_name("images"), confidence=1e-9)) > 0
 print(mscred.__file__)
 """
 
@@ -47,7 +50,27 @@ def train_and_detect(program, folder):
     flags = ["--filter=tcp", "--out", f"{folder}/flows.csv", "--json"]
     counts = json.loads(run(*program, "capture", "-", *flags, input=packets, encoding="latin-1"))
     assert counts["connections"] == 5
+    find_objects(program, folder)
     return found["events"]
+
+
+def find_objects(program, folder):
+    """Goes through each library that only the objects need."""
+    roots = [word[len("--root=") :] for word in map(str, program) if word.startswith("--root=")]
+    here = Path("".join(roots) + str(folder))
+    for part in "images", "labels":
+        (here / part).mkdir()
+    saving = {"jpg": {}, "png": {}, "tif": {"compression": "tiff_adobe_deflate"}}
+    for shade, (ending, options) in enumerate(saving.items(), 1):
+        Image.new("L", (40, 32), 60 * shade).save(here / f"images/{ending}.{ending}", **options)
+        (here / f"labels/{ending}.txt").write_text("0 0.5 0.5 0.5 0.5")
+    (here / "data.yaml").write_text("train: images\nnames: [ship]")
+    model = f"{folder}/objects.mscred"
+    run(*program, "objects", "train", folder, "-o", model, "--size=64", "--epochs=1")
+    flags = ["--confidence=1", "--draw", f"{folder}/drawn"]
+    run(*program, "objects", "predict", model, f"{folder}/images", *flags)
+    drawn = [Image.open(here / f"drawn/{ending}.png").getpixel((9, 9)) for ending in saving]
+    assert drawn == [(60,) * 3, (120,) * 3, (180,) * 3]
 
 
 def repeat_in_python(python, folder):
