@@ -98,12 +98,17 @@ class ObjectDetector:
         )
 
     def evaluate(
-        self, data: Location, *, iou: float | None = None, tile_size: int | None = None
+        self,
+        data: Location,
+        *,
+        part: str | None = None,
+        iou: float | None = None,
+        tile_size: int | None = None,
     ) -> dict[str, Any]:
         """With `map50`, `map50_95` and each class's figures, as the command has them."""
         with in_python_terms():
             result, notes = self._trained.evaluate(
-                os.path.expanduser(data), self._search(iou=iou, tile_size=tile_size)
+                os.path.expanduser(data), part or "", self._search(iou=iou, tile_size=tile_size)
             )
         warn(notes)
         return dict(json.loads(result))

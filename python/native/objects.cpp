@@ -113,12 +113,17 @@ std::tuple<std::vector<BoxRow>, Notes> search_arrays(const objects::Model& model
 }
 
 std::tuple<std::string, Notes> judge_objects(const objects::Model& model, const path& data,
-                                             const Options& options) {
+                                             const std::string& part, const Options& options) {
+  if (!part.empty() && !is_listed(objects::kPartNames, part))
+    refuse("`part` must be train, val or test.");
   const ObjectSearch search(options);
   return interruptibly([&](StopFlag stop) {
     const objects::Judgement result =
-        objects::judge(model, data, {}, search.options, opener(search.device), StopRequest(*stop));
-    return std::tuple(json_text(result.evaluation.json(model.classes)), result.notes);
+        objects::judge(model, data, objects::part_named_in(part), search.options,
+                       opener(search.device), StopRequest(*stop));
+    Json json = result.evaluation.json(model.classes);
+    json["part"] = result.part;
+    return std::tuple(json_text(json), result.notes);
   });
 }
 

@@ -67,7 +67,7 @@ void add_search(CLI::App& app, ObjectsSearch& search) {
   app.add_option("--iou", search.options.iou, "Of two boxes that overlap more, one goes")
       ->capture_default_str();
   add_count(app, "--tile-size", search.options.tile,
-            "A tile's side in pixels, or 0 for none; by default, as in training");
+            "A tile's side in pixels, or 0 for none; by default, large images go both ways");
   add_white(app, search.options.white);
   add_device(app, search.device);
 }

@@ -6,7 +6,7 @@
 
 namespace mscred::objects {
 
-inline constexpr FileFormat kModelFormat{"objects", 1};
+inline constexpr FileFormat kModelFormat{.kind = "objects", .noun = "object detector"};
 
 TensorFile model_file(const Model& model);
 /// All throw `InputError`.

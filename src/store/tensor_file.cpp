@@ -71,13 +71,13 @@ std::string TensorFile::read_bytes(const std::filesystem::path& path, FileFormat
   std::string start(kLengthBytes + 1, '\0');
   file.read(start.data(), std::ssize(start));
   if (!file.is_open() || file.bad()) {
-    throw InputError(fmt::format("cannot read the {} {}: {}.", format.kind, source,
+    throw InputError(fmt::format("cannot read the {} {}: {}.", format.noun, source,
                                  std::generic_category().message(errno)));
   }
-  if (file.gcount() == 0) throw InputError(fmt::format("the {} {} is empty.", format.kind, source));
+  if (file.gcount() == 0) throw InputError(fmt::format("the {} {} is empty.", format.noun, source));
   if (start.back() != '{') {
     throw InputError(
-        fmt::format("{} is not an mscred {}, or its start is damaged.", source, format.kind));
+        fmt::format("{} is not an mscred {}, or its start is damaged.", source, format.noun));
   }
   std::ostringstream rest;
   rest << file.rdbuf();
@@ -110,7 +110,7 @@ TensorFile TensorFile::from_bytes(std::string bytes, std::string source, FileFor
   TensorFile file(format);
   file.source_ = std::move(source);
   const auto damaged = [&](std::string_view how) {
-    return InputError(fmt::format("the {} {} is damaged: {}. Restore a copy, or {}.", format.kind,
+    return InputError(fmt::format("the {} {} is damaged: {}. Restore a copy, or {}.", format.noun,
                                   file.source_, how, format.remedy));
   };
 
@@ -122,7 +122,7 @@ TensorFile TensorFile::from_bytes(std::string bytes, std::string source, FileFor
   const size_t key = header.find(kChecksumKey);
   if (key == std::string::npos) {
     throw InputError(fmt::format("{} is not an mscred {}, or is damaged: it has no checksum.",
-                                 file.source_, format.kind));
+                                 file.source_, format.noun));
   }
   const size_t digits = key + kChecksumKey.size();
   bytes.replace(kLengthBytes + digits, kChecksumDigits, kChecksumDigits, '0');
@@ -149,7 +149,7 @@ void TensorFile::parse(std::string_view header, std::span<const std::byte> data)
     const std::string hint =
         users.contains(found) ? fmt::format(" Use it with mscred {}.", users.at(found)) : "";
     throw InputError(fmt::format("{} is not an mscred {}: its format is {}.{}", source_,
-                                 format_.kind, quote(found), hint));
+                                 format_.noun, quote(found), hint));
   }
   if (const int version = json::parse(text("format_version")); version > format_.version) {
     throw InputError(fmt::format(
@@ -188,7 +188,7 @@ const std::vector<std::byte>& TensorFile::find(const std::string& name, ElementT
 
 void TensorFile::reject(std::string_view fault) const {
   throw InputError(
-      fmt::format("{} is not a valid {} ({}).", source_, format_.kind, printable(fault)));
+      fmt::format("{} is not a valid {} ({}).", source_, format_.noun, printable(fault)));
 }
 
 }  // namespace mscred

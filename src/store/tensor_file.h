@@ -15,6 +15,7 @@ struct FileFormat {
   std::string_view kind;  ///< "model" is stored as "mscred-model"
   int version = 1;
   std::string_view remedy = "train again";  ///< for a damaged one
+  std::string_view noun = kind;             ///< in messages
 };
 
 /// A safetensors file with a format, a version and a checksum in its metadata.

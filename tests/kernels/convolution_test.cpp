@@ -39,9 +39,9 @@ std::vector<ConvShape> awkward_shapes() {
   shapes.push_back({8, 8, 32, 32, 3, 1, 1});
   shapes.push_back({7, 10, 64, 32, 3, 1});
   shapes.push_back({13, 14, 16, 48, 3, 1, 1});
-  // With a stride: padded before, after, and on each axis in its own way.
-  shapes.push_back({8, 8, 32, 32, 3, 2, 1});
-  shapes.push_back({14, 16, 48, 16, 3, 2});
+  // With a stride, also overhanging: padded before, after, and on each axis in its own way.
+  shapes.push_back({30, 16, 32, 32, 3, 2, 1});
+  shapes.push_back({16, 30, 48, 16, 3, 2});
   shapes.push_back({15, 8, 64, 32, 3, 2});
   // So few pixels that the workers share out the columns, of which the last are no whole panel.
   shapes.push_back({2, 3, 5, 75, 1, 1});

@@ -68,6 +68,8 @@ TEST(MergeScales, APartOrAGroupGivesWayToTheMoreConfident) {
   const Object both{0, {200, 0, 214, 10}, 0.7};
   EXPECT_EQ(merge_scales(std::vector{bow, crane, first, second}, std::vector{both, hull}),
             (std::vector{hull, first, crane, second}));
+  const Object mast{0, {40, 0, 50, 10}, 0.95};
+  EXPECT_EQ(merge_scales(std::vector{mast}, std::vector{hull}), (std::vector{mast, hull}));
 }
 
 TEST(Image, OfAnEvenSlopeKeepsItWhenHalved) {

@@ -246,6 +246,8 @@ def test_python_pickles_saves_and_refuses(harbour, detector, tmp_path):
         package.load(tmp_path / "copy").predict([image]), detector.predict(image)
     )
     assert detector.classes_ == CLASSES
+    with pytest.raises(package.InputError, match="no labelled object"):
+        detector.evaluate(harbour / "ships", part="val")
     with pytest.raises(package.InputError, match="uint8"):
         detector.predict(np.zeros((9, 9)))
     with pytest.raises(package.InputError, match="size="):

@@ -112,3 +112,20 @@ def test_what_cannot_be_read_is_refused_with_its_cause(mscred, objects_model, tm
                 "objects", "predict", objects_model, *arguments.split(), cwd=tmp_path, status=2
             ).stderr
         )
+
+
+def test_no_data_is_black_and_sets_no_white(pixels, tmp_path):
+    scene = np.pad(np.full((20, 20), 4095, np.uint16), 4, constant_values=65535)
+    tifffile.imwrite(tmp_path / "in/scene.tif", scene, extratags=[(42113, "s", 0, "65535")])
+    assert np.array_equal(pixels()["scene"][:, :, 0], (scene == 4095) * 255)
+
+
+def test_a_tiff_whose_jpeg_has_a_hole_is_refused(mscred, objects_model, tmp_path):
+    file = tmp_path / "a.tif"
+    Image.fromarray(COLOUR).save(file, compression="jpeg")
+    mscred("objects", "predict", objects_model, file)
+    with tifffile.TiffFile(file) as tiff:
+        end = tiff.pages[0].dataoffsets[0] + tiff.pages[0].databytecounts[0]
+    whole = file.read_bytes()
+    file.write_bytes(whole[: end - 300] + b"\xff\xd9" * 150 + whole[end:])
+    assert "a.tif" in mscred("objects", "predict", objects_model, file, status=2).stderr

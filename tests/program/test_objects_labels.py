@@ -40,6 +40,22 @@ FORMATS = {
         "a.png;ship;20;20;60;40\na;buoy;100;0;200;100\n"
     },
     "bare.csv": {"bare.csv": "a.png,20,20,60,40,ship\na.png,100,0,200,100,buoy\n"},
+    "points.csv": {
+        "points.csv": "image_id,name,file_name,x1,y1,x2,y2,x3,y3,class\n"
+        "1,Aida,a.png,20,20,60,25,30,40,ship\n1,Nine,a.png,100,0,200,9,150,100,buoy\n"
+    },
+    "halved.csv": {
+        "halved.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\n"
+        "a.png,100,50,ship,10,10,30,20\na.png,100,50,buoy,50,0,100,50\n"
+    },
+    "sized.csv": {
+        "sized.csv": "filename,width,height,class,xmin,ymin,xmax,ymax\n"
+        "a.png,41,21,ship,20,20,60,40\na.png,101,101,buoy,100,0,200,100\n"
+    },
+    "pose.yaml": {
+        "labels/a.txt": "0 0.2 0.3 0.2 0.2 0.1 0.1 0.9 0.9\n1 0.75 0.5 0.5 1 0 0 0 0",
+        "pose.yaml": "train: images\nnames: [ship, buoy]\nkpt_shape: [2, 2]",
+    },
     "labels": {"labels/a.txt": YOLO, "classes.txt": "ship\nbuoy\n"},
     "data.yaml": {
         "labels/a.txt": YOLO,
@@ -69,7 +85,8 @@ def convert(mscred, tmp_path):
 @pytest.mark.parametrize("labels", FORMATS)
 def test_every_format_gives_the_same_layout(convert, tmp_path, labels):
     result = convert(FORMATS[labels], labels)
-    assert (result["classes"], result["warnings"]) == ({"ship": 1, "buoy": 1}, [])
+    assert result["classes"] == {"ship": 1, "buoy": 1}
+    assert len(result["warnings"]) == (labels == "halved.csv")
     assert np.loadtxt(tmp_path / "out/labels/a.txt") == pytest.approx(np.array(BOXES))
     assert (tmp_path / "out/images/a.png").exists()
     assert "exists already" in convert({}, labels, status=2)
@@ -193,3 +210,21 @@ def test_names_are_found_where_tools_leave_them(convert, tmp_path, names):
 )
 def test_advice_names_no_flag_that_the_command_lacks(convert, labels, files, advice):
     assert convert(files, labels, status=2).rstrip().endswith(advice)
+
+
+def test_folders_far_above_the_labels_give_their_parts(convert):
+    names = [f"{part}/annotations/default.json" for part in ("train", "val")]
+    files = dict.fromkeys(names, coco({"bbox": [20, 20, 40, 20]}, images=["a.png", "b.png"]))
+    result = convert(files, *names, images=["train/images/a.png", "val/images/b.png"])
+    assert (result["images"], result["validation_images"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "text", "cause"),
+    [
+        ("a.json", coco({"bbox": [0.1, 0.1, 0.2, 0.3]}), "fractions"),
+        ("a.csv", "a.png,10,20,90,80,0.91,ship\n", "7 columns and no header"),
+    ],
+)
+def test_what_would_be_misread_is_refused(convert, labels, text, cause):
+    assert cause in convert({labels: text}, labels, status=2)

@@ -1,8 +1,10 @@
 #include <tiffio.h>
 #include <unistd.h>
 
+#include <bit>
 #include <cstring>
 
+#include "core/text.h"
 #include "objects/images/decoder.h"
 
 namespace mscred::objects {
@@ -20,8 +22,7 @@ class TiffDecoder final : public Decoder {
   void open(std::FILE* file) override {
     TIFFOpenOptions* options = TIFFOpenOptionsAlloc();
     TIFFOpenOptionsSetErrorHandlerExtR(options, keep_fault, this);
-    TIFFOpenOptionsSetWarningHandlerExtR(
-        options, [](TIFF*, void*, const char*, const char*, va_list) { return 1; }, nullptr);
+    TIFFOpenOptionsSetWarningHandlerExtR(options, heed_warning, this);
     TIFFOpenOptionsSetMaxSingleMemAlloc(options, kMostBlockBytes);
     lseek(fileno(file), 0, SEEK_SET);
     // Unmapped, so that the rows which are done take no memory.
@@ -51,6 +52,7 @@ class TiffDecoder final : public Decoder {
                                                                          : TIFFTAG_ROWSPERSTRIP));
     require(block_width_ > 0 && block_rows_ > 0);
     held_pixels = block_rows_ * width;
+    if (sample_bytes == 2) no_data_ = std::bit_cast<std::array<std::uint8_t, 2>>(no_data_value());
     if (plain_) return;
     std::array<char, 1024> fault{};
     if (TIFFRGBAImageBegin(&converter_, tiff_, 1, fault.data()) == 0) fail(fault.data());
@@ -77,8 +79,29 @@ class TiffDecoder final : public Decoder {
     return 1;
   }
 
+  /// Most warnings are about tags. The JPEG library's say that it has made up pixels.
+  static int heed_warning(TIFF* tiff, void* decoder, const char* module, const char* format,
+                          va_list arguments) {
+    if (module == nullptr || std::strcmp(module, "JPEGLib") != 0) return 1;
+    static_cast<TiffDecoder*>(decoder)->damaged_ = true;
+    return keep_fault(tiff, decoder, module, format, arguments);
+  }
+
+  /// GDAL's value for where there is no image; 0 if there is none. Some versions of the library
+  /// know its tag.
+  std::uint16_t no_data_value() const {
+    const TIFFField* field = TIFFFindField(tiff_, TIFFTAG_GDAL_NODATA, TIFF_ASCII);
+    const char* text = nullptr;
+    if (std::uint32_t count = 0; field != nullptr && TIFFFieldPassCount(field) != 0) {
+      TIFFGetField(tiff_, TIFFTAG_GDAL_NODATA, &count, &text);
+    } else if (field != nullptr) {
+      TIFFGetField(tiff_, TIFFTAG_GDAL_NODATA, &text);
+    }
+    return text == nullptr ? 0 : number_in<std::uint16_t>(text).value_or(0);
+  }
+
   void require(bool sound) const {
-    if (!sound) fail(fault_[0] == 0 ? "its layout makes no sense" : fault_.data());
+    if (!sound || damaged_) fail(fault_[0] == 0 ? "its layout makes no sense" : fault_.data());
   }
 
   template <class Value>
@@ -136,9 +159,10 @@ class TiffDecoder final : public Decoder {
   void copy_samples(const std::uint8_t* from, size_t step, std::uint8_t* to, size_t count) const {
     const size_t last = sample_bytes - 1;
     for (; count > 0; --count, from += step, to += kColours * (last + 1)) {
-      const bool negative = signed_ && from[last] > INT8_MAX;
-      to[0] = negative ? 0 : from[0];
-      to[last] = negative ? 0 : from[last];
+      const bool is_black = (signed_ && from[last] > INT8_MAX) ||
+                            (from[0] == no_data_[0] && from[last] == no_data_[1]);
+      to[0] = is_black ? 0 : from[0];
+      to[last] = is_black ? 0 : from[last];
     }
   }
 
@@ -151,6 +175,8 @@ class TiffDecoder final : public Decoder {
   size_t next_row_ = 0;
   bool plain_ = true;  ///< Its samples are the colours as they stand.
   bool signed_ = false;
+  bool damaged_ = false;
+  std::array<std::uint8_t, 2> no_data_{};
   bool in_planes_ = false;
   bool tiled_ = false;
   bool by_lines_ = false;

@@ -89,8 +89,10 @@ std::vector<Object> merge_scales(std::span<const Object> in_tiles,
   std::vector<Object> all;
   for (const Candidate& object : candidates) {
     const auto rivals = [&](const Object& other) {
-      return other.label == object.label && 2 * other.box.within(object.box).area() >
-                                                std::min(other.box.area(), object.box.area());
+      return other.label == object.label &&
+             2 * other.box.within(object.box).area() >
+                 std::min(other.box.area(), object.box.area()) &&
+             3 * other.box.area() > object.box.area();
     };
     if (std::ranges::none_of(kept.at(1 - object.scale), rivals))
       kept.at(object.scale).push_back(all.emplace_back(object));

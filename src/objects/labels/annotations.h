@@ -54,7 +54,9 @@ double coordinate_in(std::string_view text, const std::string& place);
 void read_coco(const std::filesystem::path& file, Annotations& into);
 void read_voc(const std::filesystem::path& file, Annotations& into);
 void read_corners(const std::filesystem::path& file, Annotations& into);
-std::vector<Annotation> read_yolo_lines(const std::filesystem::path& file, std::size_t classes);
+/// If lines have keypoints, those follow a box, and are left out.
+std::vector<Annotation> read_yolo_lines(const std::filesystem::path& file, std::size_t classes,
+                                        bool has_keypoints = false);
 
 /// A folder or a data.yaml. Its images are found already.
 Annotations read_yolo_layout(std::filesystem::path path);

@@ -97,6 +97,29 @@ bool is_yolo(const fs::path& path) {
   return fs::exists(path / "data.yaml") || voc_files(path).empty();
 }
 
+/// As an absolute path.
+fs::path common_start(const std::vector<fs::path>& paths) {
+  fs::path start = fs::absolute(paths[0]).lexically_normal();
+  for (const fs::path& path : paths) {
+    while (*fs::absolute(path).lexically_normal().lexically_relative(start).begin() == "..")
+      start = start.parent_path();
+  }
+  return start;
+}
+
+void refuse_fractions(const fs::path& path, std::span<const AnnotatedImage> images) {
+  double farthest = 0;
+  for (const AnnotatedImage& image : images) {
+    for (const Annotation& one : image.boxes) farthest = std::max(farthest, one.box.right);
+  }
+  // With room for boxes that leave the frame.
+  if (farthest > 0 && farthest < 2)
+    refuse(
+        "{} has no box that ends beyond the first two pixels. Its edges must be in pixels, and not "
+        "in fractions.",
+        shown(path));
+}
+
 /// The names of folders and files below `base` tell the parts.
 void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& index,
                 Annotations& into) {
@@ -111,13 +134,14 @@ void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& in
     without_options([&] { read_corners(path, into); });
   }
   const std::span images = std::span(into.images).subspan(first);
+  refuse_fractions(path, images);
   std::vector<fs::path> found;
   std::vector<std::ptrdiff_t> likenesses;
   for (AnnotatedImage& image : images) {
     // A VOC file is named after its image, and the others after their part.
     const fs::path named =
         extension_of(image.label_file) == ".xml" ? image.label_file.parent_path() : path;
-    image.part = part_named_in(named.lexically_relative(base));
+    image.part = part_named_in(fs::absolute(named).lexically_normal().lexically_relative(base));
     image.image = with_slashes(image.image);
     found.push_back(index.find(image.image, image));
     if (found.back().empty() && !image.other_name.empty()) {
@@ -157,8 +181,7 @@ Annotations read_annotations(const std::vector<fs::path>& paths, const fs::path&
     }
     const fs::path root = images.empty() ? folder_near(path) : images;
     const size_t before = annotations.images.size();
-    add_labels(path, paths.size() == 1 ? path : path.parent_path().parent_path(), ImageIndex(root),
-               annotations);
+    add_labels(path, common_start(paths), ImageIndex(root), annotations);
     if (annotations.images.size() == before)
       refuse("no image that {} names is in or below {}. Name their folder with `images`.",
              shown(path), shown(root));

@@ -94,7 +94,8 @@ void add_part(const fs::path& file, const fs::path& base, const std::string& ent
     into.images.push_back({.image = image.lexically_normal(), .part = part});
 }
 
-void add_described(const fs::path& file, Annotations& into) {
+/// Returns whether the labels have keypoints.
+bool add_described(const fs::path& file, Annotations& into) {
   try {
     const YAML::Node yaml = YAML::Load(file_text(file));
     const auto has = [&](const char* key) { return yaml[key] && !yaml[key].IsNull(); };
@@ -110,10 +111,11 @@ void add_described(const fs::path& file, Annotations& into) {
                                                          : entries.as<std::vector<std::string>>())
         add_part(file, base, entry, part_named_in(key).value_or(Part::train), into);
     }
+    if (into.images.empty()) add_folder(file.parent_path(), into);
+    return has("kpt_shape");
   } catch (const YAML::Exception& error) {
     refuse("{}, line {}: {}.", shown(file), std::max(error.mark.line, 0) + 1, printable(error.msg));
   }
-  if (into.images.empty()) add_folder(file.parent_path(), into);
 }
 
 void note_labels_without_images(Annotations& annotations) {
@@ -142,10 +144,11 @@ Annotations read_yolo_layout(fs::path path) {
   if (path.filename() == "labels") path = path.parent_path();
   if (fs::is_directory(path)) path = description_in(path);
   Annotations annotations;
+  bool has_keypoints = false;
   if (fs::is_directory(path)) {
     add_folder(path, annotations);
   } else if (is_one_of(extension_of(path), "|.yaml|.yml|")) {
-    add_described(path, annotations);
+    has_keypoints = add_described(path, annotations);
   } else {
     refuse(
         "{} is not a folder or a data.yaml. mscred objects convert makes those from other labels.",
@@ -166,7 +169,7 @@ Annotations read_yolo_layout(fs::path path) {
       continue;
     }
     ++label_files;
-    image.boxes = read_yolo_lines(image.label_file, most_classes);
+    image.boxes = read_yolo_lines(image.label_file, most_classes, has_keypoints);
     for (const Annotation& box : image.boxes) {
       while (classes.size() <= box.label) classes.push_back(std::to_string(classes.size()));
     }

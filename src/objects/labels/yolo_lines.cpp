@@ -7,7 +7,8 @@
 
 namespace mscred::objects {
 
-std::vector<Annotation> read_yolo_lines(const std::filesystem::path& file, size_t classes) {
+std::vector<Annotation> read_yolo_lines(const std::filesystem::path& file, size_t classes,
+                                        bool has_keypoints) {
   std::vector<Annotation> boxes;
   std::istringstream lines(file_text(file));
   size_t number = 0;
@@ -19,6 +20,7 @@ std::vector<Annotation> read_yolo_lines(const std::filesystem::path& file, size_
     for (std::string word; words >> word && !word.starts_with('#');)
       values.push_back(coordinate_in(word, place));
     if (values.empty()) continue;
+    if (has_keypoints && values.size() > 5) values.resize(5);
     const std::span points = std::span(values).subspan(1);
     if (points.size() < 4 || points.size() % 2 != 0) {
       refuse(
