@@ -26,7 +26,7 @@ class PackedFilter final : public Filter {
   /// For Winograd's method; null where that does not suit.
   const TileTransforms* tiles() const { return tiles_; }
   bool goes_by_tiles(bool transposed) const {
-    return tiles_ != nullptr && !(transposed && shape().stride > 1);
+    return tiles_ != nullptr && (!transposed || shape().stride == 1);
   }
   /// For a weight gradient that reads its operands in place; none where packing them pays.
   std::span<const GatherPlan::Strip> strips() const { return strips_; }

@@ -7,6 +7,18 @@
 #include "objects/ranking.h"
 
 namespace mscred::objects {
+namespace {
+
+/// Keeps the band's last rows and reads the rest, which also go to `whole` unless that is null.
+void move_down(Image& band, size_t kept, ImageReader& image, Scaler* whole) {
+  std::copy(band.row(band.height - kept), band.row(band.height), band.row(0));
+  for (size_t y = kept; y < band.height; ++y) {
+    image.read_row(band.row(y));
+    if (whole != nullptr) whole->add_row(band.row(y));
+  }
+}
+
+}  // namespace
 
 void SearchOptions::validate() const {
   if (!(confidence > 0) || confidence > 1) refuse("`confidence` must be above 0, and at most 1.");
@@ -102,11 +114,7 @@ std::vector<Object> Finder::find_in_tiles(ImageReader& image, size_t tile,
   Scaler whole(image.width(), image.height(), image.longer_side(), architecture_.size);
   for (size_t row = 0; row < tops.size(); ++row) {
     const size_t kept = row == 0 ? 0 : tops[row - 1] + band.height - tops[row];
-    std::copy(band.row(band.height - kept), band.row(band.height), band.row(0));
-    for (size_t y = kept; y < band.height; ++y) {
-      image.read_row(band.row(y));
-      if (!options.tile) whole.add_row(band.row(y));
-    }
+    move_down(band, kept, image, options.tile ? nullptr : &whole);
     for (size_t column = 0; column < lefts.size(); ++column) {
       stop.throw_if_requested();
       const Box area = area_of(row, column);
