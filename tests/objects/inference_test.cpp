@@ -70,6 +70,8 @@ TEST(MergeScales, APartOrAGroupGivesWayToTheMoreConfident) {
             (std::vector{hull, first, crane, second}));
   const Object mast{0, {40, 0, 50, 10}, 0.95};
   EXPECT_EQ(merge_scales(std::vector{mast}, std::vector{hull}), (std::vector{mast, hull}));
+  const Object harbour{0, {0, 0, 100, 40}, 0.5};
+  EXPECT_EQ(merge_scales(std::vector{mast}, std::vector{harbour}), std::vector{mast});
 }
 
 TEST(Image, OfAnEvenSlopeKeepsItWhenHalved) {

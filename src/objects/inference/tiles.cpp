@@ -89,10 +89,12 @@ std::vector<Object> merge_scales(std::span<const Object> in_tiles,
   std::vector<Object> all;
   for (const Candidate& object : candidates) {
     const auto rivals = [&](const Object& other) {
+      const bool is_small_part =
+          3 * other.box.area() < object.box.area() && 0.8 * other.confidence < object.confidence;
       return other.label == object.label &&
              2 * other.box.within(object.box).area() >
                  std::min(other.box.area(), object.box.area()) &&
-             3 * other.box.area() > object.box.area();
+             !is_small_part;
     };
     if (std::ranges::none_of(kept.at(1 - object.scale), rivals))
       kept.at(object.scale).push_back(all.emplace_back(object));

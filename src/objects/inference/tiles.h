@@ -36,7 +36,7 @@ class TileMerger {
 
 /// Joins what the tiles show with what the whole image does, the most confident first. Where two
 /// of a class share most of the smaller, the less confident goes: it is a part, or a group.
-/// But a small part never removes what holds it.
+/// But a small part must be much more confident to remove what holds it.
 std::vector<Object> merge_scales(std::span<const Object> in_tiles,
                                  std::span<const Object> in_whole);
 
