@@ -170,9 +170,13 @@ void add_labels(const fs::path& path, const fs::path& base, const ImageIndex& in
 }  // namespace
 
 Annotations read_annotations(const std::vector<fs::path>& paths, const fs::path& images) {
-  Annotations annotations;
   for (const fs::path& path : paths) {
     if (std::error_code error; !fs::exists(path, error)) refuse("{} does not exist.", shown(path));
+  }
+  const fs::path base = common_start(paths);
+  std::map<fs::path, ImageIndex> indexes;
+  Annotations annotations;
+  for (const fs::path& path : paths) {
     if (is_yolo(path)) {
       if (paths.size() > 1 || !images.empty())
         refuse("{} is in the YOLO layout, so give it alone: it says where its images are.",
@@ -181,7 +185,7 @@ Annotations read_annotations(const std::vector<fs::path>& paths, const fs::path&
     }
     const fs::path root = images.empty() ? folder_near(path) : images;
     const size_t before = annotations.images.size();
-    add_labels(path, common_start(paths), ImageIndex(root), annotations);
+    add_labels(path, base, indexes.try_emplace(root, root).first->second, annotations);
     if (annotations.images.size() == before)
       refuse("no image that {} names is in or below {}. Name their folder with `images`.",
              shown(path), shown(root));
